@@ -1,0 +1,1 @@
+"""The callgauge Python API."""

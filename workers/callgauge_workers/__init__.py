@@ -1,0 +1,1 @@
+"""Media, signal processing and learning: plain functions over arrays, with no database."""

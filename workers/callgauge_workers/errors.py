@@ -1,0 +1,9 @@
+"""Errors whose message is written for the user, and is shown without a traceback."""
+
+
+class CallgaugeError(Exception):
+    """Something the user can mend. The message names what is at fault and the fix."""
+
+
+class MediaError(CallgaugeError):
+    """One recording cannot be used. The message leaves naming the file to whoever opened it."""

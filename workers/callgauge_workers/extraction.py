@@ -1,0 +1,46 @@
+"""One pass over a recording, for all its spans and feature sets."""
+
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import BinaryIO
+
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.features.contract import CallContext, Outcome
+from callgauge_workers.media.audio import read_audio
+from callgauge_workers.media.video import read_video
+from callgauge_workers.spans import Span
+
+
+def is_installed(name: str) -> bool:
+    return all(find_spec(module) for module in FEATURE_SETS[name].needs_modules)
+
+
+def require_installed(name: str) -> None:
+    if not is_installed(name):
+        extra = FEATURE_SETS[name].extra
+        raise CallgaugeError(
+            f'{name} needs the "{extra}" extra. In your callgauge checkout, run: pip install ".[{extra}]"'
+        )
+
+
+def extract(
+    source: BinaryIO,
+    wanted: Mapping[str, Sequence[Span]],
+    context: CallContext,
+    *,
+    channel: int | None = None,
+    refuse_two_parties: bool = False,
+) -> dict[str, list[Outcome]]:
+    """Describe the ``wanted`` spans by each named set, all of one medium. Raises ``MediaError``."""
+    sets = [FEATURE_SETS[name] for name in wanted]
+    extractors = {name: FEATURE_SETS[name].start(spans, context) for name, spans in wanted.items()}
+    if sets[0].medium == "audio":
+        pieces = read_audio(source, channel=channel, refuse_two_parties=refuse_two_parties)
+    else:
+        rates = {feature_set.frame_rate for feature_set in sets}
+        pieces = read_video(source, frame_rate=rates.pop() if len(rates) == 1 else None)
+    for piece in pieces:
+        for extractor in extractors.values():
+            extractor.push(piece)
+    return {name: extractor.finish() for name, extractor in extractors.items()}

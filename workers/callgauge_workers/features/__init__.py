@@ -1,0 +1,19 @@
+"""Feature sets. To add one, copy the shortest module here and add a line below."""
+
+from callgauge_workers.features.contract import FeatureSet
+from callgauge_workers.registry import Registry
+
+FEATURE_SETS: Registry[FeatureSet] = Registry(
+    "feature set",
+    "callgauge.feature_sets",
+    {
+        "emobase2010": "callgauge_workers.features.emobase2010:FEATURE_SET",
+        "emobase": "callgauge_workers.features.emobase:FEATURE_SET",
+        "proficiency": "callgauge_workers.features.proficiency:FEATURE_SET",
+        "timing": "callgauge_workers.features.timing:FEATURE_SET",
+        "voice": "callgauge_workers.features.voice:FEATURE_SET",
+        "sift3d": "callgauge_workers.features.sift3d:FEATURE_SET",
+        "face": "callgauge_workers.features.face:FEATURE_SET",
+        "gaze": "callgauge_workers.features.gaze:FEATURE_SET",
+    },
+)

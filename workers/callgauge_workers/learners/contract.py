@@ -1,0 +1,39 @@
+"""What a learner is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Objective = Literal["accuracy", "qwk", "harmonic_mean"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that a learner is told besides its training rows."""
+
+    classes: tuple[int, ...]
+    """Every code of the rubric, seen or not: the points of a scale, or the labels' positions."""
+    ordered: bool
+    streams: tuple[tuple[str, int], ...]
+    """The name and width of each block of columns, from left to right."""
+    objective: Objective = "accuracy"
+    tune: bool = False
+    scale: bool | None = None
+    """Standardise the columns; None leaves it to the learner."""
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Learner:
+    version: int
+    """Raise it whenever predictions change: finished cells are reused by it."""
+    build: Callable[[Problem], Any]
+    """Return an unfitted scikit-learn estimator."""
+    scaled: bool = False
+    """Whether its columns are standardised unless the user says otherwise."""
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The estimator's parameters that ``--tune`` searches."""
+    needs_order: bool = False
+    """Whether it applies to scales only."""
+    takes_missing_streams: bool = False
+    """Whether it scores a span that lacks some streams, whose columns are then NaN."""

@@ -1,0 +1,1 @@
+"""Fitting a learner on features: streams, bags, folds, searches and scores."""
