@@ -1,1 +1,4 @@
 """Alembic migrations of the callgauge database."""
+
+REVISIONS = ("0001",)
+"""Oldest first. Listed here so that a current database is recognised without importing Alembic."""
