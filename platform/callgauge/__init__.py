@@ -1,1 +1,5 @@
-"""The callgauge Python API."""
+"""The callgauge Python API. Its names are listed in ``__init__.pyi``, and imported when first used."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .filters import Filters as Filters
+from .home import Home as Home

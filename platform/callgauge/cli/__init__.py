@@ -1,0 +1,58 @@
+"""The ``callgauge`` command. Each module in ``commands`` adds its own, and imports the API only when run."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import click
+
+from callgauge.cli import commands
+from callgauge.cli.output import printable
+from callgauge_workers.errors import CallgaugeError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CallgaugeError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}") from None
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up at each message, since a progress bar redirects it to keep messages above the bar.
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="callgauge")
+def main() -> None:
+    """Ratings of dialog system calls: what they say, whether to trust them, and how to predict them.
+
+    Data lives in CALLGAUGE_HOME (./callgauge-data). To see it all at work, run `callgauge demo`.
+    """
+    logger = logging.getLogger("callgauge")
+    logger.handlers = [_StandardError()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    # Work is spread over processes; threads inside each would only compete, and change rounding.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+for _module in iter_modules(commands.__path__):
+    for _command in vars(import_module(f"{commands.__name__}.{_module.name}")).values():
+        if isinstance(_command, click.Command) and _command.name not in main.commands:
+            main.add_command(_command)

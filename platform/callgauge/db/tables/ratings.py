@@ -1,0 +1,54 @@
+"""Human ratings, as they were given, and the assignments that they came in."""
+
+import sqlalchemy as sa
+
+from callgauge.db.schema import UtcTime, numbered_table, owner
+
+assignments = numbered_table(
+    "assignments",
+    owner("study_id", "studies"),
+    owner("batch_id", "batches", index=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("rater", sa.Text, nullable=False),
+    # submitted, approved or rejected
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("submitted_at", UtcTime),
+    sa.Column("work_seconds", sa.Float),
+    sa.UniqueConstraint("study_id", "name"),
+)
+
+checks = numbered_table(
+    "checks",
+    owner("assignment_id", "assignments", index=True),
+    owner("call_id", "calls", index=True),
+    owner("rubric_id", "rubrics"),
+    sa.Column("expected", sa.Float, nullable=False),
+    sa.Column("tolerance", sa.Float, nullable=False),
+)
+
+ratings = numbered_table(
+    "ratings",
+    owner("call_id", "calls", index=True),
+    owner("rubric_id", "rubrics"),
+    sa.Column("rater", sa.Text, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    owner("assignment_id", "assignments", nullable=True, index=True),
+    # A turn's rating names its span and not its row, so that it outlives a re-cut. Null for a call's.
+    sa.Column("speaker", sa.Text),
+    sa.Column("start", sa.Float),
+    sa.Column("end", sa.Float),
+    sa.Column("value", sa.Text, nullable=False),
+    # The point on the scale, or the label's position. Null when the value is neither.
+    sa.Column("code", sa.Integer),
+    # Why the rating does not count: rejected, or off the scale.
+    sa.Column("excluded", sa.Text),
+)
+
+rater_exclusions = numbered_table(
+    "rater_exclusions",
+    owner("study_id", "studies"),
+    sa.Column("rater", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("excluded_at", UtcTime, nullable=False),
+    sa.Column("restored_at", UtcTime),
+)

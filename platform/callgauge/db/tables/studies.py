@@ -1,0 +1,78 @@
+"""Studies, with their rubrics, batches, calls, turns and recordings."""
+
+import sqlalchemy as sa
+
+from callgauge.db.schema import Json, UtcTime, numbered_table, owner, reference
+
+studies = numbered_table(
+    "studies",
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("attributes", Json, nullable=False),
+    sa.Column("synthetic", sa.Boolean, nullable=False),
+    # Rises with every change to the study, so that readers know when a cached answer is old.
+    sa.Column("revision", sa.Integer, nullable=False),
+)
+
+rubrics = numbered_table(
+    "rubrics",
+    owner("study_id", "studies"),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("low", sa.Integer),
+    sa.Column("high", sa.Integer),
+    sa.Column("labels", Json),
+    sa.Column("question", sa.Text),
+    sa.UniqueConstraint("study_id", "name"),
+)
+
+batches = numbered_table(
+    "batches",
+    owner("study_id", "studies"),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.UniqueConstraint("study_id", "name"),
+)
+
+recordings = numbered_table(
+    "recordings",
+    sa.Column("sha256", sa.Text, nullable=False, unique=True),
+    sa.Column("duration", sa.Float),
+    sa.Column("channels", sa.Integer, nullable=False),
+    sa.Column("sample_rate", sa.Integer),
+    sa.Column("has_video", sa.Boolean, nullable=False),
+    # Why it cannot be opened. What goes wrong later, while decoding, is in `features`.
+    sa.Column("problem", sa.Text),
+)
+
+calls = numbered_table(
+    "calls",
+    owner("study_id", "studies"),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("caller", sa.Text),
+    sa.Column("task", sa.Text),
+    sa.Column("system_version", sa.Text),
+    sa.Column("started_at", UtcTime),
+    reference("batch_id", "batches"),
+    # A name without an id is a recording that is missing, or a URL that has not been fetched.
+    sa.Column("recording_name", sa.Text),
+    reference("recording_id", "recordings"),
+    # Only for video in a file of its own; otherwise video comes from the recording.
+    sa.Column("video_name", sa.Text),
+    reference("video_id", "recordings"),
+    sa.Column("caller_channel", sa.Integer),
+    sa.Column("transcript", sa.Text),
+    sa.Column("extra", Json),
+    sa.UniqueConstraint("study_id", "name"),
+)
+
+turns = numbered_table(
+    "turns",
+    owner("call_id", "calls", index=True),
+    sa.Column("speaker", sa.Text, nullable=False),
+    sa.Column("start", sa.Float, nullable=False),
+    sa.Column("end", sa.Float, nullable=False),
+    # given (by turns.csv), detected (by voice activity), or assumed (detected on a mixed channel).
+    sa.Column("origin", sa.Text, nullable=False),
+    sa.Column("transcript", sa.Text),
+    sa.Column("dialog_state", sa.Text),
+    sa.Column("needs_understanding", sa.Boolean),
+    sa.Column("extra", Json),
+)

@@ -1,0 +1,106 @@
+"""Where one installation keeps its data."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from callgauge.db.engine import open_engine
+from callgauge.db.upgrade import upgrade
+from callgauge_workers.errors import CallgaugeError
+
+if TYPE_CHECKING:
+    from callgauge_workers.store import Store
+
+
+class DatabaseUnavailable(CallgaugeError):
+    """The database did not answer, or could not write. Trying again later may work."""
+
+
+class Home:
+    """A database and a store. Each argument defaults to its ``CALLGAUGE_`` environment variable."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        database_url: str | None = None,
+        store_url: str | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        self.path = Path(path or os.environ.get("CALLGAUGE_HOME") or "callgauge-data").expanduser().resolve()
+        sqlite_url = sa.URL.create("sqlite", database=str(self.path / "callgauge.db")).render_as_string()
+        self.database_url = database_url or os.environ.get("CALLGAUGE_DATABASE_URL") or sqlite_url
+        self.store_url = store_url or os.environ.get("CALLGAUGE_STORE_URL") or str(self.path / "store")
+        self.scheduler = scheduler or os.environ.get("CALLGAUGE_SCHEDULER") or None
+
+    def environment(self) -> dict[str, str]:
+        """The variables with which another process opens this same home."""
+        return {
+            "CALLGAUGE_HOME": str(self.path),
+            "CALLGAUGE_DATABASE_URL": self.database_url,
+            "CALLGAUGE_STORE_URL": self.store_url,
+            "CALLGAUGE_SCHEDULER": self.scheduler or "",
+        }
+
+    @cached_property
+    def folder(self) -> Path:
+        """The home's own folder, which only its owner may enter."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise CallgaugeError(
+                f"Cannot make the home {self.path}: {error.strerror}. Set CALLGAUGE_HOME to a folder of yours."
+            ) from None
+        return self.path
+
+    @cached_property
+    def store(self) -> "Store":
+        from callgauge_workers.store import Store
+
+        _ = self.folder
+        return Store(self.store_url)
+
+    @cached_property
+    def engine(self) -> sa.Engine:
+        backups = self.folder / "backups"
+        engine = open_engine(self.database_url)
+        with self._explaining_faults():
+            upgrade(engine, backups)
+        return engine
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A connection that sees one state of the database throughout."""
+        with self._explaining_faults(), self.engine.connect() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """A transaction: all of it is committed, or none. On SQLite other writers wait, so keep it short."""
+        with (
+            self._explaining_faults(),
+            self.engine.connect().execution_options(writes=True) as connection,
+            connection.begin(),
+        ):
+            yield connection
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DatabaseError as error:
+            # Its other subclasses are faults of the program, not of the database.
+            if not isinstance(error, sa.exc.OperationalError) and type(error) is not sa.exc.DatabaseError:
+                raise
+            cause = str(error.orig).strip().splitlines()[0]
+            raise DatabaseUnavailable(
+                f"Cannot use the database {sa.make_url(self.database_url)}: {cause}. "
+                "Check that it is running, whole and has room, and check CALLGAUGE_DATABASE_URL."
+            ) from error

@@ -1,0 +1,1 @@
+"""What raters said, and whether it can be trusted."""

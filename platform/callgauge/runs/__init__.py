@@ -1,0 +1,1 @@
+"""Runs: experiments frozen in the database, executed cell by cell, and scored."""

@@ -1,0 +1,52 @@
+"""Marks the runs whose frozen labels the study no longer bears out."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from callgauge.db.frames import chunks
+from callgauge.db.tables.runs import cells, examples, runs, targets
+
+
+def mark_ratings_changed(
+    connection: sa.Connection, changed: Iterable[tuple[int, str, int]], reason: str
+) -> list[int]:
+    """Mark the runs that used any (rubric id, role, call id) as stale, and return their numbers."""
+    calls_of: dict[tuple[int, str], set[int]] = defaultdict(set)
+    for rubric_id, role, call_id in changed:
+        calls_of[int(rubric_id), role].add(int(call_id))
+    target_ids: set[int] = set()
+    for (rubric_id, role), call_ids in calls_of.items():
+        target_ids |= _targets_of(
+            connection, call_ids, targets.c.rubric_id == rubric_id, targets.c.role == role
+        )
+    return _mark(connection, target_ids, reason)
+
+
+def mark_calls_changed(connection: sa.Connection, call_ids: Iterable[int], reason: str) -> list[int]:
+    """Call this before calls are deleted, or get another recording, caller or turns.
+
+    Scores are then derived afresh from the predictions that remain. Returns the stale runs' numbers.
+    """
+    target_ids = _targets_of(connection, map(int, call_ids))
+    for chunk in chunks(target_ids):
+        connection.execute(cells.update().where(cells.c.target_id.in_(chunk)).values(scores=None))
+    return _mark(connection, target_ids, reason)
+
+
+def _targets_of(
+    connection: sa.Connection, call_ids: Iterable[int], *where: sa.ColumnElement[bool]
+) -> set[int]:
+    query = sa.select(targets.c.id).distinct().join(examples).where(*where)
+    return {
+        target_id
+        for chunk in chunks(call_ids)
+        for target_id in connection.scalars(query.where(examples.c.call_id.in_(chunk)))
+    }
+
+
+def _mark(connection: sa.Connection, target_ids: set[int], reason: str) -> list[int]:
+    affected = sa.select(targets.c.run_id).where(targets.c.id.in_(target_ids))
+    marking = runs.update().where(runs.c.id.in_(affected)).values(stale=reason).returning(runs.c.id)
+    return sorted(connection.scalars(marking))

@@ -1,0 +1,83 @@
+"""Studies and their rubrics, as the rest of the platform sees them."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from callgauge.db.tables.studies import rubrics, studies
+from callgauge_workers.errors import CallgaugeError
+
+ROLES = ("caller", "expert", "crowd")
+
+
+@dataclass(frozen=True)
+class Rubric:
+    id: int
+    name: str
+    low: int | None
+    high: int | None
+    labels: tuple[str, ...]
+    """The unordered labels, or the words for a scale's points, if it has any."""
+    question: str | None
+
+    @property
+    def ordered(self) -> bool:
+        return self.low is not None
+
+    @property
+    def classes(self) -> dict[int, str]:
+        """Each code that a rating may have, ascending, with the text that stands for it."""
+        if self.low is None or self.high is None:
+            return dict(enumerate(self.labels))
+        return {point: str(point) for point in range(self.low, self.high + 1)}
+
+
+@dataclass(frozen=True)
+class Study:
+    id: int
+    name: str
+    attributes: tuple[str, ...]
+    synthetic: bool
+    revision: int
+    rubrics: tuple[Rubric, ...]
+
+    def rubric(self, name: str) -> Rubric:
+        for rubric in self.rubrics:
+            if rubric.name.casefold() == name.strip().casefold():
+                return rubric
+        known = ", ".join(rubric.name for rubric in self.rubrics)
+        raise CallgaugeError(f"The study {self.name} has no rubric {name!r}. Its rubrics are: {known}.")
+
+
+def study_names(connection: sa.Connection) -> list[str]:
+    return list(connection.scalars(sa.select(studies.c.name).order_by(studies.c.id)))
+
+
+def find_study(connection: sa.Connection, name: str | None = None) -> Study:
+    """The study of that name, or with no name, the home's only one."""
+    names = study_names(connection)
+    if not names:
+        raise CallgaugeError("There is no study here yet. Load one with `callgauge ingest FOLDER`.")
+    if name is None and len(names) > 1:
+        raise CallgaugeError(f"There are several studies. Choose one with --study: {', '.join(names)}.")
+    if name is not None and name not in names:
+        raise CallgaugeError(f"There is no study {name!r}. The studies are: {', '.join(names)}.")
+    row = connection.execute(studies.select().where(studies.c.name == (name or names[0]))).one()
+    questions = connection.execute(
+        rubrics.select().where(rubrics.c.study_id == row.id).order_by(rubrics.c.id)
+    )
+    return Study(
+        row.id,
+        row.name,
+        tuple(row.attributes),
+        row.synthetic,
+        row.revision,
+        tuple(Rubric(q.id, q.name, q.low, q.high, tuple(q.labels or ()), q.question) for q in questions),
+    )
+
+
+def touch_study(connection: sa.Connection, study_id: int) -> None:
+    """Record that the study's calls or ratings changed. Every transaction that changes them calls this."""
+    connection.execute(
+        studies.update().where(studies.c.id == study_id).values(revision=studies.c.revision + 1)
+    )

@@ -1,0 +1,62 @@
+import os
+import uuid
+
+import pytest
+import sqlalchemy as sa
+from click.testing import CliRunner
+from hypothesis import settings
+
+from callgauge.cli import main
+from callgauge.db.engine import open_engine
+from callgauge.home import Home
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+# A developer's own home, database or cluster must never be what a test writes to.
+for variable in ("HOME", "DATABASE_URL", "STORE_URL", "SCHEDULER"):
+    os.environ.pop(f"CALLGAUGE_{variable}", None)
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database on the server that CALLGAUGE_TEST_POSTGRES names."""
+    server = os.environ.get("CALLGAUGE_TEST_POSTGRES")
+    if not server:
+        pytest.skip("set CALLGAUGE_TEST_POSTGRES to a PostgreSQL URL")
+    name = f"test_{uuid.uuid4().hex}"
+    engine = open_engine(server)
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()
+
+
+@pytest.fixture
+def sqlite_home(tmp_path):
+    home = Home(tmp_path / "home")
+    yield home
+    home.engine.dispose()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def home(request, tmp_path):
+    """An empty home, on each database in turn."""
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    home = Home(tmp_path / "home", database_url=url)
+    yield home
+    home.engine.dispose()
+
+
+@pytest.fixture
+def cli(sqlite_home):
+    """Runs a command on ``sqlite_home``. A traceback fails the test."""
+
+    def run(*arguments, **options):
+        words = [str(argument) for argument in arguments]
+        return CliRunner().invoke(
+            main, words, env=sqlite_home.environment(), catch_exceptions=False, **options
+        )
+
+    return run
