@@ -1,0 +1,1 @@
+"""Reading recordings. Importing these modules loads nothing heavier than PyAV."""

@@ -1,0 +1,27 @@
+"""Signs of a cut-off file in the formats whose length FFmpeg works out from what is left."""
+
+import io
+from typing import BinaryIO
+
+_UNKNOWN_RIFF_SIZE = 0x7FFF_0000
+"""Programs that write to a pipe leave a placeholder of at least this."""
+_OGG_HEADER = 27
+_LONGEST_OGG_PAGE = 65_307
+
+
+def is_cut_short(source: BinaryIO, head: bytes) -> bool:
+    """``head`` is the file's first bytes."""
+    size = source.seek(0, io.SEEK_END)
+    if head.startswith(b"RIFF"):
+        stated = int.from_bytes(head[4:8], "little")
+        # Many writers miscount their own header.
+        return size + 1024 < stated < _UNKNOWN_RIFF_SIZE
+    if head.startswith(b"OggS"):
+        source.seek(max(size - _LONGEST_OGG_PAGE, 0))
+        tail = source.read()
+        page = tail[tail.rfind(b"OggS") :]
+        if len(page) < _OGG_HEADER:
+            return True
+        body = _OGG_HEADER + page[_OGG_HEADER - 1]
+        return len(page) < body + sum(page[_OGG_HEADER:body])
+    return False
