@@ -57,6 +57,8 @@ class BagSettings:
     standardise: bool = True
     variance_kept: float | None = None
     """Reduce frames by PCA to this share of their variance before the codebook."""
+    encoding: Literal["histogram", "fisher"] = "histogram"
+    """A Fisher vector has two columns for each word and dimension, so it wants few of both."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, Literal
 
 Objective = Literal["accuracy", "qwk", "harmonic_mean"]
@@ -22,6 +23,11 @@ class Problem:
     """Standardise the columns; None leaves it to the learner."""
     seed: int = 0
 
+    @property
+    def stream_columns(self) -> dict[str, slice]:
+        ends = accumulate(width for _, width in self.streams)
+        return {name: slice(end - width, end) for (name, width), end in zip(self.streams, ends, strict=True)}
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -37,3 +43,10 @@ class Learner:
     """Whether it applies to scales only."""
     takes_missing_streams: bool = False
     """Whether it scores a span that lacks some streams, whose columns are then NaN."""
+    max_columns: int | None = None
+    """Hand it only this many columns: those that best separate the training labels."""
+    votes: bool = False
+    """Whether its probabilities are shares of votes, which class weights would barely move."""
+    self_tuning: bool = False
+    """Whether it pursues the objective itself. Its ``fit`` then also takes ``means`` and ``groups``,
+    it may leave its choices in ``details_``, and it may offer ``estimate`` (see ``learning.fitting``)."""

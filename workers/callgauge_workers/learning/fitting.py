@@ -1,0 +1,166 @@
+"""Fit any learner on training rows, and apply it to others."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.validation import has_fit_parameter
+
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learners.contract import Learner, Problem
+from callgauge_workers.learning.folds import inner_splits
+from callgauge_workers.learning.preparation import Preparation
+from callgauge_workers.learning.rounding import Rounding, objective_score
+from callgauge_workers.learning.threads import one_quiet_thread
+
+SEARCH_FOLDS = 3
+# Turns a support vector machine's margins into rough probabilities: 95% on the margin itself.
+_MARGIN_SHARPNESS = 3.0
+
+
+class Estimates(NamedTuple):
+    predicted: np.ndarray
+    """A class code for each row."""
+    expected: np.ndarray
+    """The expected value on a scale; NaN for unordered labels."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    problem: Problem
+    preparation: Preparation | None
+    """None for a learner that prepares each stream itself."""
+    estimator: Any
+    details: dict[str, Any] = field(default_factory=dict)
+    """What was chosen inside the training rows, fit for JSON."""
+    vote_weights: np.ndarray | None = None
+    rounding: Rounding | None = None
+
+    def predict(self, features: np.ndarray) -> Estimates:
+        return self.assess(features)[0]
+
+    def assess(self, features: np.ndarray) -> tuple[Estimates, np.ndarray]:
+        """Also return scores: rows by ``problem.classes``, which sum to 1 but are not calibrated."""
+        scores = np.zeros((len(features), len(self.problem.classes)))
+        if not len(features):
+            return Estimates(np.empty(0, dtype=int), np.empty(0)), scores
+        with one_quiet_thread():
+            prepared = self.preparation.apply(features) if self.preparation else features
+            predicted, expected, shares = _estimate(self.estimator, prepared)
+        seen = self.estimator.classes_
+        if self.vote_weights is not None:
+            predicted = seen[np.argmax(shares * self.vote_weights, axis=1)]
+        if self.rounding:
+            predicted = self.rounding.apply(expected)
+        scores[:, np.searchsorted(self.problem.classes, seen)] = shares
+        expected = expected.astype(float) if self.problem.ordered else np.full(len(features), np.nan)
+        return Estimates(predicted.astype(int), expected), scores
+
+
+def _estimate(estimator: Any, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The predicted class, the expected value, and a share for each of ``estimator.classes_``."""
+    if hasattr(estimator, "estimate"):
+        return estimator.estimate(features)
+    if hasattr(estimator, "predict_proba"):
+        shares = estimator.predict_proba(features)
+    else:
+        margins = estimator.decision_function(features)
+        margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
+        shares = softmax(_MARGIN_SHARPNESS * margins, axis=1)
+    return estimator.classes_[shares.argmax(axis=1)], shares @ estimator.classes_, shares
+
+
+def fit(
+    learner: str,
+    problem: Problem,
+    features: np.ndarray,
+    labels: np.ndarray,
+    *,
+    means: np.ndarray,
+    groups: np.ndarray,
+) -> Fitted:
+    """``labels`` and ``groups`` are integer codes; ``means`` are the raters' means, or the labels."""
+    chosen = LEARNERS[learner]
+    if chosen.needs_order and not problem.ordered:
+        raise CallgaugeError(f"{learner} needs a rubric with a scale. Choose another learner for labels.")
+    with one_quiet_thread():
+        if chosen.self_tuning:
+            return _fit_once(chosen, problem, features, labels, {}, means=means, groups=groups)
+        searched = problem.tune and bool(chosen.grid)
+        rounded = problem.objective == "qwk" and problem.ordered
+        if not (searched or rounded) or not np.ptp(labels):
+            return _fit_once(chosen, problem, features, labels, {})
+        splits = inner_splits(labels, groups, SEARCH_FOLDS, problem.seed)
+        # Placing the cuts takes only a sample of held-out estimates, which one fold gives.
+        splits = splits if searched else splits[:1]
+        trials = [
+            _try(chosen, problem, features, labels, parameters, splits, rounded)
+            for parameters in ParameterGrid(dict(chosen.grid) if searched else {})
+        ]
+        _, parameters, rounding = max(trials, key=lambda trial: trial[0])
+        return replace(_fit_once(chosen, problem, features, labels, parameters), rounding=rounding)
+
+
+def _try(
+    learner: Learner,
+    problem: Problem,
+    features: np.ndarray,
+    labels: np.ndarray,
+    parameters: dict[str, Any],
+    splits: list[tuple[np.ndarray, np.ndarray]],
+    rounded: bool,
+) -> tuple[float, dict[str, Any], Rounding | None]:
+    by_fold = [
+        _fit_once(learner, problem, features[training], labels[training], parameters).predict(features[rest])
+        for training, rest in splits
+    ]
+    predicted, expected = (np.concatenate(parts) for parts in zip(*by_fold, strict=True))
+    true = labels[np.concatenate([rest for _, rest in splits])]
+    rounding = Rounding.fit(problem, expected, true) if rounded else None
+    score = objective_score(problem, true, rounding.apply(expected) if rounding else predicted)
+    return score, parameters, rounding
+
+
+def _fit_once(
+    learner: Learner,
+    problem: Problem,
+    features: np.ndarray,
+    labels: np.ndarray,
+    parameters: dict[str, Any],
+    **extras: np.ndarray,
+) -> Fitted:
+    preparation = None
+    if not learner.takes_missing_streams:
+        scale = learner.scaled if problem.scale is None else problem.scale
+        preparation = Preparation.fit(features, labels, scale=scale, max_columns=learner.max_columns)
+        features = preparation.apply(features)
+        problem = replace(problem, streams=_streams_left(problem, preparation.columns))
+    if not (features.shape[1] and np.ptp(labels)):
+        return Fitted(problem, preparation, DummyClassifier().fit(features, labels))
+
+    estimator = learner.build(problem)
+    if parameters:
+        estimator.set_params(**parameters)
+    vote_weights = None
+    if problem.objective == "harmonic_mean" and not learner.self_tuning:
+        _, positions, members = np.unique(labels, return_inverse=True, return_counts=True)
+        class_weights = members.mean() / members
+        if learner.votes or not has_fit_parameter(estimator, "sample_weight"):
+            vote_weights = class_weights
+        else:
+            extras["sample_weight"] = class_weights[positions]
+    estimator.fit(features, labels, **extras)
+    return Fitted(
+        problem, preparation, estimator, parameters | getattr(estimator, "details_", {}), vote_weights
+    )
+
+
+def _streams_left(problem: Problem, kept: np.ndarray) -> tuple[tuple[str, int], ...]:
+    return tuple(
+        (name, int(np.count_nonzero((columns.start <= kept) & (kept < columns.stop))))
+        for name, columns in problem.stream_columns.items()
+    )

@@ -1,0 +1,45 @@
+"""From an estimate on a scale to one of its points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.metrics import OBJECTIVES, confusion
+
+
+def objective_score(problem: Problem, labels: np.ndarray, predicted: np.ndarray) -> float:
+    """The objective, with ties broken by mean recall: a harmonic mean is often 0 for every candidate."""
+    counts = confusion(labels, predicted, problem.classes)
+    members = counts.sum(axis=1)
+    mean_recall = np.mean(counts.diagonal()[members > 0] / members[members > 0])
+    return float(np.nan_to_num(OBJECTIVES[problem.objective](counts)) + 1e-6 * mean_recall)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    points: np.ndarray
+    cuts: np.ndarray
+    """The estimates at which one point gives way to the next."""
+
+    @classmethod
+    def fit(cls, problem: Problem, held_out: np.ndarray, labels: np.ndarray) -> "Rounding":
+        """Choose, by the objective, among a few ways to cut ``held_out`` estimates.
+
+        Moving each cut freely would fit the noise in them.
+        """
+        points, members = np.unique(labels, return_counts=True)
+        halfway = (points[:-1] + points[1:]) / 2
+        shrinkage = held_out.std() / max(labels.std(), 1e-9)
+        candidates = [
+            halfway,
+            halfway - (labels.mean() - held_out.mean()),
+            held_out.mean() + (halfway - labels.mean()) * shrinkage,
+            np.quantile(held_out, np.cumsum(members)[:-1] / len(labels)),
+            np.where(np.arange(len(halfway)) < members.argmax(), -np.inf, np.inf),
+        ]
+        roundings = [cls(points, cuts) for cuts in candidates]
+        return max(roundings, key=lambda rounding: objective_score(problem, labels, rounding.apply(held_out)))
+
+    def apply(self, estimates: np.ndarray) -> np.ndarray:
+        return self.points[np.searchsorted(self.cuts, estimates, side="right")]
