@@ -1,0 +1,81 @@
+"""Cutting a stream of samples into frames, and what is measured on the bare waveform."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from callgauge_workers.audio.compiling import kernel
+
+HOP = 160
+"""Samples from the start of one frame to the next."""
+
+BLOCK_FRAMES = 128
+"""Enough frames to spread the cost of a call, and few enough for their spectra to stay in cache."""
+
+
+class Blocks:
+    """Regroups pieces of any size into blocks that hold whole frames of ``width`` samples."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._held = np.empty(0, np.float32)
+
+    def push(self, samples: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+        """Yield each block with its number of frames. Frame ``i`` starts at ``i * HOP`` in the block."""
+        step = BLOCK_FRAMES * HOP
+        for start in range(0, len(samples), step):
+            block = np.concatenate((self._held, samples[start : start + step]), dtype=np.float32)
+            count = max((len(block) - self._width) // HOP + 1, 0)
+            self._held = block[count * HOP :]
+            if count:
+                yield block, count
+
+
+@kernel
+def _shape(samples: np.ndarray, window: np.ndarray, emphasis: np.float32, frames: np.ndarray) -> None:
+    for index in range(len(frames)):
+        source, frame = samples[index * HOP :], frames[index]
+        frame[0] = (source[0] - emphasis * source[0]) * window[0]
+        for at in range(len(window) - 1):
+            frame[at + 1] = (source[at + 1] - emphasis * source[at]) * window[at + 1]
+        padding = frame[len(window) :]
+        for at in range(len(padding)):
+            padding[at] = 0
+
+
+def windowed(
+    samples: np.ndarray, count: int, window: np.ndarray, *, size: int, emphasis: float = 0.0
+) -> np.ndarray:
+    """``count`` rows of ``size``: each frame pre-emphasised on its own, windowed, and padded with zeros."""
+    frames = np.empty((count, size), np.float32)
+    _shape(samples, window, np.float32(emphasis), frames)
+    return frames
+
+
+@kernel
+def _weigh_squares(samples: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> None:
+    for index in range(len(totals)):
+        frame = samples[index * HOP :]
+        total = np.float32(0)
+        for at in range(len(weights)):
+            total += weights[at] * frame[at] * frame[at]
+        totals[index] = total
+
+
+def intensity(samples: np.ndarray, count: int, window: np.ndarray) -> np.ndarray:
+    """The mean square of each frame, weighted by the window."""
+    totals = np.empty(count, np.float32)
+    _weigh_squares(samples, window, totals)
+    return totals / window.sum()
+
+
+def loudness(intensities: np.ndarray) -> np.ndarray:
+    """Stevens' power law, against an intensity of 1e-6."""
+    return (intensities * 1e6) ** 0.3
+
+
+def zero_crossing_rate(samples: np.ndarray, count: int, width: int) -> np.ndarray:
+    """Changes of sign per sample in each frame."""
+    negative = samples < 0
+    changes = np.lib.stride_tricks.sliding_window_view(negative[1:] != negative[:-1], width - 1)
+    return changes[: count * HOP : HOP].sum(axis=1, dtype=np.uint16) / np.float32(width)

@@ -1,0 +1,119 @@
+"""What the emobase sets share: descriptors of every frame, summed up in one vector for a span."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from callgauge_workers.audio.contours import deltas, smoothed
+from callgauge_workers.audio.framing import Blocks
+from callgauge_workers.audio.functionals import summarise
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.features.contract import Outcome, Unusable
+from callgauge_workers.spans import SAMPLE_RATE
+
+SHORTEST_SECONDS = 0.1
+
+_FRAMES_LEFT_OUT = 3
+"""The sets' definition leaves out the last frames, whose smoothed deltas would reach past the end."""
+_VALUES_AT_ONCE = 2**17
+_RATES = (1_000, 768_000)
+
+
+def indexed(name: str, indices: range) -> list[str]:
+    return [f"{name}[{index}]" for index in indices]
+
+
+def column_names(descriptors: Sequence[str], functionals: Sequence[str]) -> tuple[str, ...]:
+    """Every contour's columns and then every delta's, such as ``lspFreq_sma_de[3]_amean``."""
+    return tuple(
+        f"{name}{kind}{bracket}{index}_{functional}"
+        for kind in ("_sma", "_sma_de")
+        for name, bracket, index in (descriptor.partition("[") for descriptor in descriptors)
+        for functional in functionals
+    )
+
+
+def contours_and_deltas(descriptors: np.ndarray) -> np.ndarray:
+    """The smoothed contours, with their deltas in the rows below."""
+    contours = smoothed(descriptors)
+    return np.concatenate((contours[:, :-_FRAMES_LEFT_OUT], deltas(contours)[:, :-_FRAMES_LEFT_OUT]))
+
+
+def summarise_descriptors(descriptors: np.ndarray, functionals: np.ndarray) -> np.ndarray:
+    """The values of ``column_names``. A long span is taken a few rows at a time, to bound memory."""
+    step = max(_VALUES_AT_ONCE // descriptors.shape[1], 1)
+    parts = [
+        summarise(contours_and_deltas(descriptors[row : row + step]))[:, functionals]
+        for row in range(0, len(descriptors), step)
+    ]
+    return np.hstack([part.reshape(2, -1) for part in parts]).ravel()
+
+
+class SummaryStream:
+    """Describes one span, keeping its descriptors (a few dozen values a frame) and not its samples.
+
+    ``describe`` takes a block and its number of frames to descriptors by frames; ``sum_up`` takes all
+    the span's descriptors to its vector.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        describe: Callable[[np.ndarray, int], np.ndarray],
+        sum_up: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        self._blocks = Blocks(width)
+        self._describe = describe
+        self._sum_up = sum_up
+        self._described: list[np.ndarray] = []
+        self._length = 0
+
+    def push(self, rows: np.ndarray) -> None:
+        self._length += len(rows)
+        self._described += [self._describe(*block) for block in self._blocks.push(rows)]
+
+    def finish(self) -> Outcome:
+        if self._length < SHORTEST_SECONDS * SAMPLE_RATE:
+            return Unusable(f"it is too short (under {SHORTEST_SECONDS} s)")
+        descriptors = np.concatenate(self._described, axis=1)
+        self._described.clear()
+        vector = self._sum_up(descriptors)
+        return vector if np.isfinite(vector).all() else Unusable("its samples are far outside -1 to 1")
+
+
+def describe_array(stream: SummaryStream, samples: ArrayLike, sample_rate: float) -> np.ndarray:
+    """Pass a user's array through a fresh stream."""
+    mono = _as_float(np.asarray(samples))
+    if not isinstance(sample_rate, int | float | np.number) or not _RATES[0] <= sample_rate <= _RATES[1]:
+        raise CallgaugeError(
+            f"The sample rate is {sample_rate!r}. Give it in hertz, from {_RATES[0]:,} to {_RATES[1]:,}."
+        )
+    stream.push(mono if sample_rate == SAMPLE_RATE else soxr.resample(mono, sample_rate, SAMPLE_RATE))
+    outcome = stream.finish()
+    if isinstance(outcome, Unusable):
+        raise CallgaugeError(f"The audio has no features: {outcome.reason}.")
+    return outcome
+
+
+def _as_float(samples: np.ndarray) -> np.ndarray:
+    if samples.dtype.kind not in "fiu":
+        raise CallgaugeError(f"The samples must be floats or integers, not {samples.dtype}.")
+    if samples.ndim == 2 and 1 in samples.shape:
+        samples = samples.ravel()
+    if samples.ndim != 1:
+        raise CallgaugeError(
+            f"The samples have shape {samples.shape}. Pass one channel, or the mean of the channels."
+        )
+    if samples.dtype.kind == "f":
+        if not np.isfinite(samples).all():
+            raise CallgaugeError("The samples hold NaN or infinity. Replace or cut those first.")
+        return samples.astype(np.float32, copy=False)
+    if samples.dtype.itemsize > 4:
+        raise CallgaugeError(
+            f"The full scale of {samples.dtype} samples is unknown. "
+            "Pass them as int16 or int32, as recorded, or as floats from -1 to 1."
+        )
+    full_scale = 2.0 ** (8 * samples.dtype.itemsize - 1)
+    return samples.astype(np.float32) / full_scale - (samples.dtype.kind == "u")
