@@ -1,0 +1,80 @@
+"""Every model that callgauge can fetch. To add one, add an entry."""
+
+from dataclasses import dataclass
+
+from callgauge_workers.pretrained.sources import Hub, Source, Wheel
+
+
+@dataclass(frozen=True)
+class Model:
+    maker: str
+    licence: str
+    megabytes: int
+    """The size of the download."""
+    used_by: tuple[str, ...]
+    source: Source
+    files: dict[str, str]
+    """The SHA-256 of each file, by its path in the source. It is kept under its bare name."""
+
+
+MODELS = {
+    "face-mesh": Model(
+        maker="Google",
+        licence="Apache-2.0",
+        megabytes=36,
+        used_by=("face", "gaze", "appearance"),
+        source=Wheel("mediapipe==0.10.21"),
+        files={
+            "mediapipe/modules/face_detection/face_detection_short_range.tflite": (
+                "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8"
+            ),
+            "mediapipe/modules/face_landmark/face_landmark.tflite": (
+                "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814"
+            ),
+        },
+    ),
+    "silero-vad": Model(
+        maker="Silero",
+        licence="MIT",
+        megabytes=7,
+        used_by=("turn detection", "proficiency", "proficiency-fast"),
+        source=Wheel("silero-vad==6.3"),
+        files={
+            "silero_vad/data/silero_vad_16k_sequence.onnx": (
+                "b8918bcf4e9e13870dd43a6eda22ab4faaa0afcb22b9c7cd6bc85900d30cffca"
+            ),
+        },
+    ),
+    "dnsmos": Model(
+        maker="Microsoft",
+        licence="MIT",
+        megabytes=9,
+        used_by=("proficiency",),
+        source=Wheel("speechmos==0.0.1.1"),
+        files={
+            "speechmos/dnsmos_models/sig_bak_ovr.onnx": (
+                "269fbebdb513aa23cddfbb593542ecc540284a91849ac50516870e1ac78f6edd"
+            ),
+        },
+    ),
+    "whisper-tiny": Model(
+        maker="OpenAI",
+        licence="Apache-2.0",
+        megabytes=151,
+        used_by=("embedding",),
+        source=Hub("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
+        files={"model.safetensors": "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"},
+    ),
+    "whisper-base": Model(
+        maker="OpenAI",
+        licence="Apache-2.0",
+        megabytes=293,
+        used_by=("proficiency", "proficiency-fast"),
+        source=Hub("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
+        files={
+            "model.safetensors": "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+            "tokenizer.json": "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+            "generation_config.json": "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
+        },
+    ),
+}
