@@ -10,8 +10,10 @@ assignments = numbered_table(
     owner("batch_id", "batches", index=True),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("rater", sa.Text, nullable=False),
-    # submitted, approved or rejected
+    # submitted or approved. Any other (rejected, returned, timed out...) is why its ratings do not count.
     sa.Column("status", sa.Text, nullable=False),
+    # When it was approved or rejected, so that an older download cannot undo the decision.
+    sa.Column("decided_at", UtcTime),
     sa.Column("submitted_at", UtcTime),
     sa.Column("work_seconds", sa.Float),
     sa.UniqueConstraint("study_id", "name"),
@@ -40,8 +42,13 @@ ratings = numbered_table(
     sa.Column("value", sa.Text, nullable=False),
     # The point on the scale, or the label's position. Null when the value is neither.
     sa.Column("code", sa.Integer),
-    # Why the rating does not count: rejected, or off the scale.
+    # Why the rating does not count: its assignment's status, or "off the scale".
     sa.Column("excluded", sa.Text),
+    # Whether a file gave the value. An ingest leaves every other rating alone.
+    sa.Column("ingested", sa.Boolean, nullable=False, server_default=sa.false()),
+    # The turn's number in that file, and how often the assignment had already rated the call.
+    sa.Column("turn", sa.Integer),
+    sa.Column("repeat", sa.Integer),
 )
 
 rater_exclusions = numbered_table(

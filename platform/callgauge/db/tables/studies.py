@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from callgauge.db.schema import Json, UtcTime, numbered_table, owner, reference
+from callgauge.db.schema import Json, UtcTime, metadata, numbered_table, owner, reference
 
 studies = numbered_table(
     "studies",
@@ -40,6 +40,14 @@ recordings = numbered_table(
     sa.Column("has_video", sa.Boolean, nullable=False),
     # Why it cannot be opened. What goes wrong later, while decoding, is in `features`.
     sa.Column("problem", sa.Text),
+)
+
+seen_files = sa.Table(
+    "seen_files",
+    metadata,
+    # A digest of a file's path, size and times, by which an unchanged file is not read again.
+    sa.Column("stamp", sa.Text, primary_key=True),
+    owner("recording_id", "recordings", index=True),
 )
 
 calls = numbered_table(
