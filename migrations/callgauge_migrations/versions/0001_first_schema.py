@@ -111,6 +111,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_runs_study_id"), "runs", ["study_id"], unique=False)
     op.create_table(
+        "seen_files",
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("recording_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["recording_id"], ["recordings.id"], name=op.f("fk_seen_files_recording_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("stamp", name=op.f("pk_seen_files")),
+    )
+    op.create_index(op.f("ix_seen_files_recording_id"), "seen_files", ["recording_id"], unique=False)
+    op.create_table(
         "assignments",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -118,6 +128,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("rater", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("decided_at", sa.DateTime(), nullable=True),
         sa.Column("submitted_at", sa.DateTime(), nullable=True),
         sa.Column("work_seconds", sa.Float(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -266,6 +277,9 @@ def upgrade() -> None:
         sa.Column("value", sa.Text(), nullable=False),
         sa.Column("code", sa.Integer(), nullable=True),
         sa.Column("excluded", sa.Text(), nullable=True),
+        sa.Column("ingested", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=True),
+        sa.Column("repeat", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["assignment_id"], ["assignments.id"], name=op.f("fk_ratings_assignment_id"), ondelete="CASCADE"
         ),
