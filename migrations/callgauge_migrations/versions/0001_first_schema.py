@@ -52,11 +52,13 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.Column("retry", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["recording_id"], ["recordings.id"], name=op.f("fk_features_recording_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_features")),
     )
+    op.create_index(op.f("ix_features_failed"), "features", ["failed"], unique=False)
     op.create_index(op.f("ix_features_recording_id"), "features", ["recording_id"], unique=False)
     op.create_table(
         "rater_exclusions",
@@ -93,6 +95,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
         sa.Column("spec", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("study_revision", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("stale", sa.Text(), nullable=True),
@@ -203,6 +206,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("target_id", sa.Integer(), nullable=False),
         sa.Column("features", sa.Text(), nullable=False),
+        sa.Column("streams", sa.Text(), nullable=False),
         sa.Column("learner", sa.Text(), nullable=False),
         sa.Column("share", sa.Float(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
