@@ -11,14 +11,10 @@ import sqlalchemy as sa
 
 from callgauge.db.engine import open_engine
 from callgauge.db.upgrade import upgrade
-from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.errors import CallgaugeError, Unavailable
 
 if TYPE_CHECKING:
     from callgauge_workers.store import Store
-
-
-class DatabaseUnavailable(CallgaugeError):
-    """The database did not answer, or could not write. Trying again later may work."""
 
 
 class Home:
@@ -100,7 +96,7 @@ class Home:
             if not isinstance(error, sa.exc.OperationalError) and type(error) is not sa.exc.DatabaseError:
                 raise
             cause = str(error.orig).strip().splitlines()[0]
-            raise DatabaseUnavailable(
+            raise Unavailable(
                 f"Cannot use the database {sa.make_url(self.database_url)}: {cause}. "
                 "Check that it is running, whole and has room, and check CALLGAUGE_DATABASE_URL."
             ) from error

@@ -7,3 +7,7 @@ class CallgaugeError(Exception):
 
 class MediaError(CallgaugeError):
     """One recording cannot be used. The message leaves naming the file to whoever opened it."""
+
+
+class Unavailable(CallgaugeError):
+    """The database, the store or the cluster is away or full. Trying again later may work."""

@@ -1,15 +1,17 @@
 """One pass over a recording, for all its spans and feature sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from typing import BinaryIO
+
+import numpy as np
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.features.contract import CallContext, Outcome
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.video import read_video
-from callgauge_workers.spans import Span
+from callgauge_workers.spans import SAMPLE_RATE, Span
 
 
 def is_installed(name: str) -> bool:
@@ -44,3 +46,15 @@ def extract(
         for extractor in extractors.values():
             extractor.push(piece)
     return {name: extractor.finish() for name, extractor in extractors.items()}
+
+
+def warm_up(names: Iterable[str]) -> None:
+    """Fill numba's cache in one process: workers that compile at the same time can corrupt it."""
+    sound = np.sin(np.arange(SAMPLE_RATE, dtype=np.float32) / 16)
+    for name in names:
+        feature_set = FEATURE_SETS[name]
+        if feature_set.medium == "audio":
+            # Sets with a model are slow to load, and their compiled code is emobase2010's.
+            extractor = FEATURE_SETS["emobase2010" if feature_set.models else name].start([Span()], CallContext())
+            extractor.push(sound)
+            extractor.finish()

@@ -3,13 +3,18 @@
 import hashlib
 import io
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import BinaryIO
 
 import fsspec
 import numpy as np
+from fsspec.implementations.local import LocalFileSystem
+
+from callgauge_workers.errors import CallgaugeError, Unavailable
 
 
 def recording_path(sha256: str) -> str:
@@ -26,38 +31,54 @@ def feature_path(sha256: str, key: str) -> str:
 
 
 class Store:
-    """Files by relative path. A file appears whole or not at all."""
+    """Files by relative path. A file appears whole or not at all.
+
+    A file that is not there raises ``FileNotFoundError``; a store that is full or away, ``Unavailable``.
+    """
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self.fs, self._root = fsspec.url_to_fs(url)
+        try:
+            self.fs, self._root = fsspec.url_to_fs(url)
+        except (ImportError, ValueError) as error:
+            raise CallgaugeError(f"Cannot open the store {url}: {error}. Check CALLGAUGE_STORE_URL.") from None
+        self._local = isinstance(self.fs, LocalFileSystem)
 
     def locate(self, path: str) -> str:
         return f"{self._root}/{path}"
 
     def exists(self, path: str) -> bool:
-        return self.fs.exists(self.locate(path))
+        with self._explaining_faults():
+            return self.fs.exists(self.locate(path))
 
     def open(self, path: str) -> BinaryIO:
-        return self.fs.open(self.locate(path), "rb")
+        """A remote file is copied here first, so that a lost connection never looks like damaged media."""
+        with self._explaining_faults():
+            if self._local:
+                return Path(self.locate(path)).open("rb")
+            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            with self.fs.open(self.locate(path), "rb") as remote:
+                shutil.copyfileobj(remote, copy, 1 << 22)
+            copy.seek(0)
+            return copy
 
-    @contextmanager
-    def create(self, path: str) -> Iterator[BinaryIO]:
+    def write(self, path: str, source: BinaryIO) -> None:
         final = self.locate(path)
         temporary = f"{final}.{uuid.uuid4().hex}.partial"
-        self.fs.makedirs(final.rpartition("/")[0], exist_ok=True)
-        try:
-            with self.fs.open(temporary, "wb") as file:
-                yield file
-            self.fs.mv(temporary, final)
-        except BaseException:
-            with suppress(OSError):
-                self.fs.rm_file(temporary)
-            raise
+        with self._explaining_faults():
+            try:
+                self.fs.makedirs(final.rpartition("/")[0], exist_ok=True)
+                with self.fs.open(temporary, "wb") as file:
+                    shutil.copyfileobj(source, file, 1 << 20)
+                self.fs.mv(temporary, final)
+            except BaseException:
+                with suppress(OSError):
+                    self.fs.rm_file(temporary)
+                raise
 
     def delete(self, path: str) -> None:
         """Delete a file or a folder, if it is there."""
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError), self._explaining_faults():
             self.fs.rm(self.locate(path), recursive=True)
 
     def add_recording(self, source: BinaryIO) -> str:
@@ -66,15 +87,28 @@ class Store:
         sha256 = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[arg-type]
         if not self.exists(recording_path(sha256)):
             source.seek(0)
-            with self.create(recording_path(sha256)) as target:
-                shutil.copyfileobj(source, target, 1 << 20)
+            self.write(recording_path(sha256), source)
         return sha256
 
     def write_array(self, path: str, array: np.ndarray) -> None:
         buffer = io.BytesIO()
         np.save(buffer, array, allow_pickle=False)
-        with self.create(path) as file:
-            file.write(buffer.getbuffer())
+        buffer.seek(0)
+        self.write(path, buffer)
 
     def read_array(self, path: str) -> np.ndarray:
-        return np.load(io.BytesIO(self.fs.cat_file(self.locate(path))), allow_pickle=False)
+        with self._explaining_faults():
+            content = self.fs.cat_file(self.locate(path))
+        return np.load(io.BytesIO(content), allow_pickle=False)
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise
+        except Exception as error:  # Each of fsspec's back ends has errors of its own.
+            raise Unavailable(
+                f"Cannot use the store {self.url}: {getattr(error, 'strerror', None) or error}. "
+                "Check that it can be reached and has room."
+            ) from error

@@ -68,6 +68,8 @@ class FeatureSet:
     medium: Literal["audio", "video"]
     columns: tuple[str, ...]
     start: Callable[[Sequence[Span], CallContext], Extractor]
+    groups: tuple[str, ...] = ()
+    """For each column, the family that it belongs to, in words that a page can show."""
     bag: BagSettings | None = None
     """Set when outcomes are frames for a bag rather than vectors."""
     framer: Callable[[CallContext], Framer] | None = None

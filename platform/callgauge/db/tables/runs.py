@@ -13,14 +13,16 @@ features = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     # Why the span has no features in the store.
     sa.Column("problem", sa.Text),
-    # Whether the problem is the whole recording's. Those are tried again by the next run.
-    sa.Column("failed", sa.Boolean, nullable=False),
+    # Whether the problem is the whole recording's, and whether another try might end differently.
+    sa.Column("failed", sa.Boolean, nullable=False, index=True),
+    sa.Column("retry", sa.Boolean, nullable=False),
 )
 
 runs = numbered_table(
     "runs",
     owner("study_id", "studies", index=True),
     sa.Column("spec", Json, nullable=False),
+    sa.Column("study_revision", sa.Integer, nullable=False),
     # queued, running, finished, cancelled or failed
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("error", sa.Text),
@@ -70,6 +72,8 @@ cells = numbered_table(
     "cells",
     owner("target_id", "targets", index=True),
     sa.Column("features", sa.Text, nullable=False),
+    # What `features` stands for, with codebook sizes and `auto` spelled out.
+    sa.Column("streams", sa.Text, nullable=False),
     sa.Column("learner", sa.Text, nullable=False),
     # The share of each fold's training callers that is used: under 1 only for a learning curve.
     sa.Column("share", sa.Float, nullable=False),
