@@ -1,0 +1,1 @@
+"""Picture analysis: plain functions over arrays, and the face tracker."""

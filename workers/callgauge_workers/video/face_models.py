@@ -1,0 +1,83 @@
+"""Google's BlazeFace detector and Face Mesh landmark networks, run by OpenCV."""
+
+import threading
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from callgauge_workers.pretrained import locate
+from callgauge_workers.video.pictures import cut_region, region_to_picture
+
+FACE_MODELS = "face-mesh"
+_DETECTOR_SIDE = 128
+_MESH_SIDE = 192
+_SURROUNDINGS = 1.5
+"""The mesh network expects a square this many times the face's size."""
+
+_ANCHORS = np.concatenate(
+    [
+        (np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5).repeat(each, axis=0)
+        * _DETECTOR_SIDE
+        / cells
+        for cells, each in ((16, 2), (8, 6))
+    ]
+)
+_networks = threading.local()
+
+
+class Region(NamedTuple):
+    """A tilted square around a face, in pixels and radians."""
+
+    centre: np.ndarray
+    side: float
+    angle: float
+
+
+def _run(file_name: str, picture: np.ndarray) -> list[np.ndarray]:
+    """The network's outputs, smallest first."""
+    # A network keeps its input and results inside, so threads cannot share one.
+    loaded = vars(_networks)
+    if file_name not in loaded:
+        loaded[file_name] = cv2.dnn.readNetFromTFLite(str(locate(FACE_MODELS) / file_name))
+    network = loaded[file_name]
+    network.setInput(picture)
+    return sorted(network.forward(network.getUnconnectedOutLayersNames()), key=np.size)
+
+
+def detect_face(rgb: np.ndarray) -> Region | None:
+    """The largest face, which is taken to be the caller's."""
+    height, width = rgb.shape[:2]
+    scale = max(height, width) / _DETECTOR_SIDE
+    size = max(round(width / scale), 1), max(round(height / scale), 1)
+    left, top = (_DETECTOR_SIDE - size[0]) // 2, (_DETECTOR_SIDE - size[1]) // 2
+    square = np.zeros((_DETECTOR_SIDE, _DETECTOR_SIDE, 3), np.uint8)
+    square[top : top + size[1], left : left + size[0]] = cv2.resize(rgb, size)
+    blob = cv2.dnn.blobFromImage(square, 1 / 127.5, mean=(127.5,) * 3)
+    logits, found = _run("face_detection_short_range.tflite", blob)
+    likely = np.flatnonzero(logits.ravel() > 0)
+    if not len(likely):
+        return None
+    # For each anchor: the centre, the size, the two eyes, and four more points.
+    points = found.reshape(len(_ANCHORS), 8, 2)[likely]
+    centres, sides = points[:, 0] + _ANCHORS[likely], points[:, 1].max(axis=1)
+    largest = sides.argmax()
+    same_face = np.linalg.norm(centres - centres[largest], axis=1) < abs(sides[largest]) / 3
+    eye_line = (points[same_face, 3] - points[same_face, 2]).mean(axis=0)
+    return Region(
+        (centres[same_face].mean(axis=0) - (left, top)) * scale,
+        float(sides[same_face].mean()) * scale,
+        float(np.arctan2(eye_line[1], eye_line[0])),
+    )
+
+
+def fit_mesh(rgb: np.ndarray, region: Region) -> np.ndarray | None:
+    """468 points by (x, y, depth) in pixels, or None if the region holds no face."""
+    size, scale = (_MESH_SIDE, _MESH_SIDE), region.side * _SURROUNDINGS / _MESH_SIDE
+    mapping = region_to_picture(region.centre, scale, region.angle, size)
+    blob = cv2.dnn.blobFromImage(cut_region(rgb, mapping, size), 1 / 255)
+    logit, found = _run("face_landmark.tflite", blob)
+    if not logit.item() > 0:
+        return None
+    points = found.reshape(-1, 3)
+    return np.column_stack([points[:, :2] @ mapping[:, :2].T + mapping[:, 2], points[:, 2] * scale])
