@@ -1,10 +1,10 @@
-"""Jitter and shimmer, from the glottal cycles found in the waveform."""
+"""Glottal cycles, found by where the waveform recurs: their jitter and shimmer, and their rate."""
 
 import numpy as np
 
 from callgauge_workers.audio.compiling import kernel
-from callgauge_workers.audio.framing import HOP
-from callgauge_workers.audio.pitch import SUBHARMONIC_WIDTH
+from callgauge_workers.audio.framing import HOP, windowed
+from callgauge_workers.audio.pitch import HIGHEST, LOWEST, SUBHARMONIC_WIDTH, highest_peaks
 from callgauge_workers.spans import SAMPLE_RATE
 
 _SEARCH = 0.25
@@ -17,30 +17,63 @@ _LEAST_LIKENESS = 0.5
 _MARK, _PERIOD, _EARLIER_PERIOD, _JITTER, _JITTER_DDP, _SHIMMER = range(6)
 
 
+_COMPARED_WIDTH = 272
+_LAGS = np.arange(SAMPLE_RATE // HIGHEST, SAMPLE_RATE // LOWEST + 2)
+CORRELATION_WIDTH = _COMPARED_WIDTH + int(_LAGS[-1]) + 1
+# Two periods match as well as one does, so each octave of lag costs a little.
+_LAG_PREFERENCE = (1 - 0.06 * np.log2(_LAGS / _LAGS[0])).astype(np.float32)
+
+
 @kernel
-def _match(samples: np.ndarray, width: int, shortest: int, likeness: np.ndarray) -> tuple[float, float]:
-    """The lag at which the first ``width`` samples best recur (0 for none), and the gain between them."""
+def _correlate(samples: np.ndarray, width: int, shortest: int, likeness: np.ndarray) -> tuple[int, float]:
+    """Fill in how the first ``width`` samples correlate with those at each lag from ``shortest`` on.
+
+    Returns the place of the best lag, and the gain in amplitude there.
+    """
     own = moved = 1e-20
     later = samples[shortest:]
     for at in range(width):
-        own += samples[at] * samples[at]
-        moved += later[at] * later[at]
+        own += np.float64(samples[at]) * samples[at]
+        moved += np.float64(later[at]) * later[at]
     best, best_energy = 0, moved
     for step in range(len(likeness)):
         later = samples[shortest + step :]
         product = np.float32(0)
         for at in range(width):
             product += samples[at] * later[at]
-        likeness[step] = product / np.sqrt(own * moved)
+        likeness[step] = product / np.sqrt(own * max(moved, 1e-6 * own))
         if likeness[step] > likeness[best]:
             best, best_energy = step, moved
-        moved += later[width] * later[width] - later[0] * later[0]
+        moved += np.float64(later[width]) * later[width] - np.float64(later[0]) * later[0]
+    return best, np.sqrt(abs(best_energy) / own)
+
+
+@kernel
+def _correlate_frames(frames: np.ndarray, width: int, shortest: int, likeness: np.ndarray) -> None:
+    for index in range(len(frames)):
+        _correlate(frames[index], width, shortest, likeness[index])
+
+
+def correlation_pitch(samples: np.ndarray, count: int) -> np.ndarray:
+    """The rate (Hz) at which each frame's first 17 ms recur, or 0 if they do not."""
+    frames = windowed(samples, count, np.ones(CORRELATION_WIDTH, np.float32), size=CORRELATION_WIDTH)
+    frames -= frames.mean(axis=1, keepdims=True)
+    likeness = np.empty((count, len(_LAGS)), np.float32)
+    _correlate_frames(frames, _COMPARED_WIDTH, int(_LAGS[0]), likeness)
+    places, heights = highest_peaks((likeness * _LAG_PREFERENCE).T.copy())
+    return SAMPLE_RATE / (places + int(_LAGS[0])) * (heights > _LEAST_LIKENESS)
+
+
+@kernel
+def _match(samples: np.ndarray, width: int, shortest: int, likeness: np.ndarray) -> tuple[float, float]:
+    """The lag at which the first ``width`` samples best recur (0 for none), and the gain between them."""
+    best, gain = _correlate(samples, width, shortest, likeness)
     if best == 0 or best == len(likeness) - 1 or not likeness[best] > _LEAST_LIKENESS:
         return 0.0, 1.0
     rise, fall = likeness[best] - likeness[best - 1], likeness[best] - likeness[best + 1]
     if not fall >= 0 or not rise > 0:
         return 0.0, 1.0
-    return shortest + best + (rise - fall) / (rise + fall) / 2, np.sqrt(best_energy / own)
+    return shortest + best + (rise - fall) / (rise + fall) / 2, gain
 
 
 @kernel

@@ -16,9 +16,10 @@ BLOCK_FRAMES = 128
 class Blocks:
     """Regroups pieces of any size into blocks that hold whole frames of ``width`` samples."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, lead: int = 0) -> None:
+        """``lead`` samples of silence come before the first piece."""
         self._width = width
-        self._held = np.empty(0, np.float32)
+        self._held = np.zeros(lead, np.float32)
 
     def push(self, samples: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
         """Yield each block with its number of frames. Frame ``i`` starts at ``i * HOP`` in the block."""

@@ -15,7 +15,6 @@ HAMMING = np.hamming(WIDTH).astype(np.float32)
 
 _CEPSTRUM_BANDS = 26
 _LIFTER = 22
-_FULL_SCALE = 32767.0
 
 
 def short_spectra(samples: np.ndarray, count: int) -> np.ndarray:
@@ -31,24 +30,30 @@ def filter_bank(bands: int, *, low: float, high: float) -> np.ndarray:
     """Bands by bins: triangles of height 1, evenly spaced and straight-sided on the mel scale."""
     edges, spacing = np.linspace(_mel(low), _mel(high), bands + 2, retstep=True)
     bins = _mel(np.arange(SIZE // 2 + 1) * SAMPLE_RATE / SIZE)
-    return np.maximum(1 - np.abs(bins - edges[1:-1, None]) / spacing, 0)
+    bank = np.maximum(1 - np.abs(bins - edges[1:-1, None]) / spacing, 0)
+    bank[:, : round(low * SIZE / SAMPLE_RATE) + 1] = 0  # HTK starts above the bin nearest the low edge.
+    return bank
 
 
 class LogBands:
-    """The natural log of each mel band's power, in 16-bit units and floored at 1, so that silence is 0."""
+    """The natural log of each mel band's power, taken as at least ``floor``. A sample of 1 is ``unit``."""
 
-    def __init__(self, bands: int, *, low: float, high: float) -> None:
-        self._bank = LinearMap(filter_bank(bands, low=low, high=high) * _FULL_SCALE**2)
+    def __init__(self, bands: int, *, low: float, high: float, floor: float, unit: float = 1) -> None:
+        self._bank = LinearMap(filter_bank(bands, low=low, high=high) * unit**2)
+        self._floor = floor
 
     def __call__(self, spectra: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(self._bank(spectra), 1))
+        return np.log(np.maximum(self._bank(spectra), self._floor))
 
 
 class Cepstra:
     """The liftered mel cepstral coefficients of the given orders, from 26 bands."""
 
-    def __init__(self, orders: Sequence[int], *, low: float) -> None:
-        self._bands = LogBands(_CEPSTRUM_BANDS, low=low, high=SAMPLE_RATE / 2)
+    def __init__(
+        self, orders: Sequence[int], *, low: float = 0, floor: float = 1, unit: float = 32767
+    ) -> None:
+        """The defaults are HTK's. See ``LogBands``."""
+        self._bands = LogBands(_CEPSTRUM_BANDS, low=low, high=SAMPLE_RATE / 2, floor=floor, unit=unit)
         order = np.array(orders)[:, None]
         cosines = np.cos(np.pi * order * (np.arange(_CEPSTRUM_BANDS) + 0.5) / _CEPSTRUM_BANDS)
         lifter = 1 + _LIFTER / 2 * np.sin(np.pi * order / _LIFTER)

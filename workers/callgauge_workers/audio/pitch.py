@@ -6,11 +6,12 @@ import numpy as np
 
 from callgauge_workers.audio.compiling import kernel
 from callgauge_workers.audio.framing import windowed
-from callgauge_workers.audio.spectra import LinearMap, power_spectra
+from callgauge_workers.audio.spectra import LinearMap, inverse_transform, power_spectra
 from callgauge_workers.spans import SAMPLE_RATE
 
 LOWEST, HIGHEST = 52, 620
 SUBHARMONIC_WIDTH = 960
+CEPSTRAL_WIDTH = 640
 
 _SIZE = 1024
 _BINS = _SIZE // 2 + 1
@@ -22,6 +23,10 @@ _LAST_POINT = int(_POINTS_PER_OCTAVE * np.log2(HIGHEST / _SCALE_START)) + 1
 _HARMONICS = 15
 _HARMONIC_DECAY = 0.85
 _NEGLIGIBLE_WEIGHT = 0.004
+
+_HAMMING = np.hamming(CEPSTRAL_WIDTH).astype(np.float32)
+_SHORTEST_LAG = SAMPLE_RATE // 500
+_CEPSTRAL_FLOOR = 1e-3
 
 
 @kernel
@@ -86,6 +91,18 @@ def subharmonic_pitch(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.n
     places, heights = highest_peaks(scores[:-1])
     voicing = np.maximum(heights - scores[-1], 0) / np.maximum(heights, 1e-20)
     return _SCALE_START * np.exp2((places + _FIRST_POINT) / _POINTS_PER_OCTAVE), voicing
+
+
+def cepstral_pitch(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pitch (Hz, up to 500) of each 40 ms frame by its cepstrum, and its voicing by autocorrelation."""
+    spectra = power_spectra(windowed(samples, count, _HAMMING, size=_SIZE))
+    lags = inverse_transform(spectra, SAMPLE_RATE // LOWEST)
+    _, strength = highest_peaks(np.abs(lags[_SHORTEST_LAG - 1 :]))
+    energy = np.maximum(lags[0], 1e-20)
+    # The floor follows the frame's level, so that the pitch does not.
+    cepstra = inverse_transform(np.log(spectra + _CEPSTRAL_FLOOR * energy), len(lags))
+    places, _ = highest_peaks(cepstra[_SHORTEST_LAG - 1 :])
+    return SAMPLE_RATE / np.maximum(places + (_SHORTEST_LAG - 1), _SHORTEST_LAG), strength / energy
 
 
 def without_blips(pitch: np.ndarray) -> np.ndarray:

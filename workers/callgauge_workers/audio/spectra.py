@@ -26,6 +26,14 @@ def power_spectra(frames: np.ndarray) -> np.ndarray:
     return cv2.transpose(power)
 
 
+def inverse_transform(spectra: np.ndarray, lags: int) -> np.ndarray:
+    """The first ``lags`` of the unscaled inverse transform of real spectra: of power, an autocorrelation."""
+    rows = cv2.transpose(spectra)
+    packed = np.zeros((len(rows), 2 * (len(spectra) - 1)), np.float32)
+    packed[:, 0], packed[:, 1::2] = rows[:, 0], rows[:, 1:]
+    return cv2.transpose(cv2.idft(packed, packed, cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT)[:, :lags])
+
+
 @kernel
 def _multiply(
     starts: np.ndarray, inputs: np.ndarray, weights: np.ndarray, values: np.ndarray, result: np.ndarray

@@ -1,9 +1,9 @@
 """What the emobase sets share: descriptors of every frame, summed up in one vector for a span."""
 
 from collections.abc import Callable, Sequence
+from numbers import Real
 
 import numpy as np
-import soxr
 from numpy.typing import ArrayLike
 
 from callgauge_workers.audio.contours import deltas, smoothed
@@ -11,6 +11,7 @@ from callgauge_workers.audio.framing import Blocks
 from callgauge_workers.audio.functionals import summarise
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features.contract import Outcome, Unusable
+from callgauge_workers.media.resampling import to_mono_16k
 from callgauge_workers.spans import SAMPLE_RATE
 
 SHORTEST_SECONDS = 0.1
@@ -18,7 +19,6 @@ SHORTEST_SECONDS = 0.1
 _FRAMES_LEFT_OUT = 3
 """The sets' definition leaves out the last frames, whose smoothed deltas would reach past the end."""
 _VALUES_AT_ONCE = 2**17
-_RATES = (1_000, 768_000)
 
 
 def indexed(name: str, indices: range) -> list[str]:
@@ -79,41 +79,18 @@ class SummaryStream:
             return Unusable(f"it is too short (under {SHORTEST_SECONDS} s)")
         descriptors = np.concatenate(self._described, axis=1)
         self._described.clear()
-        vector = self._sum_up(descriptors)
-        return vector if np.isfinite(vector).all() else Unusable("its samples are far outside -1 to 1")
+        return self._sum_up(descriptors)
 
 
-def describe_array(stream: SummaryStream, samples: ArrayLike, sample_rate: float) -> np.ndarray:
+def describe_array(stream: SummaryStream, samples: ArrayLike, sample_rate: int) -> np.ndarray:
     """Pass a user's array through a fresh stream."""
-    mono = _as_float(np.asarray(samples))
-    if not isinstance(sample_rate, int | float | np.number) or not _RATES[0] <= sample_rate <= _RATES[1]:
-        raise CallgaugeError(
-            f"The sample rate is {sample_rate!r}. Give it in hertz, from {_RATES[0]:,} to {_RATES[1]:,}."
-        )
-    stream.push(mono if sample_rate == SAMPLE_RATE else soxr.resample(mono, sample_rate, SAMPLE_RATE))
+    samples = np.asarray(samples)
+    if not isinstance(sample_rate, Real):
+        raise CallgaugeError("Pass the samples first, and then their rate in hertz, such as 16000.")
+    if samples.dtype.kind == "f" and not np.isfinite(samples).all():
+        raise CallgaugeError("The samples hold NaN or infinity. Replace or cut those first.")
+    stream.push(to_mono_16k(samples, sample_rate))
     outcome = stream.finish()
     if isinstance(outcome, Unusable):
         raise CallgaugeError(f"The audio has no features: {outcome.reason}.")
     return outcome
-
-
-def _as_float(samples: np.ndarray) -> np.ndarray:
-    if samples.dtype.kind not in "fiu":
-        raise CallgaugeError(f"The samples must be floats or integers, not {samples.dtype}.")
-    if samples.ndim == 2 and 1 in samples.shape:
-        samples = samples.ravel()
-    if samples.ndim != 1:
-        raise CallgaugeError(
-            f"The samples have shape {samples.shape}. Pass one channel, or the mean of the channels."
-        )
-    if samples.dtype.kind == "f":
-        if not np.isfinite(samples).all():
-            raise CallgaugeError("The samples hold NaN or infinity. Replace or cut those first.")
-        return samples.astype(np.float32, copy=False)
-    if samples.dtype.itemsize > 4:
-        raise CallgaugeError(
-            f"The full scale of {samples.dtype} samples is unknown. "
-            "Pass them as int16 or int32, as recorded, or as floats from -1 to 1."
-        )
-    full_scale = 2.0 ** (8 * samples.dtype.itemsize - 1)
-    return samples.astype(np.float32) / full_scale - (samples.dtype.kind == "u")

@@ -44,13 +44,13 @@ COLUMNS = (
 )
 
 _VOICED_FROM = 0.70
-_CEPSTRA = mel.Cepstra(range(15), low=20)
-_BANDS = mel.LogBands(8, low=20, high=6500)
-# The predictor hears the lowest 138 bins (4.3 kHz) as a frame of 275 samples. That frame's
-# autocorrelation is the cosine transform of their power.
-_LOW_BINS = np.arange(138)
+_CEPSTRA = mel.Cepstra(range(15), low=20, floor=1e-8, unit=1)
+_BANDS = mel.LogBands(8, low=20, high=6500, floor=1e-12)
+# The predictor hears the lowest 4.3 kHz at a rate of 11 kHz, where the 512-point frame has 352 points.
+# That signal's autocorrelation is the cosine transform of those bins' power.
+_LOW_BINS = np.arange(137)
 _LOW_BAND_LAGS = LinearMap(
-    np.cos(2 * np.pi * np.outer(range(ORDER + 1), _LOW_BINS) / 275) * np.where(_LOW_BINS, 1, 0.5)
+    np.cos(2 * np.pi * np.outer(range(ORDER + 1), _LOW_BINS) / 352) * np.where(_LOW_BINS, 1, 0.5)
 )
 
 
@@ -91,10 +91,11 @@ def _open_stream() -> summary.SummaryStream:
     return summary.SummaryStream(pitch.SUBHARMONIC_WIDTH, partial(_describe, CycleTracker()), _sum_up)
 
 
-def emobase2010(samples: ArrayLike, sample_rate: float) -> np.ndarray:
-    """The 1,582 float32 values, named by ``COLUMNS``, of at least 0.1 s of mono audio at any rate.
+def emobase2010(samples: ArrayLike, sample_rate: int) -> np.ndarray:
+    """The 1,582 float32 values, named by ``COLUMNS``, of at least 0.1 s of audio at any rate.
 
-    Floats run from -1 to 1, and integers over their type's range. Raises ``CallgaugeError``.
+    Floats run from -1 to 1, and integers over their type's range. Channels are mixed down.
+    Raises ``CallgaugeError``.
     """
     return summary.describe_array(_open_stream(), samples, sample_rate)
 
