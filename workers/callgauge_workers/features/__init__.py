@@ -15,5 +15,11 @@ FEATURE_SETS: Registry[FeatureSet] = Registry(
         "sift3d": "callgauge_workers.features.sift3d:FEATURE_SET",
         "face": "callgauge_workers.features.face:FEATURE_SET",
         "gaze": "callgauge_workers.features.gaze:FEATURE_SET",
+        "face-shape": "callgauge_workers.features.face:WITH_MEAN_SHAPE",
+        "sift3d-dog": "callgauge_workers.features.sift3d:AT_BLOBS",
+        "sift3d-face": "callgauge_workers.features.sift3d:ON_FACE",
+        "sift3d-fisher": "callgauge_workers.features.sift3d:AS_FISHER_VECTOR",
+        "hog": "callgauge_workers.features.hog:FEATURE_SET",
+        "appearance": "callgauge_workers.features.appearance:FEATURE_SET",
     },
 )

@@ -17,26 +17,30 @@ _RATE = 2
 _THUMBNAIL = (64, 48)
 _FACE_SIZE = (96, 96)
 
-_OF_PICTURE = (*quality.PICTURE_MEASURES, "face_found")
-_OF_FACE = (
-    "face_size",
-    "face_x",
-    "face_y",
-    "face_off_centre",
-    "face_in_view",
-    *(f"face_{name}" for name in (*quality.LIGHT, *quality.FOCUS)),
-    *landmarks.POSE,
-    *landmarks.EXPRESSIONS,
-)
-_OF_CHANGE = ("motion", "frozen")
-_MEASURES = (*_OF_PICTURE, *_OF_FACE, *_OF_CHANGE)
+_OF_PICTURE = {
+    **dict.fromkeys(quality.LIGHT, "lighting"),
+    **dict.fromkeys(quality.FOCUS, "focus"),
+    "saturation": "lighting",
+    **dict.fromkeys(quality.CODING, "noise and compression"),
+    "face_found": "framing",
+}
+_OF_FACE = {
+    **dict.fromkeys(("face_size", "face_x", "face_y", "face_off_centre", "face_in_view"), "framing"),
+    **{f"face_{name}": "lighting" for name in quality.LIGHT},
+    **{f"face_{name}": "focus" for name in quality.FOCUS},
+    **dict.fromkeys(landmarks.POSE, "head pose"),
+    **dict.fromkeys(landmarks.EXPRESSIONS, "expression"),
+}
+_OF_CHANGE = dict.fromkeys(("motion", "frozen"), "movement")
+_MEASURES = _OF_PICTURE | _OF_FACE | _OF_CHANGE
+"""Each measure's family."""
 _STATISTICS = ("mean", "stddev", "percentile10", "percentile90")
 
 
 class _Appearance:
     def __init__(self, spans: Sequence[Span], context: CallContext) -> None:
         self._spans = spans
-        # Not the shared tracker: that one sees every picture when other sets run, and would give other values.
+        # Not the shared tracker, whose meshes depend on the pictures that other sets show it.
         self._tracker = FaceTracker()
         self._rows: list[np.ndarray] = []
         self._first_tick = 0
@@ -108,6 +112,7 @@ FEATURE_SET = FeatureSet(
     version=1,
     medium="video",
     columns=tuple(f"{measure}_{statistic}" for measure in _MEASURES for statistic in _STATISTICS),
+    groups=tuple(family for family in _MEASURES.values() for _ in _STATISTICS),
     start=_Appearance,
     frame_rate=_RATE,
     models=(FACE_MODELS,),

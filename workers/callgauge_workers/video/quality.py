@@ -7,7 +7,7 @@ from callgauge_workers.video.pictures import fitted_size, resize, to_gray
 
 LIGHT = ("brightness", "contrast", "dark_share", "bright_share")
 FOCUS = ("sharpness", "blur")
-PICTURE_MEASURES = (*LIGHT, *FOCUS, "saturation", "noise", "blockiness", "flat_share", "resolution")
+CODING = ("noise", "blockiness", "flat_share", "resolution")
 
 _VIEWING_SIDE = 480
 _DETAIL_SIDE = 512
@@ -18,7 +18,7 @@ _NOISE_KERNEL = np.outer([1, -2, 1], [1, -2, 1]) / 6
 
 
 def measure_picture(rgb: np.ndarray) -> np.ndarray:
-    """``PICTURE_MEASURES``. Focus is judged at a common size, as a viewer's window would show it."""
+    """``LIGHT``, ``FOCUS``, saturation and ``CODING``. Focus is judged at the size of a viewer's window."""
     gray = to_gray(rgb)
     viewed = resize(gray, fitted_size(gray, _VIEWING_SIDE))
     # Scaling wipes out noise and the codec's grid, so those are measured in the middle of the original.
