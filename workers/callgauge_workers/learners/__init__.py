@@ -13,5 +13,11 @@ LEARNERS: Registry[Learner] = Registry(
         "boosting": "callgauge_workers.learners.boosting:LEARNER",
         "adaboost": "callgauge_workers.learners.adaboost:LEARNER",
         "forest": "callgauge_workers.learners.forest:LEARNER",
+        "rbf-svm": "callgauge_workers.learners.rbf_svm:LEARNER",
+        "mkl-svm": "callgauge_workers.learners.mkl_svm:LEARNER",
+        "mlp": "callgauge_workers.learners.mlp:LEARNER",
+        "ridge": "callgauge_workers.learners.ridge:LEARNER",
+        "late-fusion": "callgauge_workers.learners.late_fusion:LEARNER",
+        "auto": "callgauge_workers.learners.auto:LEARNER",
     },
 )

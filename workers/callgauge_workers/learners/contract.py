@@ -49,4 +49,4 @@ class Learner:
     """Whether its probabilities are shares of votes, which class weights would barely move."""
     self_tuning: bool = False
     """Whether it pursues the objective itself. Its ``fit`` then also takes ``means`` and ``groups``,
-    it may leave its choices in ``details_``, and it may offer ``estimate`` (see ``learning.fitting``)."""
+    it may leave its choices in ``details_``, and it may offer ``estimate`` (see ``learning.estimates``)."""

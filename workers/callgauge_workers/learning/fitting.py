@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
@@ -12,14 +11,11 @@ from sklearn.utils.validation import has_fit_parameter
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learners.contract import Learner, Problem
+from callgauge_workers.learning.estimates import balancing_weights, estimate
 from callgauge_workers.learning.folds import inner_splits
 from callgauge_workers.learning.preparation import Preparation
 from callgauge_workers.learning.rounding import Rounding, objective_score
 from callgauge_workers.learning.threads import one_quiet_thread
-
-SEARCH_FOLDS = 3
-# Turns a support vector machine's margins into rough probabilities: 95% on the margin itself.
-_MARGIN_SHARPNESS = 3.0
 
 
 class Estimates(NamedTuple):
@@ -50,7 +46,7 @@ class Fitted:
             return Estimates(np.empty(0, dtype=int), np.empty(0)), scores
         with one_quiet_thread():
             prepared = self.preparation.apply(features) if self.preparation else features
-            predicted, expected, shares = _estimate(self.estimator, prepared)
+            predicted, expected, shares = estimate(self.estimator, prepared)
         seen = self.estimator.classes_
         if self.vote_weights is not None:
             predicted = seen[np.argmax(shares * self.vote_weights, axis=1)]
@@ -59,19 +55,6 @@ class Fitted:
         scores[:, np.searchsorted(self.problem.classes, seen)] = shares
         expected = expected.astype(float) if self.problem.ordered else np.full(len(features), np.nan)
         return Estimates(predicted.astype(int), expected), scores
-
-
-def _estimate(estimator: Any, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The predicted class, the expected value, and a share for each of ``estimator.classes_``."""
-    if hasattr(estimator, "estimate"):
-        return estimator.estimate(features)
-    if hasattr(estimator, "predict_proba"):
-        shares = estimator.predict_proba(features)
-    else:
-        margins = estimator.decision_function(features)
-        margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
-        shares = softmax(_MARGIN_SHARPNESS * margins, axis=1)
-    return estimator.classes_[shares.argmax(axis=1)], shares @ estimator.classes_, shares
 
 
 def fit(
@@ -94,7 +77,7 @@ def fit(
         rounded = problem.objective == "qwk" and problem.ordered
         if not (searched or rounded) or not np.ptp(labels):
             return _fit_once(chosen, problem, features, labels, {})
-        splits = inner_splits(labels, groups, SEARCH_FOLDS, problem.seed)
+        splits = inner_splits(labels, groups, problem.seed)
         # Placing the cuts takes only a sample of held-out estimates, which one fold gives.
         splits = splits if searched else splits[:1]
         trials = [
@@ -147,12 +130,11 @@ def _fit_once(
         estimator.set_params(**parameters)
     vote_weights = None
     if problem.objective == "harmonic_mean" and not learner.self_tuning:
-        _, positions, members = np.unique(labels, return_inverse=True, return_counts=True)
-        class_weights = members.mean() / members
+        class_weights, row_weights = balancing_weights(labels)
         if learner.votes or not has_fit_parameter(estimator, "sample_weight"):
             vote_weights = class_weights
         else:
-            extras["sample_weight"] = class_weights[positions]
+            extras["sample_weight"] = row_weights
     estimator.fit(features, labels, **extras)
     return Fitted(
         problem, preparation, estimator, parameters | getattr(estimator, "details_", {}), vote_weights

@@ -42,7 +42,7 @@ def _dealing_order(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndar
 
 
 def inner_splits(
-    labels: np.ndarray, groups: np.ndarray, folds: int, seed: int
+    labels: np.ndarray, groups: np.ndarray, seed: int, folds: int = 3
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """The (training, held-out) rows of a search. With one group, its rows are all there is to split."""
     assigned = assign_folds(labels, groups if np.ptp(groups) else None, folds, seed)

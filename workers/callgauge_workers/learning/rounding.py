@@ -33,13 +33,31 @@ class Rounding:
         shrinkage = held_out.std() / max(labels.std(), 1e-9)
         candidates = [
             halfway,
-            halfway - (labels.mean() - held_out.mean()),
             held_out.mean() + (halfway - labels.mean()) * shrinkage,
             np.quantile(held_out, np.cumsum(members)[:-1] / len(labels)),
-            np.where(np.arange(len(halfway)) < members.argmax(), -np.inf, np.inf),
+            _likeliest_cuts(held_out, labels, points, members),
+            _likeliest_cuts(held_out, labels, points, np.ones(len(points))),
         ]
         roundings = [cls(points, cuts) for cuts in candidates]
         return max(roundings, key=lambda rounding: objective_score(problem, labels, rounding.apply(held_out)))
 
     def apply(self, estimates: np.ndarray) -> np.ndarray:
         return self.points[np.searchsorted(self.cuts, estimates, side="right")]
+
+
+def _likeliest_cuts(
+    held_out: np.ndarray, labels: np.ndarray, points: np.ndarray, priors: np.ndarray
+) -> np.ndarray:
+    """Bayes' cuts, if estimates scatter normally about a line. With no signal, the commonest point wins."""
+    centred = labels - labels.mean()
+    slope = max(centred @ held_out / max(centred @ centred, 1e-9), 1e-9)
+    centres = held_out.mean() + slope * (points - labels.mean())
+    scatter = max(np.var(held_out - slope * centred), 1e-6)
+    cuts = []
+    for cut in range(1, len(points)):
+        below, above = centres[:cut, None], centres[cut:]
+        crossings = (below + above) / 2 + scatter * np.log(priors[:cut, None] / priors[cut:]) / (
+            slope * (points[cut:] - points[:cut, None])
+        )
+        cuts.append(crossings.max(axis=0).min())
+    return np.array(cuts)

@@ -1,0 +1,11 @@
+"""Linear and kernel regressions for each stream, weighted inside the training rows."""
+
+from callgauge_workers.learners.contract import Learner, Problem
+from callgauge_workers.learners.stacking import Stack
+
+
+def build(problem: Problem) -> Stack:
+    return Stack(problem, problem.stream_columns, kernels=True)
+
+
+LEARNER = Learner(version=1, build=build, takes_missing_streams=True, self_tuning=True)
