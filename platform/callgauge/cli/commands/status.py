@@ -1,0 +1,44 @@
+import click
+
+from callgauge.cli.options import json_option
+from callgauge.cli.output import print_json, print_table, printable
+
+_FAILURES_SHOWN = 20
+
+
+@click.command()
+@click.option("--study", metavar="NAME", help="Only this study.")
+@click.option(
+    "--all-failures", is_flag=True, help=f"List every failed recording, not just {_FAILURES_SHOWN}."
+)
+@json_option
+def status(study: str | None, all_failures: bool, as_json: bool) -> None:
+    """Show what is stored, and which recordings failed."""
+    from callgauge.home import Home
+    from callgauge.status import failed_recordings, study_status
+
+    home = Home()
+    table = study_status(home, study=study)
+    if as_json:
+        print_json(table)
+        return
+    if table.empty:
+        click.echo(
+            "There is no study here yet. Load one with `callgauge ingest FOLDER`, or try `callgauge demo`."
+        )
+        return
+    print_table(
+        ["study", "calls", "turns", "ratings", "excluded ratings", "failed recordings"],
+        [
+            (name + " (synthetic)" * synthetic, *totals)
+            for name, *totals, synthetic in table.itertuples(index=False)
+        ],
+    )
+    for name in table.loc[table["failed_recordings"] > 0, "study"]:
+        failures = failed_recordings(home, study=name)
+        shown = failures if all_failures else failures.head(_FAILURES_SHOWN)
+        click.echo(printable(f"\nFailed recordings of {name}:"))
+        for failure in shown.itertuples():
+            click.echo(printable(f"  call {failure.call}, {failure.recording}: {failure.reason}"))
+        if len(shown) < len(failures):
+            click.echo(f"  and {len(failures) - len(shown)} more, which --all-failures lists.")

@@ -1,0 +1,28 @@
+"""Agreement between a study's raters."""
+
+import numpy as np
+import pandas as pd
+
+from callgauge.filters import EVERY_CALL, Filters
+from callgauge.home import Home
+from callgauge.ratings.coefficients import COEFFICIENTS, coefficients
+from callgauge.ratings.snapshot import select_ratings
+
+
+def agreement(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
+    """A row of coefficients for each rubric and role, null where undefined.
+
+    ``items`` counts the calls and turns that several people rated; ``raters`` and ``ratings`` are of those.
+    """
+    with home.reading() as connection:
+        selection = select_ratings(home, connection, study, filters)
+    rows = []
+    for panel in selection.panels():
+        first = panel.only(np.bincount(panel.items)[panel.items] > 1).without_repeats()
+        shared = first.only(np.bincount(first.items)[first.items] > 1)
+        numbers, items = pd.factorize(shared.items)
+        found = coefficients(numbers, shared.raters, shared.codes, panel.rubric)
+        sizes = len(items), np.count_nonzero(np.bincount(shared.raters)), len(shared)
+        rows.append((panel.rubric.name, panel.role, *sizes, *found.values()))
+    table = pd.DataFrame(rows, columns=["rubric", "role", "items", "raters", "ratings", *COEFFICIENTS])
+    return table.astype(dict.fromkeys(COEFFICIENTS, float))

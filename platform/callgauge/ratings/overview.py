@@ -1,0 +1,72 @@
+"""How much a study holds for each task, and what it can be filtered by."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.columns import read_columns
+from callgauge.db.tables.studies import batches, calls, recordings
+from callgauge.filters import EVERY_CALL, Filters
+from callgauge.home import Home
+from callgauge.ratings.snapshot import natural_order, select_ratings
+from callgauge.studies import find_study
+
+
+@dataclass(frozen=True)
+class FilterChoices:
+    tasks: tuple[str, ...]
+    batches: tuple[str, ...]
+    system_versions: tuple[str, ...]
+    first_day: date | None
+    last_day: date | None
+
+
+def filter_choices(home: Home, *, study: str | None = None) -> FilterChoices:
+    """The values that the study's calls have. Reads no ratings."""
+    with home.reading() as connection:
+        in_study = calls.c.study_id == find_study(connection, study).id
+        named = (calls.c.task, batches.c.name, calls.c.system_version)
+        kinds = connection.execute(
+            sa.select(*named).distinct().select_from(calls.outerjoin(batches)).where(in_study)
+        ).all()
+        first, last = connection.execute(
+            sa.select(sa.func.min(calls.c.started_at), sa.func.max(calls.c.started_at)).where(in_study)
+        ).one()
+    tasks, batch_names, versions = (
+        tuple(sorted({kind[at] for kind in kinds} - {None}, key=natural_order)) for at in range(len(named))
+    )
+    return FilterChoices(tasks, batch_names, versions, first and first.date(), last and last.date())
+
+
+def task_overview(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
+    """The calls, recorded calls, hours, raters and ratings of all calls (a null task), then of each task."""
+    with home.reading() as connection:
+        selection = select_ratings(home, connection, study, filters)
+        snapshot = selection.snapshot
+        recording_id = sa.func.coalesce(calls.c.recording_id, calls.c.video_id)
+        recorded = read_columns(
+            connection,
+            sa.select(calls.c.id, sa.func.coalesce(recordings.c.duration, 0).label("seconds"))
+            .select_from(calls.join(recordings, recordings.c.id == recording_id))
+            .where(calls.c.study_id == snapshot.study.id, recordings.c.problem.is_(None)),
+        )
+    tasks = snapshot.groups["task"]
+    # Row 0 is for the calls with no task, and then for the total.
+    row_of, size = tasks.codes.astype(int) + 1, len(tasks.categories) + 1
+    seconds = recorded.set_index("id")["seconds"].reindex(snapshot.call_ids).to_numpy()
+    by_call = {"calls": 1, "recorded_calls": np.isfinite(seconds), "hours": np.nan_to_num(seconds) / 3600}
+    totals = {name: np.bincount(row_of, selection.chosen * value, size) for name, value in by_call.items()}
+    totals["ratings"] = np.zeros(size)
+    rated = np.zeros((size, len(snapshot.raters)), bool)
+    for panel in selection.panels():
+        totals["ratings"] += np.bincount(row_of[panel.calls], minlength=size)
+        rated[row_of[panel.calls], panel.raters] = True
+    for total in totals.values():
+        total[0] = total.sum()
+    rated[0] = rated.any(axis=0)
+    table = pd.DataFrame({"task": [None, *tasks.categories], **totals, "raters": rated.sum(axis=1)})
+    table = table.astype({"calls": int, "recorded_calls": int, "ratings": int})
+    return table[table["task"].isna() | (table["calls"] > 0)].reset_index(drop=True)
