@@ -40,8 +40,8 @@ MODELS = {
         used_by=("turn detection", "proficiency", "proficiency-fast"),
         source=Wheel("silero-vad==6.3"),
         files={
-            "silero_vad/data/silero_vad_16k_sequence.onnx": (
-                "b8918bcf4e9e13870dd43a6eda22ab4faaa0afcb22b9c7cd6bc85900d30cffca"
+            "silero_vad/data/silero_vad_16k.safetensors": (
+                "64cf7fecff23d5f1c4053940a94290b21959efae78b32b6e535f69758591797d"
             ),
         },
     ),
@@ -52,8 +52,8 @@ MODELS = {
         used_by=("proficiency",),
         source=Wheel("speechmos==0.0.1.1"),
         files={
-            "speechmos/dnsmos_models/sig_bak_ovr.onnx": (
-                "269fbebdb513aa23cddfbb593542ecc540284a91849ac50516870e1ac78f6edd"
+            "speechmos/dnsmos_models/model_v8.onnx": (
+                "9246480c58567bc6affd4200938e77eef49468c8bc7ed3776d109c07456f6e91"
             ),
         },
     ),

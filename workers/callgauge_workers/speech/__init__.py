@@ -1,0 +1,1 @@
+"""What pretrained models hear in a recording: turns, words, phones and embeddings."""
