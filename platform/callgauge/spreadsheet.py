@@ -1,19 +1,22 @@
 """CSV in which users' text stays text."""
 
-import pandas as pd
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0")
 
 
-def safe_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
+def safe_csv(frame: "pd.DataFrame", *, header: bool = True) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not."""
-    escaped = frame.rename(columns=_as_text)
+    escaped = frame.rename(columns=as_text)
     for name in escaped.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
-        escaped[name] = escaped[name].astype(object).map(_as_text)
+        escaped[name] = escaped[name].astype(object).map(as_text)
     return escaped.to_csv(index=False, header=header, lineterminator="\r\n")
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     if isinstance(value, str) and (value.startswith(_FORMULA_STARTS) or value.lstrip().startswith("=")):
         return "'" + value
     return value

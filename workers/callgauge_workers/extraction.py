@@ -55,6 +55,8 @@ def warm_up(names: Iterable[str]) -> None:
         feature_set = FEATURE_SETS[name]
         if feature_set.medium == "audio":
             # Sets with a model are slow to load, and their compiled code is emobase2010's.
-            extractor = FEATURE_SETS["emobase2010" if feature_set.models else name].start([Span()], CallContext())
+            extractor = FEATURE_SETS["emobase2010" if feature_set.models else name].start(
+                [Span()], CallContext()
+            )
             extractor.push(sound)
             extractor.finish()

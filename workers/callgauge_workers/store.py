@@ -10,9 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import fsspec
 import numpy as np
-from fsspec.implementations.local import LocalFileSystem
 
 from callgauge_workers.errors import CallgaugeError, Unavailable
 
@@ -37,12 +35,16 @@ class Store:
     """
 
     def __init__(self, url: str) -> None:
+        import fsspec  # Slow to import, and commands on plain files have no store.
+
         self.url = url
         try:
             self.fs, self._root = fsspec.url_to_fs(url)
         except (ImportError, ValueError) as error:
-            raise CallgaugeError(f"Cannot open the store {url}: {error}. Check CALLGAUGE_STORE_URL.") from None
-        self._local = isinstance(self.fs, LocalFileSystem)
+            raise CallgaugeError(
+                f"Cannot open the store {url}: {error}. Check CALLGAUGE_STORE_URL."
+            ) from None
+        self._local = "file" in self.fs.protocol
 
     def locate(self, path: str) -> str:
         return f"{self._root}/{path}"

@@ -1,0 +1,35 @@
+"""``features``."""
+
+from pathlib import Path
+
+import click
+
+from callgauge.cli.bars import progress_bars
+from callgauge.cli.options import workers_option
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--set", "feature_set", default="emobase2010", show_default=True, metavar="NAME")
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="F.csv or F.parquet."
+)
+@click.option("--channel", type=click.IntRange(0), metavar="N", help="From 0.  [default: all, mixed]")
+@workers_option
+def features(
+    paths: tuple[Path, ...], feature_set: str, out: Path, channel: int | None, workers: int | None
+) -> None:
+    """Write a row of features for each recording. A PATH is a file or a folder; no study is needed.
+
+    A file that cannot be used is named and left out.
+    """
+    from callgauge.cluster.connecting import ALL_CORES
+    from callgauge.file_features import describe_files, write_vectors
+
+    if out.suffix.lower() not in (".csv", ".parquet"):
+        raise click.UsageError(f"{out} should end in .csv or .parquet.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with progress_bars() as progress:
+        vectors, unusable = describe_files(paths, feature_set, channel, workers or ALL_CORES, None, progress)
+    write_vectors(vectors, feature_set, out)
+    click.echo(f"Wrote {out}. Files described: {len(vectors)}; left out: {unusable}.", err=True)

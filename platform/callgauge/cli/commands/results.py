@@ -1,0 +1,40 @@
+"""``results``."""
+
+from pathlib import Path
+
+import click
+
+from callgauge.cli.options import json_option, study_option
+from callgauge.cli.output import print_json
+from callgauge.cli.result_output import print_results
+
+_FORMAT_OF_SUFFIX = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
+
+
+@click.command()
+@click.argument("run", type=int, required=False)
+@click.option("--all", "everything", is_flag=True, help="Show every cell, task and left-out call.")
+@click.option("--format", "form", type=click.Choice(list(_FORMAT_OF_SUFFIX.values()), case_sensitive=False))
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write F.csv, F.md or F.tex.")
+@study_option
+@json_option
+def results(
+    run: int | None, everything: bool, form: str | None, out: Path | None, study: str | None, as_json: bool
+) -> None:
+    """Show the latest run's scores, or those of RUN."""
+    from callgauge.home import Home
+    from callgauge.runs.results import run_results
+    from callgauge.runs.tables import FORMATS
+
+    if out and not (form := form or _FORMAT_OF_SUFFIX.get(out.suffix.lower())):
+        raise click.UsageError(f"{out} should end in .csv, .md or .tex, or come with --format.")
+    found = run_results(Home(), run, study=study)
+    if out and form:
+        out.write_text(FORMATS[form](found), encoding="utf-8", newline="")
+        click.echo(f"Wrote {out}.", err=True)
+    if as_json:
+        print_json(found)
+    elif form and not out:
+        click.echo(FORMATS[form](found), nl=False)
+    elif not out:
+        print_results(found, everything=everything)

@@ -1,0 +1,79 @@
+"""Prints a run's results for people."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from callgauge.cli.output import print_table, printable
+
+if TYPE_CHECKING:
+    from callgauge.runs.results import RunResults
+
+_ROWS_IN_FULL = 60
+_CALLS_NAMED = 20
+
+
+def print_results(found: "RunResults", *, everything: bool = False) -> None:
+    """A large run shows each cell over all tasks, and a huge one its best cells, unless ``everything``."""
+    from callgauge.runs.tables import footnotes, readable_table
+
+    click.echo(printable(f"Run {found.run} of {found.study}"))
+    table = readable_table(found)
+    shortened = len(table) > _ROWS_IN_FULL and not everything
+    if shortened:
+        rows = found.results
+        best = rows["picked_afterwards"] | (
+            rows.groupby(["rubric", "role", "level"])["cell"].transform("nunique") == 1
+        )
+        overall = rows["task"].isna()
+        table = table[overall if overall.sum() <= _ROWS_IN_FULL else best & overall]
+    for (rubric, role, level), part in (
+        table.groupby(["rubric", "role", "level"], sort=False) if len(table) else ()
+    ):
+        click.echo(
+            printable(f"\n{rubric}, rated by {'the crowd' if role == 'crowd' else role + 's'}, per {level}")
+        )
+        shown = part.drop(columns=["rubric", "role", "level"])
+        shown = shown.loc[:, (shown != "").any()]
+        print_table(list(shown.columns), shown.to_numpy().tolist(), text_columns=3)
+    if len(found.learning_curve):
+        click.echo("\nLearning curve: scores with a share of the training callers")
+        curve = found.learning_curve.filter(regex="^(?!.*_interval)").dropna(axis=1, how="all")
+        curve["training_spans"] = curve["training_spans"].round().astype(int)
+        print_table(
+            [name.replace("_", " ") for name in curve],
+            curve.astype(object).to_numpy().tolist(),
+            text_columns=5,
+        )
+
+    lines = footnotes(found) if len(table) else ["No cell has results.", *found.notes]
+    if shortened:
+        lines.append(f"`callgauge results {found.run} --all` shows every cell and task.")
+    lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]
+    lines += _left_out(found, everything)
+    click.echo(printable("\n" + "\n".join(lines)))
+
+
+def _left_out(found: "RunResults", everything: bool) -> list[str]:
+    if found.left_out.empty:
+        return []
+    listed = [
+        f"  {call} ({', '.join(part['feature_set'].unique())}"
+        + (
+            ""
+            if (part["level"] == "call").any()
+            else f"; {part['spans'].max()} of its {part['level'].iloc[0]}s"
+        )
+        + f"): {reason}"
+        # The calls that simply have no recording come last, so that broken files are among those named.
+        for (call, reason), part in sorted(
+            found.left_out.groupby(["call_id", "reason"]),
+            key=lambda group: group[0][1].startswith("it has no"),
+        )[: None if everything else _CALLS_NAMED]
+    ]
+    more = len(found.left_out.drop_duplicates(["call_id", "reason"])) - len(listed)
+    return [
+        f"Calls left out, wholly or in part: {found.left_out['call_id'].nunique()}",
+        *listed,
+        *([f"  and {more} more: see `callgauge results {found.run} --all`"] if more else []),
+    ]

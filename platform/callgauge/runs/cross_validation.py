@@ -1,0 +1,125 @@
+"""Fits cells fold by fold on the workers, and hands each over as soon as it is whole."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from callgauge.cluster.pool import Job, Pool
+from callgauge.home import Home
+from callgauge.progress import Progress
+from callgauge.runs.cell_inputs import ReadyCell
+from callgauge.runs.datasets import Inputs, width_of
+from callgauge.runs.feature_cache import forget_missing
+from callgauge_workers.errors import Unavailable
+from callgauge_workers.learning.splits import Split
+from callgauge_workers.learning.streams import ATTRIBUTES
+from callgauge_workers.tasks import BuildBlock, Failed, FitFold
+
+
+class OutOfFold(NamedTuple):
+    predicted: np.ndarray
+    expected: np.ndarray
+    details: dict[str, Any]
+
+
+def cross_validate(
+    home: Home, scratch: str, cells: list[ReadyCell], pool: Pool, progress: Progress
+) -> Iterator[tuple[ReadyCell, OutOfFold | Failed]]:
+    """``scratch`` is a folder of the store. Files in it are named by content, so a resumed run finds them."""
+    failures = _build_blocks(home, scratch, cells, pool, progress)
+    fitting = []
+    for cell in cells:
+        paths = (
+            _path(scratch, cell.dataset.block_name(stream, split))
+            for stream in cell.streams
+            for split in cell.splits
+        )
+        if failure := next((failures[path] for path in paths if path in failures), None):
+            yield cell, failure
+        else:
+            fitting.append(cell)
+
+    jobs = (_fit_job(home, scratch, cell, split) for cell in fitting for split in cell.splits)
+    folds: dict[ReadyCell, dict[Split, Any]] = defaultdict(dict)
+    done, total = 0, sum(len(cell.splits) for cell in fitting)
+    progress("Fitting folds", 0, total)
+    for batch in pool.map(jobs):
+        for (cell, split), result in batch:
+            folds[cell][split] = result
+            if len(folds[cell]) == len(cell.splits):
+                yield cell, _pool_folds(cell, folds.pop(cell))
+        done += len(batch)
+        progress("Fitting folds", done, total)
+
+
+def _path(scratch: str, name: str) -> str:
+    return f"{scratch}/{name}.npy"
+
+
+def _build_blocks(
+    home: Home, scratch: str, cells: list[ReadyCell], pool: Pool, progress: Progress
+) -> dict[str, Failed]:
+    """Build each block once, however many cells use it. Returns those that failed, by path."""
+    shared: dict[str, str] = {}
+
+    def share(inputs: Inputs, name: str) -> str:
+        if name not in shared:
+            shared[name] = _path(scratch, name)
+            home.store.write_array(shared[name], inputs.array)
+        return shared[name]
+
+    jobs: dict[str, Job[tuple[str, Inputs]]] = {}
+    for cell in cells:
+        rows = share(cell.dataset.rows, cell.dataset.rows.digest)
+        for stream in cell.streams:
+            inputs = cell.dataset.streams[stream]
+            if stream.sets == (ATTRIBUTES,):
+                share(inputs, inputs.digest)
+                continue
+            manifest = share(inputs, f"{inputs.digest}-paths")
+            for split in cell.splits:
+                target = _path(scratch, cell.dataset.block_name(stream, split))
+                task = BuildBlock(home.store_url, stream, manifest, rows, split, target)
+                jobs.setdefault(target, Job((target, inputs), task, seconds=1))
+
+    failures, done = {}, 0
+    for batch in pool.map(jobs.values()):
+        for (target, inputs), result in batch:
+            if isinstance(result, Failed):
+                if forget_missing(home, filter(None, inputs.array.astype(str).ravel().tolist())):
+                    raise Unavailable(f"Cached features are gone from the store {home.store_url}.")
+                failures[target] = result
+        done += len(batch)
+        progress("Gathering features", done, len(jobs))
+    return failures
+
+
+def _fit_job(home: Home, scratch: str, cell: ReadyCell, split: Split) -> Job[tuple[ReadyCell, Split]]:
+    dataset = cell.dataset
+    blocks = {stream: _path(scratch, dataset.block_name(stream, split)) for stream in cell.streams}
+    task = FitFold(
+        home.store_url, cell.learner, cell.problem, _path(scratch, dataset.rows.digest), blocks, split
+    )
+    values = len(dataset.examples) * sum(width_of(stream, dataset) for stream in cell.streams)
+    return Job((cell, split), task, seconds=0.04 + values / 3e6)
+
+
+def _pool_folds(cell: ReadyCell, folds: dict[Split, Any]) -> OutOfFold | Failed:
+    rows = cell.dataset.rows.array
+    predicted, expected = np.zeros(len(rows), dtype=int), np.zeros(len(rows))
+    for split in cell.splits:
+        if isinstance(folds[split], Failed):
+            return folds[split]
+        held_out = split.held_out(rows)
+        predicted[held_out], expected[held_out] = folds[split].predicted, folds[split].expected
+    by_fold = [dict(folds[split].details) for split in cell.splits]
+    details: dict[str, Any] = {
+        "training_spans": np.mean([split.training(rows).sum() for split in cell.splits])
+    }
+    for key in ("importance", "stream_weights"):
+        if found := [fold.pop(key) for fold in by_fold if key in fold]:
+            details[key] = pd.DataFrame(found, dtype=float).fillna(0).mean().to_dict()
+    return OutOfFold(predicted, expected, details | {"chosen": by_fold if any(by_fold) else None})

@@ -1,0 +1,128 @@
+"""Fixes a run's spans, labels, folds and cells in the database."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.frames import insert_frame
+from callgauge.db.tables.runs import cells, examples, runs, targets
+from callgauge.runs.duration_check import separation_by_duration
+from callgauge.runs.labelling import Labelled, label_spans
+from callgauge.runs.planning import Cell, Plan, Target
+from callgauge.runs.presets import dropped_labels
+from callgauge.runs.sources import CallSource, load_sources
+from callgauge.runs.spec import Spec
+from callgauge.studies import Study
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learning.folds import assign_folds
+from callgauge_workers.learning.streams import ATTRIBUTES
+
+
+class FrozenTarget(NamedTuple):
+    row: dict[str, Any]
+    examples: pd.DataFrame
+    cells: list[Cell]
+
+
+def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Plan) -> list[FrozenTarget]:
+    sources = load_sources(connection, study.id)
+    frozen = []
+    for target, planned in plan.cells.items():
+        labelled = label_spans(connection, study.id, target, sources)
+        if labelled.spans.empty:
+            reason = (
+                "its raters tied everywhere"
+                if labelled.findings["ties"]
+                else f"no {target.level} has a label"
+            )
+            plan.skip(f"{target.rubric.name} by {target.role}s, per {target.level}", reason)
+        else:
+            frozen.append(_freeze(target, labelled, planned, sources, spec))
+    return frozen
+
+
+def _freeze(
+    target: Target, labelled: Labelled, planned: list[Cell], sources: Mapping[int, CallSource], spec: Spec
+) -> FrozenTarget:
+    spans, findings = labelled
+    of_span = [sources[call_id] for call_id in spans["call_id"]]
+    people = pd.Series([f"caller {each.caller}" if each.caller else f"call {each.name}" for each in of_span])
+    spans = spans.assign(task=[each.task for each in of_span], person=pd.factorize(people, sort=True)[0])
+    named = any(each.caller for each in of_span)
+    group_by = "call" if spec.group_by == "caller" and not named else spec.group_by
+    groups = groups_of(spans, group_by)
+
+    dropping = dropped_labels(spec, target.rubric)
+    dropped = spans["label"].isin(dropping).to_numpy()
+    if dropping:
+        seconds = (
+            spans["end"].fillna(pd.Series([each.duration for each in of_span])) - spans["start"]
+        ).to_numpy()
+        timed = seconds > 0
+        findings["dropped"] = {
+            "labels": [target.rubric.classes[code] for code in dropping],
+            "n": int(dropped.sum()),
+            "duration_alone": separation_by_duration(
+                seconds[timed], dropped[timed], groups[timed], spec.folds, spec.seed
+            )
+            if timed.any()
+            else None,
+        }
+
+    sets = {name for cell in planned for name in cell.sets}
+    media = {FEATURE_SETS[name].medium for name in sets - {ATTRIBUTES}}
+    usable = ~dropped & np.array([ATTRIBUTES in sets or any(map(each.recording, media)) for each in of_span])
+    fold = pd.Series(pd.NA, index=spans.index, dtype="Int64")
+    if usable.any():
+        fold[usable] = assign_folds(spans["label"].to_numpy()[usable], groups[usable], spec.folds, spec.seed)
+    findings["calls_without_caller"] = len({each.name for each in of_span if not each.caller}) if named else 0
+    findings["shared_recordings"] = _shared_recordings(of_span, spans["person"])
+    row = {
+        "rubric_id": target.rubric.id,
+        "role": target.role,
+        "level": target.level,
+        "classes": list(target.rubric.classes.items()),
+        "ordered": target.rubric.ordered,
+        "group_by": group_by,
+        "folds": int(fold.nunique()),
+        "labelling": findings,
+    }
+    return FrozenTarget(row, spans.assign(fold=fold)[~dropped], planned)
+
+
+def groups_of(spans: pd.DataFrame, group_by: str) -> np.ndarray:
+    """Numbers the units that folds keep whole, by their place in ``spans`` and not by database id."""
+    if group_by == "none":
+        return np.arange(len(spans))
+    return spans["person"].to_numpy() if group_by == "caller" else pd.factorize(spans["call_id"])[0]
+
+
+def _shared_recordings(of_span: list[CallSource], people: pd.Series) -> int:
+    owners = defaultdict(set)
+    for source, person in zip(of_span, people, strict=True):
+        if recording := source.recording("audio"):
+            owners[recording.id].add(person)
+    return sum(len(found) > 1 for found in owners.values())
+
+
+def store_frozen(
+    connection: sa.Connection, run: int, study: Study, plan: Plan, frozen: list[FrozenTarget]
+) -> None:
+    for target in frozen:
+        target_id = connection.scalar(
+            targets.insert().values(run_id=run, **target.row).returning(targets.c.id)
+        )
+        insert_frame(connection, examples, target.examples.assign(target_id=target_id))
+        rows = [
+            cell._asdict()
+            | {"streams": "+".join(map(str, cell.streams)), "target_id": target_id, "status": "pending"}
+            for cell in target.cells
+        ]
+        connection.execute(cells.insert(), rows)
+    connection.execute(
+        runs.update().where(runs.c.id == run).values(skipped=plan.skipped, study_revision=study.revision)
+    )

@@ -1,0 +1,70 @@
+"""Reads back what a run froze."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.frames import read_frame
+from callgauge.db.tables.runs import examples, targets
+from callgauge.db.tables.studies import rubrics
+from callgauge_workers.spans import Span
+
+
+@dataclass(frozen=True)
+class StoredTarget:
+    id: int
+    rubric: str
+    role: str
+    level: str
+    classes: dict[int, str]
+    ordered: bool
+    group_by: str
+    folds: int
+    labelling: dict[str, Any]
+
+    @property
+    def title(self) -> str:
+        return f"{self.rubric} ({self.role}, {self.level})"
+
+
+@dataclass(frozen=True)
+class Examples:
+    target: StoredTarget
+    frame: pd.DataFrame
+    """The target's rows of the ``examples`` table, in the order in which they were frozen."""
+
+    @cached_property
+    def spans(self) -> list[tuple[int, Span]]:
+        columns = (self.frame[name].tolist() for name in ("call_id", "start", "end"))
+        return [
+            (call_id, Span(start, None if pd.isna(end) else end))
+            for call_id, start, end in zip(*columns, strict=True)
+        ]
+
+
+def load_targets(connection: sa.Connection, run: int) -> dict[int, StoredTarget]:
+    query = (
+        sa.select(targets, rubrics.c.name).join(rubrics).where(targets.c.run_id == run).order_by(targets.c.id)
+    )
+    return {
+        row.id: StoredTarget(
+            row.id,
+            row.name,
+            row.role,
+            row.level,
+            dict(row.classes),
+            row.ordered,
+            row.group_by,
+            row.folds,
+            row.labelling,
+        )
+        for row in connection.execute(query)
+    }
+
+
+def load_examples(connection: sa.Connection, target: StoredTarget) -> Examples:
+    query = examples.select().where(examples.c.target_id == target.id).order_by(examples.c.id)
+    return Examples(target, read_frame(connection, query))

@@ -1,0 +1,152 @@
+"""Expands a spec into the cells that a study can have, and the reasons why it cannot have others."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from callgauge.runs.holdings import Holdings
+from callgauge.runs.presets import PRESETS, dropped_labels
+from callgauge.runs.spec import Spec
+from callgauge.studies import Rubric
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.extraction import require_installed
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learning.streams import ATTRIBUTES, Stream, parse_streams
+from callgauge_workers.pretrained import locate
+
+AUTO_EMBEDDINGS = {"auto": "embedding", "auto-best": "embedding-best"}
+CURVE_SHARES = (0.125, 0.25, 0.5, 0.75)
+MAX_CELLS = 20_000
+
+
+class Target(NamedTuple):
+    rubric: Rubric
+    role: str
+    level: str
+
+
+class Cell(NamedTuple):
+    features: str
+    streams: tuple[Stream, ...]
+    learner: str
+    share: float = 1.0
+
+    @property
+    def sets(self) -> list[str]:
+        return [name for stream in self.streams for name in stream.sets]
+
+
+@dataclass
+class Plan:
+    cells: dict[Target, list[Cell]] = field(default_factory=dict)
+    skipped: list[dict[str, str]] = field(default_factory=list)
+
+    def skip(self, what: str, reason: str) -> None:
+        if (entry := {"what": what, "reason": reason}) not in self.skipped:
+            self.skipped.append(entry)
+
+
+def plan_run(spec: Spec, holdings: Holdings, *, fetch_models: bool) -> Plan:
+    """Without ``fetch_models`` this is quick, and serves to refuse a spec before a run is made of it."""
+    plan = Plan()
+    obstacle = cache(lambda name: holdings.lacks(name) or _not_ready(name, fetch_models))
+    named = [expression for expression in spec.features if expression not in AUTO_EMBEDDINGS]
+    for name in {
+        name for expression in named for stream in parse_streams(expression) for name in stream.sets
+    }:
+        if reason := _not_ready(name, fetch_models and not holdings.lacks(name)):
+            raise CallgaugeError(reason)
+    expand = cache(lambda features: _streams(features, holdings, obstacle, plan))
+
+    for target, features, learner in _requests(spec, holdings, plan):
+        cell = Cell(features, expand(features), learner)
+        if blocked := next((name for name in cell.sets if obstacle(name)), None):
+            plan.skip(blocked, str(obstacle(blocked)))
+        elif LEARNERS[learner].needs_order and not target.rubric.ordered:
+            plan.skip(f"{learner} for {target.rubric.name}", "it needs a scale")
+        elif not any(cell[1:] == other[1:] for other in plan.cells.setdefault(target, [])):
+            shares = (1.0, *CURVE_SHARES) if spec.learning_curve else (1.0,)
+            plan.cells[target] += [cell._replace(share=share) for share in shares]
+
+    if not plan.cells:
+        reasons = "".join(f"\n  {entry['what']}: {entry['reason']}" for entry in plan.skipped)
+        hint = "" if holdings.media else "\nAdd recordings with `callgauge ingest FOLDER --recordings DIR`."
+        raise CallgaugeError(f"There is nothing to run on {holdings.study.name}.{reasons}{hint}")
+    if (size := sum(map(len, plan.cells.values()))) > MAX_CELLS:
+        raise CallgaugeError(
+            f"That is {size:,} cells; a run takes up to {MAX_CELLS:,}. Choose fewer rubrics."
+        )
+    return plan
+
+
+def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Target, str, str]]:
+    """The preset's grids, in which each setting that the spec gives replaces the preset's own."""
+    for learner in spec.learner:
+        LEARNERS[learner]
+    rubrics = [holdings.study.rubric(name) for name in spec.rubric] or list(holdings.study.rubrics)
+    for label in spec.drop_label:
+        if not any(dropped_labels(Spec(drop_label=(label,)), rubric) for rubric in rubrics):
+            raise CallgaugeError(f"No rubric of this run has the label {label!r}, so it cannot be dropped.")
+    if spec.objective == "qwk":
+        for rubric in rubrics:
+            if not rubric.ordered:
+                plan.skip(rubric.name, "qwk needs a scale; choose another --objective for it")
+        rubrics = [rubric for rubric in rubrics if rubric.ordered]
+    chosen = {
+        (rubric, role): levels
+        for (rubric, role), levels in holdings.rated.items()
+        if rubric in rubrics and role in (spec.role or [role])
+    }
+    for rubric in rubrics:
+        if not any(rated == rubric for rated, _ in chosen) and (spec.rubric or not chosen or not spec.role):
+            plan.skip(
+                rubric.name,
+                f"it has no {' or '.join(spec.role) + ' ' if spec.role else ''}ratings that count",
+            )
+    for (rubric, role), rated in chosen.items():
+        grids = list(PRESETS[spec.preset](spec, holdings, rubric, tuple(rated)))
+        # A level that the preset has grids of its own for selects those grids.
+        grids = [grid for grid in grids if set(grid.levels) & set(spec.level)] or grids
+        for grid in grids:
+            levels = [level for level in spec.level if level in grid.levels or not spec.preset] or spec.level
+            features = spec.features if spec.preset and spec.features else grid.features
+            for level, expression, learner in product(
+                levels or grid.levels, features, spec.learner or grid.learners
+            ):
+                yield Target(rubric, role, level), expression, learner
+
+
+def _streams(
+    features: str, holdings: Holdings, obstacle: Callable[[str], str | None], plan: Plan
+) -> tuple[Stream, ...]:
+    if features not in AUTO_EMBEDDINGS:
+        return tuple(dict.fromkeys(parse_streams(features)))
+    wanted = {
+        "emobase2010": True,
+        AUTO_EMBEDDINGS[features]: True,
+        "proficiency-fast": holdings.has_transcripts,
+        "timing": holdings.speakers == {"caller", "system"},
+        "appearance": True,
+        ATTRIBUTES: True,
+    }
+    fitting = [name for name, applies in wanted.items() if applies and not holdings.lacks(name)]
+    for name in fitting:
+        if reason := obstacle(name):
+            plan.skip(f"{name} in {features}", reason)
+    return parse_streams("+".join([name for name in fitting if not obstacle(name)] or ["emobase2010"]))
+
+
+def _not_ready(name: str, fetch_models: bool) -> str | None:
+    """Why this installation cannot compute the set, if so."""
+    if name == ATTRIBUTES:
+        return None
+    try:
+        require_installed(name)
+        for model in FEATURE_SETS[name].models if fetch_models else ():
+            locate(model)
+    except CallgaugeError as error:
+        return str(error)
+    return None

@@ -1,0 +1,138 @@
+"""Runs as rows of the database: make, list, cancel, and hand to another process."""
+
+import os
+import subprocess
+import sys
+import threading
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.schema import now
+from callgauge.db.tables.runs import cells, runs, targets
+from callgauge.db.tables.studies import studies
+from callgauge.home import Home
+from callgauge.runs.lease import LEASE_SECONDS, is_held
+from callgauge.runs.spec import Spec
+from callgauge.studies import find_study
+from callgauge_workers.errors import CallgaugeError
+
+_LISTED = [
+    "run",
+    "status",
+    "cells_done",
+    "cells",
+    "created_at",
+    "finished_at",
+    "stale",
+    "error",
+    "progress",
+    "spec",
+]
+
+
+def create_run(home: Home, spec: Spec, *, study: str | None = None) -> int:
+    """Check the spec and queue it. If the same run of the same data was left unfinished, return that one."""
+    from callgauge.runs.holdings import survey_study
+    from callgauge.runs.planning import plan_run
+
+    with home.reading() as connection:
+        found = find_study(connection, study)
+        holdings = survey_study(connection, found)
+    plan_run(spec, holdings, fetch_models=False)
+    settings = spec.model_dump(mode="json")
+    with home.writing() as connection:
+        # Locked, so that two commands started together make one run and not two.
+        connection.execute(sa.select(studies.c.id).where(studies.c.id == found.id).with_for_update())
+        unfinished = runs.select().where(runs.c.study_id == found.id, runs.c.status != "finished")
+        for run in connection.execute(unfinished.order_by(runs.c.id.desc())).all():
+            if run.spec == settings and (run.skipped is None or run.study_revision == found.revision):
+                return _requeue(connection, run)
+        queued = {"spec": settings, "status": "queued", "cancel_requested": False, "created_at": now()}
+        creation = runs.insert().values(study_id=found.id, study_revision=found.revision, **queued)
+        return connection.execute(creation.returning(runs.c.id)).scalar_one()
+
+
+def requeue_run(home: Home, run: int) -> int:
+    """Make a run that was cancelled, failed or interrupted ready to be executed again."""
+    with home.writing() as connection:
+        return _requeue(connection, find_run(connection, run))
+
+
+def _requeue(connection: sa.Connection, run: Any) -> int:
+    if not is_held(run) and run.status != "finished":
+        waiting = {
+            "status": "queued",
+            "cancel_requested": False,
+            "lease_holder": None,
+            "lease_renewed_at": now(),
+        }
+        connection.execute(runs.update().where(runs.c.id == run.id).values(waiting))
+    return run.id
+
+
+def start_in_background(home: Home, run: int) -> None:
+    """Execute a queued run in a process of its own, which outlives this one. Errors go to the run's row."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "callgauge", "run", "--execute", str(run)],
+        env=os.environ | home.environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+
+
+def cancel_run(home: Home, run: int) -> None:
+    """Its coordinator stops within seconds, and finished cells are kept."""
+    with home.writing() as connection:
+        row = find_run(connection, run)
+        if row.status == "finished":
+            raise CallgaugeError(f"Run {run} has finished, so there is nothing to cancel.")
+        status = row.status if is_held(row) else "cancelled"
+        connection.execute(runs.update().where(runs.c.id == run).values(cancel_requested=True, status=status))
+
+
+def find_run(connection: sa.Connection, run: int | None, study: str | None = None) -> Any:
+    """The run's row, with its study's name; with no number, the study's latest that has results."""
+    query = sa.select(runs, studies.c.name.label("study")).join(studies)
+    if run is None:
+        of_study = query.where(runs.c.study_id == find_study(connection, study).id)
+        has_results = sa.exists().where(
+            targets.c.run_id == runs.c.id, cells.c.target_id == targets.c.id, cells.c.status == "done"
+        )
+        latest = of_study.order_by(sa.or_(runs.c.status == "finished", has_results).desc(), runs.c.id.desc())
+        if row := connection.execute(latest).first():
+            return row
+        raise CallgaugeError("This study has no run yet. Start one with `callgauge run`.")
+    row = connection.execute(query.where(runs.c.id == run)).first() if 0 < run < 2**31 else None
+    if row is None or study not in (None, row.study):
+        raise CallgaugeError(
+            f"There is no run {run}{f' of {study}' if study else ''}. `callgauge runs` lists them."
+        )
+    return row
+
+
+def status_of(run: Any) -> str:
+    """The stored status, or ``interrupted`` when the process that should be at work is gone."""
+    waited = (now() - (run.lease_renewed_at or run.created_at)).total_seconds()
+    abandoned = run.status == "queued" and waited > 2 * LEASE_SECONDS
+    return "interrupted" if abandoned or (run.status == "running" and not is_held(run)) else run.status
+
+
+def list_runs(home: Home, *, study: str | None = None) -> pd.DataFrame:
+    """Newest first. ``progress`` has the stage, done and total of a run that is being executed."""
+    counted = sa.select(sa.func.count()).select_from(cells.join(targets)).where(targets.c.run_id == runs.c.id)
+    ended = counted.where(cells.c.status.in_(("done", "skipped")))
+    query = sa.select(
+        runs, counted.scalar_subquery().label("cells"), ended.scalar_subquery().label("cells_done")
+    )
+    with home.reading() as connection:
+        found = connection.execute(
+            query.where(runs.c.study_id == find_study(connection, study).id).order_by(runs.c.id.desc())
+        )
+        return pd.DataFrame(
+            [row._asdict() | {"run": row.id, "status": status_of(row)} for row in found], columns=_LISTED
+        )

@@ -1,0 +1,126 @@
+"""Scores out-of-fold predictions: against the majority baseline, with intervals over whole callers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from callgauge.plain import plain
+from callgauge.runs.frozen import StoredTarget
+from callgauge.runs.significance import sign_flip_p_value
+from callgauge_workers.learning import metrics
+
+RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 100
+_RARE_CLASS_PEOPLE = 3
+
+
+def score_cell(
+    spans: pd.DataFrame, target: StoredTarget, shown: np.ndarray | None = None
+) -> list[dict[str, Any]]:
+    """Score all tasks together, then each task.
+
+    ``spans`` has task, person, fold, label, mean, predicted and expected. With ``shown``, only those
+    rows are scored, though the baselines still come from whole training folds.
+    """
+    spans = spans.assign(shown=True if shown is None else shown)
+    overall = _majority_of_other_folds(spans, pd.Series(np.nan, index=spans.index))
+    parts = [(None, spans.assign(baseline=overall))]
+    for task, part in spans.groupby("task"):
+        parts.append((task, part.assign(baseline=_majority_of_other_folds(part, overall))))
+    return [
+        {"task": task} | _score(part[part["shown"]], target) for task, part in parts if part["shown"].any()
+    ]
+
+
+def _majority_of_other_folds(spans: pd.DataFrame, fallback: pd.Series) -> pd.Series:
+    """The commonest label (the lowest of equals) outside each span's fold; ``fallback`` with none outside."""
+    fold_of = np.unique(spans["fold"].to_numpy(int), return_inverse=True)[1]
+    labels, label_of = np.unique(spans["label"].to_numpy(int), return_inverse=True)
+    if fold_of.max(initial=0) == 0:
+        return fallback.reindex(spans.index)
+    counts = np.zeros((fold_of.max() + 1, len(labels)), dtype=int)
+    np.add.at(counts, (fold_of, label_of), 1)
+    return pd.Series(labels[(counts.sum(axis=0) - counts).argmax(axis=1)][fold_of], index=spans.index)
+
+
+def _score(spans: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
+    codes, names = list(target.classes), list(target.classes.values())
+    label, predicted = spans["label"].to_numpy(int), spans["predicted"].to_numpy(int)
+    person = np.unique(spans["person"].to_numpy(int), return_inverse=True)[1]
+    people = int(person.max()) + 1
+    baseline_right = label == spans["baseline"].to_numpy(float)
+
+    # Every score follows from sums, so a resample is a weighted sum of each person's own.
+    pairs = np.searchsorted(codes, label) * len(codes) + np.searchsorted(codes, predicted)
+    seen_pairs, pair_of = np.unique(pairs, return_inverse=True)
+    pair_counts = sparse.coo_array((np.ones(len(spans)), (person, pair_of))).tocsr()
+    x, y = (_centred(spans[name].to_numpy(float)) for name in ("expected", "mean"))
+    moments = np.column_stack(
+        [np.bincount(person, term) for term in (np.ones(len(x)), x, y, x * x, y * y, x * y)]
+    )
+
+    def measure(weights: np.ndarray) -> dict[str, np.ndarray]:
+        counts = np.zeros((len(weights), len(codes) ** 2))
+        counts[:, seen_pairs] = weights @ pair_counts
+        counts = counts.reshape(-1, len(codes), len(codes))
+        undefined = np.full(len(weights), np.nan)
+        return {
+            "accuracy": metrics.accuracy(counts),
+            "harmonic_mean": metrics.harmonic_mean(counts),
+            "qwk": metrics.qwk(counts) if target.ordered else undefined,
+            "pearson": _pearson(weights @ moments) if target.ordered else undefined,
+        }
+
+    scores: dict[str, Any] = {"n": len(spans), "callers": people}
+    resampled = [measure(weights) for weights in _resamples(people)]
+    for name, value in measure(np.ones((1, people))).items():
+        scores[name] = value[0]
+        scores[f"{name}_interval"] = _interval(np.concatenate([each[name] for each in resampled]), people)
+
+    counts = metrics.confusion(label, predicted, codes)
+    people_of_class = spans.groupby("label")["person"].nunique()
+    gains = np.bincount(person, (label == predicted).astype(int) - baseline_right)
+    return plain(
+        scores
+        | {
+            "baseline": baseline_right.mean() if spans["baseline"].notna().all() else None,
+            "p_uncorrected": sign_flip_p_value(gains.astype(int)),
+            "recalls": dict(zip(names, metrics.recalls(counts), strict=True)),
+            "confusion": counts,
+            "rare_classes": [
+                target.classes[code] for code in people_of_class.index[people_of_class < _RARE_CLASS_PEOPLE]
+            ],
+        }
+    )
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    return values - values.mean()
+
+
+def _pearson(moments: np.ndarray) -> np.ndarray:
+    _, x, y, xx, yy, xy = (moments / moments[:, :1]).T
+    variances = np.array([xx - x * x, yy - y * y])
+    spread = np.sqrt(np.where(variances > 1e-12, variances, np.nan).prod(axis=0))
+    return np.clip((xy - x * y) / spread, -1, 1)
+
+
+def _resamples(people: int) -> Iterator[np.ndarray]:
+    """How often each person is drawn, for a few resamples at a time."""
+    random = np.random.default_rng(0)
+    offsets = np.arange(_RESAMPLES_AT_ONCE)[:, None] * people
+    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+        drawn = random.integers(people, size=(_RESAMPLES_AT_ONCE, people)) + offsets
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
+def _interval(resampled: np.ndarray, people: int) -> np.ndarray | None:
+    """Percentiles, widened as Student's t widens the normal: plain ones cover too little with few callers."""
+    defined = resampled[np.isfinite(resampled)]
+    if people < 2 or len(defined) < len(resampled) / 2:
+        return None
+    tail = special.ndtr(np.sqrt(people / (people - 1)) * special.stdtrit(people - 1, 0.025))
+    return np.quantile(defined, [tail, 1 - tail])

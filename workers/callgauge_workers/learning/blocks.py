@@ -1,0 +1,60 @@
+"""A stream's block of columns, from the stored features of many spans."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learning.bag import Bag
+from callgauge_workers.learning.streams import Stream
+
+
+def side_by_side(frames: Sequence[np.ndarray]) -> np.ndarray:
+    """Frames of several sets on one clock, for as long as all of them last."""
+    length = min(map(len, frames))
+    return np.hstack([part[:length] for part in frames])
+
+
+@dataclass(frozen=True)
+class StoredFrames(Sequence[np.ndarray]):
+    """Each span's frames, read when asked for: a study's frames need not fit in memory."""
+
+    read: Callable[[str], np.ndarray]
+    paths: np.ndarray
+    """Spans by feature sets."""
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, span: Any) -> Any:
+        return side_by_side([self.read(path) for path in self.paths[span]])
+
+
+def new_bag(stream: Stream, seed: int) -> Bag:
+    sets = [FEATURE_SETS[name] for name in stream.sets]
+    assert stream.size is not None
+    settings = tuple(feature_set.bag for feature_set in sets if feature_set.bag)
+    return Bag(stream.size, settings, tuple(len(feature_set.columns) for feature_set in sets), seed)
+
+
+def build_block(
+    stream: Stream, read: Callable[[str], np.ndarray], paths: np.ndarray, training: np.ndarray, seed: int
+) -> tuple[np.ndarray, Bag | None]:
+    """A row for each span, and for a bag, the codebook fitted on the ``training`` spans alone.
+
+    ``paths`` is spans by the stream's sets. A span with an empty path lacks the stream: its row is NaN.
+    """
+    present = (paths != "").all(axis=1)
+    if stream.size is None:
+        block = np.full((len(paths), len(FEATURE_SETS[stream.sets[0]].columns)), np.nan, np.float32)
+        for span in np.flatnonzero(present):
+            block[span] = read(paths[span, 0])
+        return block, None
+    if not (present & training).any():
+        return np.full((len(paths), 1), np.nan, np.float32), None
+    bag = new_bag(stream, seed).fit(StoredFrames(read, paths[present & training]))
+    block = np.full((len(paths), bag.width_), np.nan, np.float32)
+    block[present] = bag.transform(StoredFrames(read, paths[present]))
+    return block, bag

@@ -1,0 +1,55 @@
+"""One fold of a cross-validation."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.fitting import fit
+from callgauge_workers.learning.importance import group_importance
+from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+
+_IMPORTANCE_ROWS = 200
+
+
+class HeldOut(NamedTuple):
+    predicted: np.ndarray
+    expected: np.ndarray
+    details: dict[str, Any]
+
+
+def predict_held_out(
+    learner: str,
+    problem: Problem,
+    blocks: dict[Stream, np.ndarray],
+    rows: np.ndarray,
+    training: np.ndarray,
+    held_out: np.ndarray,
+) -> HeldOut:
+    """Fit on the ``training`` rows and predict the ``held_out`` ones. ``rows`` has label, mean and group."""
+    problem = replace(
+        problem, streams=tuple((str(stream), block.shape[1]) for stream, block in blocks.items())
+    )
+    known, unseen = (np.hstack([block[mask] for block in blocks.values()]) for mask in (training, held_out))
+    taught = rows[training]
+    fitted = fit(learner, problem, known, taught["label"], means=taught["mean"], groups=taught["group"])
+    details = dict(fitted.details)
+    families = _families(problem, list(blocks))
+    if len(families) > 1:
+        sample = np.random.default_rng(problem.seed).permutation(len(unseen))[:_IMPORTANCE_ROWS]
+        labels = rows["label"][held_out][sample]
+        details["importance"] = group_importance(fitted, unseen[sample], labels, families, problem)
+    return HeldOut(*fitted.predict(unseen), details)
+
+
+def _families(problem: Problem, streams: list[Stream]) -> dict[str, np.ndarray]:
+    """The streams' columns, or with one stream, those of its own families."""
+    if len(streams) > 1:
+        return {name: np.arange(part.start, part.stop) for name, part in problem.stream_columns.items()}
+    name = streams[0].sets[0]
+    if name == ATTRIBUTES or streams[0].size:
+        return {}
+    family_of = FEATURE_SETS[name].groups
+    return {family: np.flatnonzero(np.array(family_of) == family) for family in dict.fromkeys(family_of)}

@@ -1,0 +1,165 @@
+"""What workers are asked to do. Tasks carry references to the store, never media or matrices.
+
+Each imports its own heavy libraries, so that a worker that only extracts never loads scikit-learn.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
+
+from callgauge_workers.errors import MediaError, Unavailable
+from callgauge_workers.features.contract import CallContext, Outcome, Unusable
+from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.splits import Split
+from callgauge_workers.learning.streams import Stream
+from callgauge_workers.spans import Span, Turn
+from callgauge_workers.store import Store, feature_path, recording_path
+
+if TYPE_CHECKING:
+    from callgauge_workers.learning.held_out import HeldOut
+
+
+class Task(Protocol):
+    def run(self) -> Any: ...
+
+
+class Failed(NamedTuple):
+    """Stands for the result of a task that failed by itself, while the others go on."""
+
+    reason: str
+    retry: bool = True
+    """False when the input is at fault, so that another try would end the same way."""
+
+
+def run_batch(tasks: Sequence[Task]) -> list[Any]:
+    return [_run_alone(task.run) for task in tasks]
+
+
+def _run_alone(run: Callable[[], Any]) -> Any:
+    try:
+        return run()
+    except MediaError as error:
+        return Failed(str(error), retry=False)
+    except Unavailable:
+        raise
+    except Exception as error:
+        return Failed(f"{type(error).__name__}: {error}")
+
+
+def _open_recording(store: Store, sha256: str) -> BinaryIO:
+    try:
+        return store.open(recording_path(sha256))
+    except FileNotFoundError:
+        if not store.exists("recordings"):
+            raise Unavailable(
+                f"The store {store.url} holds no recordings. Check that it is in place."
+            ) from None
+        raise FileNotFoundError("it is gone from the store; ingest the study again") from None
+
+
+@dataclass(frozen=True)
+class ExtractRecording:
+    """Stores the features of a recording's spans, and returns why any of them has none, by key."""
+
+    store_url: str
+    sha256: str
+    channel: int | None
+    context: CallContext
+    keys: dict[str, dict[Span, str]]
+    """For each feature set, all of one medium: the spans wanted, and the key to store each under."""
+
+    def run(self) -> dict[str, str]:
+        from callgauge_workers.extraction import extract
+
+        store = Store(self.store_url)
+        wanted = {name: list(keys) for name, keys in self.keys.items()}
+        with _open_recording(store, self.sha256) as source:
+            outcomes = extract(source, wanted, self.context, channel=self.channel, refuse_two_parties=True)
+        problems = {}
+        for name, keys in self.keys.items():
+            for key, outcome in zip(keys.values(), outcomes[name], strict=True):
+                if isinstance(outcome, Unusable):
+                    problems[key] = outcome.reason
+                else:
+                    store.write_array(feature_path(self.sha256, key), outcome)
+        return problems
+
+
+@dataclass(frozen=True)
+class DescribeFile:
+    """Returns the features of a whole file, which is in no store."""
+
+    path: str
+    feature_set: str
+    channel: int | None
+
+    def run(self) -> Outcome:
+        from callgauge_workers.extraction import extract
+
+        try:
+            source = Path(self.path).open("rb")  # noqa: SIM115
+        except OSError as error:
+            raise MediaError(f"it cannot be opened: {error.strerror}") from None
+        with source:
+            outcomes = extract(source, {self.feature_set: [Span()]}, CallContext(), channel=self.channel)
+        return outcomes[self.feature_set][0]
+
+
+@dataclass(frozen=True)
+class DetectTurns:
+    store_url: str
+    sha256: str
+    channel: int | None
+
+    def run(self) -> list[Turn]:
+        from callgauge_workers.speech.turns import detect_turns
+
+        with _open_recording(Store(self.store_url), self.sha256) as source:
+            return detect_turns(source, caller_channel=self.channel)
+
+
+@dataclass(frozen=True)
+class BuildBlock:
+    """Stores one stream's columns. A bag has a block for each split, since its codebook is fitted."""
+
+    store_url: str
+    stream: Stream
+    manifest: str
+    rows: str
+    split: Split
+    target: str
+
+    def run(self) -> None:
+        from callgauge_workers.learning.blocks import build_block
+
+        store = Store(self.store_url)
+        if store.exists(self.target):
+            return
+        paths = store.read_array(self.manifest).astype(str)
+        training = self.split.training(store.read_array(self.rows))
+        block, _ = build_block(self.stream, store.read_array, paths, training, self.split.seed)
+        store.write_array(self.target, block)
+
+
+@dataclass(frozen=True)
+class FitFold:
+    store_url: str
+    learner: str
+    problem: Problem
+    rows: str
+    blocks: dict[Stream, str]
+    split: Split
+
+    def run(self) -> "HeldOut":
+        from callgauge_workers.learning.held_out import predict_held_out
+
+        store = Store(self.store_url)
+        try:
+            rows = store.read_array(self.rows)
+            blocks = {stream: store.read_array(path) for stream, path in self.blocks.items()}
+        except FileNotFoundError:
+            raise Unavailable(f"A run's working files are gone from the store {store.url}.") from None
+        return predict_held_out(
+            self.learner, self.problem, blocks, rows, self.split.training(rows), self.split.held_out(rows)
+        )
