@@ -14,22 +14,33 @@ BLOCK_FRAMES = 128
 
 
 class Blocks:
-    """Regroups pieces of any size into blocks that hold whole frames of ``width`` samples."""
+    """Regroups pieces of any size into blocks that hold whole frames of ``width`` samples.
 
-    def __init__(self, width: int, *, lead: int = 0) -> None:
-        """``lead`` samples of silence come before the first piece."""
+    A block comes with its number of frames, and its frame ``i`` starts at ``i * HOP``.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._samples = np.empty((BLOCK_FRAMES - 1) * HOP + width, np.float32)
         self._width = width
-        self._held = np.zeros(lead, np.float32)
+        self._filled = 0
 
     def push(self, samples: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
-        """Yield each block with its number of frames. Frame ``i`` starts at ``i * HOP`` in the block."""
-        step = BLOCK_FRAMES * HOP
-        for start in range(0, len(samples), step):
-            block = np.concatenate((self._held, samples[start : start + step]), dtype=np.float32)
-            count = max((len(block) - self._width) // HOP + 1, 0)
-            self._held = block[count * HOP :]
-            if count:
-                yield block, count
+        """Yield the blocks that these samples fill. Each is valid until the next is asked for."""
+        while len(samples):
+            room = len(self._samples) - self._filled
+            taken, samples = samples[:room], samples[room:]
+            self._samples[self._filled : self._filled + len(taken)] = taken
+            self._filled += len(taken)
+            if len(taken) == room:
+                yield from self.flush()
+
+    def flush(self) -> Iterator[tuple[np.ndarray, int]]:
+        """Yield the whole frames that are waiting, if any, as a smaller block."""
+        count = (self._filled - self._width) // HOP + 1
+        if count > 0:
+            yield self._samples[: self._filled], count
+            rest = self._samples[count * HOP : self._filled]
+            self._samples[: len(rest)], self._filled = rest, len(rest)
 
 
 @kernel

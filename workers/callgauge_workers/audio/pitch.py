@@ -27,6 +27,8 @@ _NEGLIGIBLE_WEIGHT = 0.004
 _HAMMING = np.hamming(CEPSTRAL_WIDTH).astype(np.float32)
 _SHORTEST_LAG = SAMPLE_RATE // 500
 _CEPSTRAL_FLOOR = 1e-3
+# High harmonics make a peak so narrow that whole lags miss it, and find twice the period instead.
+_FADE = np.maximum(np.linspace(1, -1, _BINS, dtype=np.float32), 0)[:, None]
 
 
 @kernel
@@ -100,7 +102,7 @@ def cepstral_pitch(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.ndar
     _, strength = highest_peaks(np.abs(lags[_SHORTEST_LAG - 1 :]))
     energy = np.maximum(lags[0], 1e-20)
     # The floor follows the frame's level, so that the pitch does not.
-    cepstra = inverse_transform(np.log(spectra + _CEPSTRAL_FLOOR * energy), len(lags))
+    cepstra = inverse_transform(np.log(spectra / (_CEPSTRAL_FLOOR * energy) + 1) * _FADE, len(lags))
     places, _ = highest_peaks(cepstra[_SHORTEST_LAG - 1 :])
     return SAMPLE_RATE / np.maximum(places + (_SHORTEST_LAG - 1), _SHORTEST_LAG), strength / energy
 

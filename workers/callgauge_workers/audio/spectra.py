@@ -5,6 +5,8 @@ import numpy as np
 
 from callgauge_workers.audio.compiling import kernel
 
+cv2.setNumThreads(1)  # Each core has a worker of its own.
+
 
 @kernel
 def _square_packed(packed: np.ndarray, power: np.ndarray) -> None:

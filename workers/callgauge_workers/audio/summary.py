@@ -19,6 +19,16 @@ SHORTEST_SECONDS = 0.1
 _FRAMES_LEFT_OUT = 3
 """The sets' definition leaves out the last frames, whose smoothed deltas would reach past the end."""
 _VALUES_AT_ONCE = 2**17
+_FAMILIES = {
+    **dict.fromkeys(("pcm_intensity", "pcm_loudness"), "loudness"),
+    **dict.fromkeys(("mfcc", "pcm_fftMag_mfcc"), "spectral shape"),
+    **dict.fromkeys(("logMelFreqBand",), "energy by frequency"),
+    **dict.fromkeys(("lspFreq",), "resonances"),
+    **dict.fromkeys(("F0", "F0env", "F0final", "F0finEnv"), "pitch"),
+    **dict.fromkeys(("pcm_zcr", "voiceProb", "voicingFinalUnclipped"), "voicing"),
+    **dict.fromkeys(("jitterLocal", "jitterDDP", "shimmerLocal"), "voice quality"),
+    **dict.fromkeys(("F0final__Turn_numOnsets", "F0final__Turn_duration"), "length"),
+}
 
 
 def indexed(name: str, indices: range) -> list[str]:
@@ -33,6 +43,11 @@ def column_names(descriptors: Sequence[str], functionals: Sequence[str]) -> tupl
         for name, bracket, index in (descriptor.partition("[") for descriptor in descriptors)
         for functional in functionals
     )
+
+
+def column_groups(columns: Sequence[str]) -> tuple[str, ...]:
+    """The family of each column, in plain words."""
+    return tuple(_FAMILIES[column.partition("_sma")[0]] for column in columns)
 
 
 def contours_and_deltas(descriptors: np.ndarray) -> np.ndarray:
@@ -77,6 +92,7 @@ class SummaryStream:
     def finish(self) -> Outcome:
         if self._length < SHORTEST_SECONDS * SAMPLE_RATE:
             return Unusable(f"it is too short (under {SHORTEST_SECONDS} s)")
+        self._described += [self._describe(*block) for block in self._blocks.flush()]
         descriptors = np.concatenate(self._described, axis=1)
         self._described.clear()
         return self._sum_up(descriptors)

@@ -68,5 +68,9 @@ def emobase(samples: ArrayLike, sample_rate: int) -> np.ndarray:
 
 
 FEATURE_SET = FeatureSet(
-    version=1, medium="audio", columns=COLUMNS, start=lambda spans, _: PerSpan(spans, _open_stream)
+    version=1,
+    medium="audio",
+    columns=COLUMNS,
+    start=lambda spans, _: PerSpan(spans, _open_stream),
+    groups=summary.column_groups(COLUMNS),
 )

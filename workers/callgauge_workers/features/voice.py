@@ -1,5 +1,7 @@
 """41 values every 10 ms, for a bag: cepstra, power, pitch movement and zero crossings."""
 
+from itertools import chain
+
 import numpy as np
 
 from callgauge_workers.audio import framing, mel
@@ -52,11 +54,13 @@ class VoiceFramer:
     """A frame is ready 63 ms after its 10 ms end: the pitch search and the deltas look ahead."""
 
     def __init__(self) -> None:
-        self._blocks = framing.Blocks(_WIDTH, lead=_TICK_START)
+        self._blocks = framing.Blocks(_WIDTH)
         self._held: np.ndarray | None = None
+        self.push(np.zeros(_TICK_START, np.float32))
 
     def push(self, piece: np.ndarray) -> np.ndarray:
-        return _joined([self._advance(_describe(*block)) for block in self._blocks.push(piece)])
+        blocks = chain(self._blocks.push(piece), self._blocks.flush())
+        return _joined([self._advance(_describe(*block)) for block in blocks])
 
     def finish(self) -> np.ndarray:
         frames = self.push(np.zeros(_WIDTH - _TICK_START - HOP, np.float32))
