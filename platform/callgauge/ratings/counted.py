@@ -7,7 +7,10 @@ from callgauge.db.tables.ratings import rater_exclusions, ratings
 
 def counts(study_id: int) -> sa.ColumnElement[bool]:
     """True of a study's rating that is on its scale, not rejected, and from a rater who is not excluded."""
-    excluded_raters = sa.select(rater_exclusions.c.rater).where(
+    return sa.and_(ratings.c.excluded.is_(None), ratings.c.rater.not_in(excluded_raters(study_id)))
+
+
+def excluded_raters(study_id: int) -> sa.Select:
+    return sa.select(rater_exclusions.c.rater).where(
         rater_exclusions.c.study_id == study_id, rater_exclusions.c.restored_at.is_(None)
     )
-    return sa.and_(ratings.c.excluded.is_(None), ratings.c.rater.not_in(excluded_raters))

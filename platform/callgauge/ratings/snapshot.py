@@ -5,8 +5,9 @@ They are read once for each revision of the study, and kept in memory only: no f
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,10 +19,12 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import batches, calls
 from callgauge.filters import Filters
 from callgauge.home import Home
-from callgauge.ratings.counted import counts
+from callgauge.ratings.counted import excluded_raters
 from callgauge.studies import ROLES, Rubric, Study, find_study
 
 GROUPINGS = ("task", "system_version", "batch")
+# A prime, since hash tables fill unevenly with multiples of a round number.
+_MOST_RATERS = 2**31 - 19
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,13 @@ class Panel:
         columns = ("calls", "items", "raters", "codes", "counted")
         return replace(self, **{name: getattr(self, name)[kept] for name in columns})
 
+    def pairs(self) -> pd.Index:
+        """A number for each pair of item and rater."""
+        return pd.Index(self.items * _MOST_RATERS + self.raters)
+
     def without_repeats(self) -> "Panel":
         """Each rater's first rating of each item."""
-        pairs = self.items * (self.raters.max(initial=0) + 1) + self.raters
-        return self.only(~pd.Index(pairs).duplicated())
+        return self.only(~self.pairs().duplicated())
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,11 @@ class Snapshot:
     raters: pd.Index
     panels: list[Panel]
     """With the ratings of rejected assignments and of excluded raters, which judging a rater needs."""
+
+    def calls_of_raters(self, panels: Iterable[Panel]) -> np.ndarray:
+        """How many different calls each rater rated in these panels."""
+        pairs = [np.zeros(0, int), *(panel.calls * _MOST_RATERS + panel.raters for panel in panels)]
+        return np.bincount(pd.unique(np.concatenate(pairs)) % _MOST_RATERS, minlength=len(self.raters))
 
 
 @dataclass(frozen=True)
@@ -101,24 +112,58 @@ def natural_order(name: str) -> list[str | tuple[int, str]]:
 
 
 def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
+    of_call = (
+        calls.c.id,
+        calls.c.caller,
+        calls.c.task,
+        calls.c.system_version,
+        batches.c.name.label("batch"),
+    )
     described = read_columns(
-        connection,
-        sa.select(
-            calls.c.id, calls.c.caller, calls.c.task, calls.c.system_version, batches.c.name.label("batch")
-        )
-        .select_from(calls.outerjoin(batches))
-        .where(calls.c.study_id == study.id),
+        connection, sa.select(*of_call).outerjoin(batches).where(calls.c.study_id == study.id)
     )
     call_ids = pd.Index(described["id"])
-    raters, panels = _read_panels(connection, study, call_ids) if study.rubrics else (pd.Index([]), [])
+    frames = {
+        (rubric, role): pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
+        for rubric, role in product(study.rubrics, ROLES)
+        if (pieces := list(_read_ratings(connection, rubric, role)))
+    }
+    numbers, raters = pd.factorize(
+        pd.concat([pd.Series(dtype="str"), *(rows["rater"] for rows in frames.values())])
+    )
+    trusted = ~raters.isin(list(connection.scalars(excluded_raters(study.id))))
+    panels = []
+    for (rubric, role), rows in frames.items():
+        rater, numbers = np.split(numbers, [len(rows)])
+        call = item = call_ids.get_indexer(rows["call_id"])
+        if "start" in rows:
+            span = rows.groupby(["call_id", "speaker", "start", "end"], dropna=False).ngroup()
+            item = np.where(rows["start"].isna(), call, len(call_ids) + span)
+        counted = rows["accepted"].to_numpy() & trusted[rater]
+        panels.append(Panel(rubric, role, call, item, rater, rows["code"].to_numpy(), counted))
     groups = {name: _in_natural_order(described[name]) for name in GROUPINGS}
     return Snapshot(
         study, call_ids, groups, _number_callers(described["caller"], raters, panels), raters, panels
     )
 
 
+def _read_ratings(connection: sa.Connection, rubric: Rubric, role: str) -> Iterator[pd.DataFrame]:
+    """Each piece is one stretch of the covering index, which leaves nothing to work out row by row."""
+    of_panel = sa.select(ratings.c.id, ratings.c.call_id, ratings.c.code, ratings.c.rater).where(
+        ratings.c.rubric_id == rubric.id, ratings.c.role == role, ratings.c.code.is_not(None)
+    )
+    of_calls = of_panel.where(ratings.c.start.is_(None))
+    of_turns = of_panel.where(ratings.c.start.is_not(None)).add_columns(
+        ratings.c.speaker, ratings.c.start, ratings.c.end
+    )
+    for of_level, reason in product((of_calls, of_turns), (None, "rejected")):
+        query = of_level.where(ratings.c.excluded == reason)
+        if connection.execute(query.limit(1)).first():
+            yield read_columns(connection, query).assign(accepted=reason is None)
+
+
 def _in_natural_order(names: pd.Series) -> pd.Categorical:
-    groups = pd.Categorical(names)
+    groups = pd.Categorical.from_codes(*pd.factorize(names))
     return groups.reorder_categories(sorted(groups.categories, key=natural_order))
 
 
@@ -131,61 +176,3 @@ def _number_callers(named: pd.Series, raters: pd.Index, panels: list[Panel]) -> 
     numbers, known = pd.factorize(named.fillna(pd.Series(raters.array.take(self_rater, allow_fill=True))))
     unknown = numbers < 0
     return np.where(unknown, len(known) + unknown.cumsum() - 1, numbers)
-
-
-def _read_panels(connection: sa.Connection, study: Study, call_ids: pd.Index) -> tuple[pd.Index, list[Panel]]:
-    rubrics = {rubric.id: rubric for rubric in study.rubrics}
-    wanted = (
-        ratings.c.rubric_id.in_(rubrics),
-        ratings.c.code.is_not(None),
-        sa.or_(ratings.c.excluded.is_(None), ratings.c.excluded == "rejected"),
-    )
-    # The time goes by the number of columns read, so the small fields travel as the digits of one number.
-    codes = [code for rubric in study.rubrics for code in rubric.classes]
-    fields = [
-        (ratings.c.rubric_id - min(rubrics), max(rubrics) - min(rubrics) + 1),
-        (sa.case({role: at for at, role in enumerate(ROLES)}, value=ratings.c.role), len(ROLES)),
-        (ratings.c.code - min(codes), max(codes) - min(codes) + 1),
-        (sa.case((counts(study.id), 1), else_=0), 2),
-        (sa.case((ratings.c.start.is_(None), 0), else_=1), 2),
-    ]
-    packed: sa.ColumnElement[int] = sa.cast(ratings.c.call_id, sa.BigInteger)
-    for field, size in fields:
-        packed = packed * size + field
-    rows = read_columns(
-        connection, sa.select(ratings.c.id, packed.label("packed"), ratings.c.rater).where(*wanted)
-    )
-    if not rows["id"].is_monotonic_increasing:
-        rows = rows.sort_values("id")
-    rater, raters = pd.factorize(rows["rater"])
-    rest, digits = rows["packed"].to_numpy(), []
-    for _, size in reversed(fields):
-        rest, digit = np.divmod(rest, size)
-        digits.append(digit)
-    of_turn, counted, code, role, rubric = digits
-    call = item = call_ids.get_indexer(rest)
-    if of_turn.any():
-        item = call.copy()
-        item[of_turn == 1] = len(call_ids) + _number_turns(connection, *wanted)
-
-    columns = (call, item, rater, code + min(codes), counted == 1)
-    panel = rubric * len(ROLES) + role
-    return raters, [
-        Panel(
-            rubrics[min(rubrics) + number // len(ROLES)],
-            ROLES[number % len(ROLES)],
-            *(c[at] for c in columns),
-        )
-        for number in np.flatnonzero(np.bincount(panel))
-        for at in [np.flatnonzero(panel == number)]
-    ]
-
-
-def _number_turns(connection: sa.Connection, *wanted: sa.ColumnElement[bool]) -> np.ndarray:
-    """The span that each rating of a turn is about, in order of arrival."""
-    span = (ratings.c.call_id, ratings.c.speaker, ratings.c.start, ratings.c.end)
-    rows = read_columns(
-        connection, sa.select(ratings.c.id, *span).where(*wanted, ratings.c.start.is_not(None))
-    )
-    spans = rows.sort_values("id").groupby([column.name for column in span], dropna=False, sort=False)
-    return spans.ngroup().to_numpy()

@@ -1,0 +1,83 @@
+"""What a rater's assignments give away: failed checks, haste, or one recording handed in twice."""
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.columns import read_columns
+from callgauge.db.tables.ratings import assignments, checks, ratings
+from callgauge.db.tables.studies import calls, recordings
+from callgauge.ratings.snapshot import Snapshot
+
+_FAILED_CHECKS_SHARE = 0.25
+_SHARE_OF_USUAL_TIME = 0.4
+_FEWEST_TIMED_ASSIGNMENTS = 5
+
+
+def check_results(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
+    """The gold and trap ``checks`` that each rater answered, the ``checks_failed``, and the flag."""
+    answers = read_columns(
+        connection,
+        sa.select(checks.c.id, ratings.c.rater, ratings.c.code, checks.c.expected, checks.c.tolerance)
+        .select_from(checks)
+        .join(ratings, ratings.c.assignment_id == checks.c.assignment_id)
+        # The sums keep the database on the assignment's few ratings: a gold call may have many thousands.
+        .where(ratings.c.call_id + 0 == checks.c.call_id, ratings.c.rubric_id + 0 == checks.c.rubric_id)
+        .where(checks.c.rubric_id.in_([rubric.id for rubric in snapshot.study.rubrics])),
+    )
+    answers["passed"] = (answers["code"] - answers["expected"]).abs() <= answers["tolerance"]
+    failed = ~answers.groupby(["rater", "id"])["passed"].all()
+    table = (
+        failed.groupby("rater").agg(checks="size", checks_failed="sum").reindex(snapshot.raters, fill_value=0)
+    )
+    return table.assign(failed_checks=table["checks_failed"] > _FAILED_CHECKS_SHARE * table["checks"])
+
+
+def working_times(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
+    """Each rater's ``assignments``, how many were ``rejected``, their ``relative_time``, and the flag.
+
+    The relative time is the median of the rater's times, each as a share of its batch's median.
+    """
+    rejected = sa.case((assignments.c.status == "rejected", 1), else_=0).label("rejected")
+    work = read_columns(
+        connection,
+        sa.select(assignments.c.rater, assignments.c.batch_id, assignments.c.work_seconds, rejected).where(
+            assignments.c.study_id == snapshot.study.id,
+            assignments.c.status.in_(["submitted", "approved", "rejected"]),
+        ),
+    )
+    of_batch = work.groupby("batch_id")["work_seconds"]
+    usual = of_batch.transform("median").where(of_batch.transform("count") >= _FEWEST_TIMED_ASSIGNMENTS)
+    work["relative"] = work["work_seconds"] / usual.where(usual > 0)
+    table = (
+        work.groupby("rater", sort=False)
+        .agg(
+            assignments=("rejected", "size"),
+            rejected=("rejected", "sum"),
+            relative_time=("relative", "median"),
+        )
+        .reindex(snapshot.raters)
+        .fillna({"assignments": 0, "rejected": 0})
+        .astype({"assignments": int, "rejected": int})
+    )
+    return table.assign(too_fast=table["relative_time"] < _SHARE_OF_USUAL_TIME)
+
+
+def repeated_recordings(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
+    """How many of the calls that each rater handed in as their caller are not unique, and the flag.
+
+    Either another call has the same file, or the same call came in twice. Nothing tells who copied whom.
+    """
+    repeated = np.zeros(len(snapshot.call_ids), bool)
+    in_study = calls.c.study_id == snapshot.study.id
+    for file in (calls.c.recording_id, calls.c.video_id):
+        twice = sa.select(file).where(in_study).group_by(file).having(sa.func.count() > 1)
+        # Two empty files are alike too, through nobody's fault.
+        sound = sa.select(recordings.c.id).where(recordings.c.id.in_(twice), recordings.c.problem.is_(None))
+        sharing = read_columns(connection, sa.select(calls.c.id).where(in_study, file.in_(sound)))
+        repeated |= snapshot.call_ids.isin(sharing["id"])
+    by_callers = [panel for panel in snapshot.panels if panel.role == "caller"]
+    for panel in by_callers:
+        repeated[panel.calls[np.bincount(panel.items)[panel.items] > 1]] = True
+    times = snapshot.calls_of_raters(panel.only(repeated[panel.calls]) for panel in by_callers)
+    return pd.DataFrame({"repeated_recordings": times, "repeated_recording": times > 0}, snapshot.raters)

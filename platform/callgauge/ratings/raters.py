@@ -1,0 +1,62 @@
+"""The quality of each rater. A flag is a reason to look: it excludes nobody."""
+
+import numpy as np
+import pandas as pd
+
+from callgauge.db.tables.ratings import rater_exclusions
+from callgauge.filters import EVERY_CALL, Filters
+from callgauge.home import Home
+from callgauge.ratings.answer_flags import against_others, same_answers
+from callgauge.ratings.conduct_flags import check_results, repeated_recordings, working_times
+from callgauge.ratings.counted import excluded_raters
+from callgauge.ratings.snapshot import select_ratings
+from callgauge.studies import ROLES
+
+FLAGS = {
+    "failed_checks": "fails gold or trap items",
+    "same_answer": "gives one answer throughout",
+    "too_fast": "works too fast",
+    "disagrees": "disagrees with the others",
+    "biased": "rates higher or lower than the others",
+    "repeated_recording": "handed in a recording that came in twice",
+}
+
+
+def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
+    """A row for each rater, most flagged first: ``flags`` (keys of ``FLAGS``) and the figures behind them.
+
+    Filters choose who is listed. Each is judged on all their work, rejected and excluded work too.
+    """
+    with home.reading() as connection:
+        selection = select_ratings(home, connection, study, filters)
+        snapshot = selection.snapshot
+        conduct = [read(connection, snapshot) for read in (check_results, working_times, repeated_recordings)]
+        in_force = excluded_raters(snapshot.study.id).add_columns(rater_exclusions.c.reason)
+        reasons = dict(connection.execute(in_force).all())
+    size = len(snapshot.raters)
+    given, listed, roles = np.zeros(size, int), np.zeros(size, bool), np.zeros((size, len(ROLES)), bool)
+    for panel in snapshot.panels:
+        given += np.bincount(panel.raters, minlength=size)
+        listed[panel.raters[selection.chosen[panel.calls]]] = True
+        roles[panel.raters, ROLES.index(panel.role)] = True
+    calls = snapshot.calls_of_raters(snapshot.panels)
+    answers = [same_answers(snapshot.panels, calls), against_others(snapshot.panels, size)]
+    figures = pd.concat([part.reset_index(drop=True) for part in conduct + answers], axis=1)
+    raised = figures[list(FLAGS)].to_numpy(bool)
+    table = pd.DataFrame(
+        {
+            "rater": snapshot.raters,
+            "role": [", ".join(names) for names in _names_of_true(roles, list(ROLES))],
+            "ratings": given,
+            "calls": calls,
+            "flags": _names_of_true(raised, list(FLAGS)),
+            "excluded": snapshot.raters.isin(list(reasons)),
+            "exclusion_reason": pd.Series(reasons, dtype="str").reindex(snapshot.raters).array,
+        }
+    ).join(figures.drop(columns=list(FLAGS)))
+    order = np.lexsort((snapshot.raters.argsort().argsort(), -raised.sum(axis=1)))
+    return table.iloc[order[listed[order]]].reset_index(drop=True)
+
+
+def _names_of_true(rows: np.ndarray, names: list[str]) -> list[list[str]]:
+    return [[name for name, true in zip(names, row, strict=True) if true] for row in rows.tolist()]
