@@ -1,0 +1,104 @@
+"""Starts the dashboard. It is a process of its own, since the platform never imports its pages."""
+
+import ipaddress
+import logging
+import os
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from callgauge.home import Home
+from callgauge_workers.errors import CallgaugeError
+
+_USUAL_PORTS = range(8501, 8601)
+_SECONDS_TO_START = 120
+_SECONDS_TO_STOP = 5
+
+logger = logging.getLogger("callgauge")
+
+
+def serve_dashboard(
+    home: Home,
+    *,
+    port: int | None = None,
+    open_browser: bool = False,
+    host: str = "127.0.0.1",
+    behind_proxy: bool = False,
+    public_hosts: Sequence[str] = (),
+) -> None:
+    """Serve until Ctrl-C. With no ``port``, take the first free one from 8501.
+
+    ``behind_proxy`` trusts the user and role that a proxy names, and answers to the ``public_hosts``.
+    """
+    if behind_proxy != bool(public_hosts):
+        raise CallgaugeError(
+            "--behind-proxy and --public-host go together. The public host is the name that people type."
+        )
+    with running_dashboard(home, port=port, host=host, public_hosts=public_hosts) as (url, server):
+        logger.info("The dashboard is at %s (Ctrl-C stops it).", url)
+        if open_browser and not behind_proxy:
+            webbrowser.open(url)
+        with suppress(KeyboardInterrupt):
+            if server.wait() > 0:
+                raise CallgaugeError("The dashboard stopped. The cause is printed above.")
+
+
+@contextmanager
+def running_dashboard(
+    home: Home, *, port: int | None = None, host: str = "127.0.0.1", public_hosts: Sequence[str] = ()
+) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    """The address and process of a dashboard that is listening. Port 0 stands for any free one."""
+    if not public_hosts and not _is_loopback(host):
+        raise CallgaugeError(
+            f"The dashboard has no login of its own, so it will not listen on {host}. "
+            "Use an SSH tunnel, or an authenticating proxy with --behind-proxy."
+        )
+    # So that a database that is away or too new is reported here, and not on every page.
+    _ = home.engine
+    port = _free_port(host, _USUAL_PORTS if port is None else [port])
+    # The server ends when its standard input does, so it never outlives this process.
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "callgauge_dashboard", host, str(port), *public_hosts],
+        env=os.environ | home.environment(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+    ) as server:
+        try:
+            _wait_until_listening(server, host, port)
+            yield f"http://{f'[{host}]' if ':' in host else host}:{port}", server
+        finally:
+            server.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                server.wait(_SECONDS_TO_STOP)
+            server.kill()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _free_port(host: str, ports: Sequence[int]) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in ports:
+        try:
+            with socket.create_server((host, port), family=family) as trial:
+                return trial.getsockname()[1]
+        except OSError as error:
+            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+    raise CallgaugeError(f"Cannot listen on {host} port {ports[0]}: {cause}. Choose another with --port.")
+
+
+def _wait_until_listening(server: subprocess.Popen[bytes], host: str, port: int) -> None:
+    deadline = time.monotonic() + _SECONDS_TO_START
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection((host, port), timeout=1):
+            return
+        time.sleep(0.05)
+    raise CallgaugeError("The dashboard did not start. The cause, if any, is printed above.")
