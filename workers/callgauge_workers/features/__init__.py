@@ -10,6 +10,7 @@ FEATURE_SETS: Registry[FeatureSet] = Registry(
         "emobase2010": "callgauge_workers.features.emobase2010:FEATURE_SET",
         "emobase": "callgauge_workers.features.emobase:FEATURE_SET",
         "proficiency": "callgauge_workers.features.proficiency:FEATURE_SET",
+        "proficiency-fast": "callgauge_workers.features.proficiency:FAST",
         "timing": "callgauge_workers.features.timing:FEATURE_SET",
         "voice": "callgauge_workers.features.voice:FEATURE_SET",
         "sift3d": "callgauge_workers.features.sift3d:FEATURE_SET",

@@ -1,0 +1,61 @@
+"""Speaking proficiency in English: an open counterpart of the ETS study's SpeechRater features."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from callgauge_workers.features.contract import FeatureSet
+from callgauge_workers.speech.proficiency import fluency, pronunciation, prosody
+from callgauge_workers.speech.proficiency.timeline import Timeline
+from callgauge_workers.speech.utterances import Transcriber, Utterance
+from callgauge_workers.speech.windows import OverCallerSpeech
+
+_Subcategories = dict[str, tuple[tuple[str, ...], Callable[[Timeline], dict[str, float]]]]
+"""By name: the columns, and what measures them. A measure leaves out a column that is undefined."""
+
+_QUICK: _Subcategories = {
+    "fluency": (fluency.FLUENCY, fluency.fluency),
+    "intonation and stress": (prosody.INTONATION, prosody.intonation),
+    "rhythm": (prosody.RHYTHM, prosody.rhythm),
+    "alignment likelihood": (pronunciation.LIKELIHOOD, pronunciation.likelihood),
+    "vowel duration": (pronunciation.VOWEL_DURATION, pronunciation.vowel_duration),
+    "location of disfluencies": (fluency.DISFLUENCIES, fluency.disfluencies),
+}
+_SLOW: _Subcategories = {
+    "recognition confidence": (pronunciation.CONFIDENCE, pronunciation.confidence),
+    "audio quality": (pronunciation.AUDIO_QUALITY, pronunciation.audio_quality),
+}
+
+
+def _describe(subcategories: _Subcategories, turns: list[list[Utterance]]) -> np.ndarray:
+    timeline = Timeline(turns)
+    row = []
+    for columns, measure in subcategories.values():
+        values = measure(timeline)
+        row += [values.get(column, np.nan) for column in columns]
+    return np.array(row, np.float32)
+
+
+def _feature_set(*, thorough: bool) -> FeatureSet:
+    subcategories = _QUICK | _SLOW if thorough else _QUICK
+    return FeatureSet(
+        version=1,
+        medium="audio",
+        columns=tuple(column for columns, _ in subcategories.values() for column in columns),
+        groups=tuple(name for name, (columns, _) in subcategories.items() for _ in columns),
+        start=partial(
+            OverCallerSpeech,
+            listen=partial(Transcriber, thorough=thorough),
+            describe=partial(_describe, subcategories),
+        ),
+        reads_context=True,
+        models=("silero-vad", "whisper-base", *(["dnsmos"] if thorough else [])),
+        extra="speech",
+        needs_modules=("pocketsphinx", "tokenizers", "huggingface_hub"),
+    )
+
+
+FEATURE_SET = _feature_set(thorough=True)
+FAST = _feature_set(thorough=False)
+"""Without the two subcategories that cost most."""

@@ -1,0 +1,1 @@
+"""Measures of speaking proficiency, in the eight subcategories of the ETS study."""

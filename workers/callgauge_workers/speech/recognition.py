@@ -1,0 +1,93 @@
+"""English words from speech, and how sure Whisper is of each."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from callgauge_workers.pretrained import locate
+from callgauge_workers.spans import SAMPLE_RATE
+from callgauge_workers.speech.networks.whisper import LONGEST_SECONDS, Decoder
+
+MODEL = "whisper-base"
+_PADDING_SECONDS = 5
+"""Enough silence for Whisper to hear that the speech has ended, at a fraction of the cost of all 30 s."""
+_MOST_TOKENS = 440
+_TOKENS_A_SECOND = 8
+_MOST_REPEATS = 4
+
+
+class _Vocabulary(NamedTuple):
+    tokenizer: Tokenizer
+    prompt: list[int]
+    end: int
+    banned: list[int]
+    """Symbols, and digits, so that numbers come out as they were said."""
+
+
+@cache
+def _vocabulary() -> _Vocabulary:
+    folder = locate(MODEL)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    settings = json.loads((folder / "generation_config.json").read_bytes())
+    prompt = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
+    end = settings["eos_token_id"]
+    digits = [index for token, index in tokenizer.get_vocab().items() if set(token) & set("0123456789")]
+    banned = [index for index in (*settings["suppress_tokens"], *digits) if index < end]
+    return _Vocabulary(tokenizer, [tokenizer.token_to_id(token) for token in prompt], end, banned)
+
+
+def _decoder(samples: np.ndarray) -> Decoder:
+    padded = np.pad(samples, (0, _PADDING_SECONDS * SAMPLE_RATE))
+    return Decoder(MODEL, padded[: LONGEST_SECONDS * SAMPLE_RATE])
+
+
+def transcribe(samples: np.ndarray) -> str:
+    """The likeliest text of up to 30 s, taken a token at a time."""
+    tokenizer, prompt, end, banned = _vocabulary()
+    decoder = _decoder(samples)
+    tokens: list[int] = []
+    for _ in range(5 + len(samples) * _TOKENS_A_SECOND // SAMPLE_RATE):
+        logits = decoder.read(tokens[-1:] or prompt)[-1, : end + 1]
+        logits[banned] = -np.inf
+        if (token := int(logits.argmax())) == end:
+            break
+        tokens.append(token)
+        if loop := _loop_length(tokens):
+            del tokens[-loop * (_MOST_REPEATS - 1) :]
+            break
+    return tokenizer.decode(tokens)
+
+
+def _loop_length(tokens: list[int]) -> int:
+    """Whisper sometimes repeats a phrase without end. The length of such a phrase, or else 0."""
+    lengths = range(2, len(tokens) // _MOST_REPEATS + 1)
+    return next((n for n in lengths if tokens[-n * _MOST_REPEATS :] == tokens[-n:] * _MOST_REPEATS), 0)
+
+
+def word_confidences(samples: np.ndarray, words: Sequence[str]) -> np.ndarray:
+    """The probability of each lower-case word, given the sound and the words before it."""
+    tokenizer, prompt, end, _ = _vocabulary()
+
+    def spell(word: str) -> list[int]:
+        return tokenizer.encode(f" {word}", add_special_tokens=False).ids
+
+    spellings = list(map(spell, words))
+    tokens = [token for spelling in spellings for token in spelling][:_MOST_TOKENS]
+    logits = _decoder(samples).read(prompt + tokens[:-1])[len(prompt) - 1 :, :end]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    # Capitals and punctuation are not spoken, so they must cost a word nothing.
+    odds[:, [tokenizer.token_to_id(mark) for mark in (",", ".", "?", "!", "...", "-")]] = 0
+    shares = odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-30)
+    confidences = np.full(len(words), np.nan)
+    at = 0
+    for index, (word, spelling) in enumerate(zip(words, spellings, strict=True)):
+        if at + len(spelling) > len(tokens):
+            break
+        opening = shares[at, list({spelling[0], spell(word.capitalize())[0]})].sum()
+        confidences[index] = opening * shares[range(at + 1, at + len(spelling)), spelling[1:]].prod()
+        at += len(spelling)
+    return confidences

@@ -1,0 +1,119 @@
+"""The caller's speech in each span, in windows short enough for a network."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from callgauge_workers.features.contract import CallContext, Outcome, Unusable
+from callgauge_workers.spans import SAMPLE_RATE, Span, to_samples
+
+SHORTEST_SECONDS = 0.02
+_LONGEST = 25 * SAMPLE_RATE
+_EARLIEST_CUT = 15 * SAMPLE_RATE
+_CUT_WIDTH = SAMPLE_RATE // 5
+
+Heard = TypeVar("Heard", covariant=True)
+
+
+class Listener(Protocol[Heard]):
+    """Takes one stretch of speech, a window at a time."""
+
+    def hear(self, window: np.ndarray, *, is_last: bool) -> Heard: ...
+
+
+class _Stretch(NamedTuple):
+    first: int
+    last: float
+    """In samples; infinite when it lasts as long as the recording."""
+    transcript: str | None
+
+
+def _stretches(span: Span, context: CallContext) -> list[_Stretch]:
+    """The caller's turns in the span, or the span itself where there are none."""
+    first, last = to_samples(span.start), np.inf if span.end is None else to_samples(span.end)
+    # The call's transcript does not say who said what, so it serves only where one party speaks.
+    is_monologue = all(turn.speaker == "caller" and not turn.transcript for turn in context.turns)
+    if span == Span() and context.transcript and is_monologue:
+        return [_Stretch(first, last, context.transcript)]
+    turns = [
+        (turn.speaker, _Stretch(to_samples(turn.start), to_samples(turn.end), turn.transcript or None))
+        for turn in context.turns
+    ]
+    callers = [
+        turn for speaker, turn in turns if speaker == "caller" and turn.first < last and turn.last > first
+    ]
+    for turn in (*callers, *(turn for _, turn in turns if not callers)):
+        if turn[:2] == (first, last):
+            return [turn]
+    # A turn that is cut off no longer matches its transcript.
+    return [
+        turn
+        if first <= turn.first and turn.last <= last
+        else _Stretch(max(turn.first, first), min(turn.last, last), None)
+        for turn in callers
+    ] or [_Stretch(first, last, None)]
+
+
+class _Cutter(Generic[Heard]):
+    """Hands a stretch to its listener in windows of at most 25 s, cut where it is quietest."""
+
+    def __init__(self, listener: Listener[Heard], heard: list[Heard]) -> None:
+        self._listener, self._heard = listener, heard
+        self._held = np.empty(0, np.float32)
+
+    def push(self, samples: np.ndarray) -> None:
+        self._held = np.concatenate((self._held, samples), dtype=np.float32)
+        while len(self._held) > _LONGEST:
+            powers = self._held[_EARLIEST_CUT:_LONGEST].reshape(-1, _CUT_WIDTH).var(axis=1)
+            cut = _EARLIEST_CUT + int(powers.argmin()) * _CUT_WIDTH + _CUT_WIDTH // 2
+            window, self._held = np.split(self._held, [cut])
+            self._heard.append(self._listener.hear(window, is_last=False))
+
+    def finish(self) -> None:
+        if len(self._held) >= to_samples(SHORTEST_SECONDS):
+            self._heard.append(self._listener.hear(self._held, is_last=True))
+
+
+class OverCallerSpeech(Generic[Heard]):
+    """An extractor that hears each of the caller's turns once, whichever spans it lies in.
+
+    ``listen`` opens a listener for a transcript, or for None. ``describe`` takes what was heard in a
+    span: for each turn, a list with an item for each window.
+    """
+
+    def __init__(
+        self,
+        spans: Sequence[Span],
+        context: CallContext,
+        listen: Callable[[str | None], Listener[Heard]],
+        describe: Callable[[list[list[Heard]]], Outcome],
+    ) -> None:
+        self._listen, self._describe = listen, describe
+        self._of_spans = [_stretches(span, context) for span in spans]
+        self._heard: dict[_Stretch, list[Heard]] = {one: [] for many in self._of_spans for one in many}
+        self._waiting = sorted(self._heard, key=lambda stretch: stretch.first, reverse=True)
+        self._open: dict[_Stretch, _Cutter[Heard]] = {}
+        self._position = 0
+
+    def push(self, piece: np.ndarray) -> None:
+        offset, self._position = self._position, self._position + len(piece)
+        while self._waiting and self._waiting[-1].first < self._position:
+            stretch = self._waiting.pop()
+            self._open[stretch] = _Cutter(self._listen(stretch.transcript), self._heard[stretch])
+        for stretch, cutter in list(self._open.items()):
+            cutter.push(piece[max(stretch.first - offset, 0) : int(min(stretch.last - offset, len(piece)))])
+            if stretch.last <= self._position:
+                self._open.pop(stretch).finish()
+
+    def finish(self) -> list[Outcome]:
+        for cutter in self._open.values():
+            cutter.finish()
+        return list(map(self._outcome, self._of_spans))
+
+    def _outcome(self, stretches: list[_Stretch]) -> Outcome:
+        if heard := [self._heard[stretch] for stretch in stretches if self._heard[stretch]]:
+            return self._describe(heard)
+        if all(stretch.first >= self._position for stretch in stretches):
+            return Unusable("it starts after the recording ends")
+        return Unusable(f"it is too short (under {SHORTEST_SECONDS} s)")
