@@ -99,7 +99,7 @@ def _lens(
     bottom: float,
     colour: object,
 ) -> None:
-    """The shape between two arcs that meet at its corners, and pass ``top`` and ``bottom`` below its centre."""
+    """Between two arcs that meet at its corners, and pass ``top`` and ``bottom`` below its centre."""
     heights = np.repeat([top, bottom], len(_ALONG) // 2) * (1 - _ALONG**2)
     points = np.column_stack([centre[0] + half_width * _ALONG, centre[1] + heights]) * 2**_PLACES
     cv2.fillPoly(picture, [points.astype(np.int32)], _ink(colour), cv2.LINE_AA, _PLACES)

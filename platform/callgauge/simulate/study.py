@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from callgauge.output_folder import fill_folder
 from callgauge.progress import Progress, no_progress
 from callgauge.simulate.behaviors import behaviors_script
 from callgauge.simulate.ets import ets_script
-from callgauge.simulate.folder import prepare_folder
 from callgauge.simulate.script import Call, Rows, Script
 from callgauge.simulate.sound import record, write_flac
 from callgauge_workers.errors import CallgaugeError
@@ -63,7 +63,8 @@ def simulate_study(
     # Call ids repeat from one simulation to the next, so those that differ must not pass for one study.
     name = f"synthetic-{shape}" + (f"-{seed}" if seed else "") + ("" if signal else "-no-signal")
     media = [path for call in script.calls for path in _media(call, video).values()]
-    prepare_folder(root, _texts(name, script, video), media)
+    texts = {file: text.encode for file, text in _texts(name, script, video).items()}
+    fill_folder(root, "simulated", texts, media)
 
     def write(number: int) -> None:
         call, rng = script.calls[number], np.random.default_rng([seed, 1, number])
