@@ -83,7 +83,7 @@ def _encode_pictures(container, codec, pictures, frame_rate, rotation):
 def _encode_sound(container, codec, sound, rate, start):
     channels = np.atleast_2d(sound).astype(np.float32)
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(channels)]
-    stream = container.add_stream(codec, rate, layout=layout)
+    stream = container.add_stream(codec, rate, {"aac_coder": "fast"} if codec == "aac" else {}, layout=layout)
     packets = []
     for first in range(0, channels.shape[1], 1024):
         frame = av.AudioFrame.from_ndarray(channels[:, first : first + 1024].copy(), "fltp", layout)

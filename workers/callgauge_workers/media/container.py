@@ -1,6 +1,7 @@
 """Opening a recording safely, and noticing when it is broken."""
 
 import io
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
@@ -23,9 +24,8 @@ _OPTIONS = {
     "mpeg,mpegts,mpegvideo",
     "protocol_whitelist": "none",
     # FFmpeg searches a WAV's first packets for surround sound in disguise, at ten times the cost of
-    # reading a clip. One packet is enough, of a size that still keeps Python out of the way.
+    # reading a clip. One packet is enough.
     "max_probe_packets": "1",
-    "max_size": "16384",
 }
 _PLAYLIST_STARTS = (b"ffconcat", b"#extm3u", b"[playlist]", b"#!", b"v=0")
 
@@ -47,18 +47,19 @@ class _Unnamed:
 @contextmanager
 def open_recording(source: BinaryIO) -> Iterator[InputContainer]:
     """Open ``source`` from its start. FFmpeg's errors, also in the body, become ``MediaError``."""
+    size = source.seek(0, io.SEEK_END)
     source.seek(0)
     head = source.read(64)
     if not head:
         raise MediaError("it is empty (0 bytes). Replace it with a good copy")
-    if is_cut_short(source, head):
+    if is_cut_short(source, head, size):
         raise MediaError("it is truncated: its last part is missing. Replace it with a complete copy")
     source.seek(0)
     try:
         container = av.open(
             _Unnamed(source),
             "r",
-            container_options=_OPTIONS,
+            container_options=_OPTIONS | {"max_size": str(_wav_packet_bytes(size))},
             options={"threads": "1", "max_pixels": str(2 * MAX_PIXELS)},
             metadata_errors="replace",
         )
@@ -70,6 +71,11 @@ def open_recording(source: BinaryIO) -> Iterator[InputContainer]:
             yield container
         except av.FFmpegError as error:
             raise corrupt("it cannot be decoded") from error
+
+
+def _wav_packet_bytes(file_size: int) -> int:
+    """Balances the search of the first packet, which costs by the byte, against Python's cost a packet."""
+    return min(max(16 * math.isqrt(file_size), 4096), 65_536)
 
 
 def _why_unreadable(head: bytes) -> str:
@@ -135,13 +141,17 @@ class Packets:
         """Once all are read: when the last one ends, in seconds."""
 
     def __iter__(self) -> Iterator[av.Packet]:
-        last = {}
+        # The latest end, not the last packet's: pictures are stored out of order.
+        ends: dict[int, int] = {}
         for packet in self._container.demux():
             if packet.size:
-                if packet.pts is not None or packet.dts is not None:
-                    last[packet.stream_index] = packet
+                end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
+                if end > ends.get(packet.stream_index, 0):
+                    ends[packet.stream_index] = end
                 yield packet
-        self.end = max(map(_end_of, last.values()), default=0) - origin(self._container)
+        streams = self._container.streams
+        latest = max((end * (streams[index].time_base or 0) for index, end in ends.items()), default=0)
+        self.end = float(latest) - origin(self._container)
         check_length(self.end)
         declared = declared_duration(self._container) or 0
         # Recorders that write the length from their own clock are off by a moment.
@@ -150,11 +160,6 @@ class Packets:
                 f"it is truncated: it should last {declared:.1f} s, but ends after {max(self.end, 0):.1f} s. "
                 "Replace it with a complete copy"
             )
-
-
-def _end_of(packet: av.Packet) -> float:
-    start = packet.dts if packet.pts is None else packet.pts
-    return float(((start or 0) + (packet.duration or 0)) * (packet.time_base or 0))
 
 
 def decode(stream: av.AudioStream | av.VideoStream, packets: Iterable[av.Packet]) -> Iterator:

@@ -1,6 +1,5 @@
 """Signs of a cut-off file in the formats whose length FFmpeg works out from what is left."""
 
-import io
 from typing import BinaryIO
 
 _UNKNOWN_RIFF_SIZE = 0x7FFF_0000
@@ -9,9 +8,8 @@ _OGG_HEADER = 27
 _LONGEST_OGG_PAGE = 65_307
 
 
-def is_cut_short(source: BinaryIO, head: bytes) -> bool:
+def is_cut_short(source: BinaryIO, head: bytes, size: int) -> bool:
     """``head`` is the file's first bytes."""
-    size = source.seek(0, io.SEEK_END)
     if head.startswith(b"RIFF"):
         stated = int.from_bytes(head[4:8], "little")
         # Many writers miscount their own header.

@@ -13,6 +13,7 @@ from av.video.reformatter import VideoReformatter
 from callgauge_workers.errors import MediaError
 from callgauge_workers.media.container import (
     MAX_PIXELS,
+    MAX_SECONDS,
     Packets,
     check_length,
     check_picture,
@@ -35,9 +36,8 @@ class Frame:
                     f"a picture must be uint8 RGB, height x width x 3, not {picture.dtype} {picture.shape}"
                 )
             check_picture(picture.shape[1], picture.shape[0])
-        if not math.isfinite(time):
+        if not -math.inf < time <= MAX_SECONDS:
             raise MediaError(f"a picture's time must be in seconds from the start of the call, not {time}")
-        check_length(time)
         self._picture = picture
         self.time = max(time, 0.0)
 
@@ -62,9 +62,9 @@ def read_video(source: BinaryIO, *, frame_rate: float | None = None) -> Iterator
         packets: Iterable[av.Packet] = Packets(container)
         if frame_rate and stream.codec_context.name in ("h264", "hevc") and container.format.name != "avi":
             packets = _skipping_unneeded(packets, stream, origin(container), frame_rate)
-        convert = partial(upright_rgb, VideoReformatter(), float(stream.sample_aspect_ratio or 1))
+        convert = partial(_upright_rgb, VideoReformatter(), float(stream.sample_aspect_ratio or 1))
         last_tick = -1
-        for time, picture in timed_pictures(container, stream, packets):
+        for time, picture in _timed_pictures(container, stream, packets):
             tick = tick_of(time, frame_rate) if frame_rate else last_tick + 1
             if tick > last_tick:
                 last_tick = tick
@@ -73,7 +73,7 @@ def read_video(source: BinaryIO, *, frame_rate: float | None = None) -> Iterator
             raise MediaError("it is empty: its video holds no pictures. Replace it with a good copy")
 
 
-def timed_pictures(
+def _timed_pictures(
     container: InputContainer, stream: av.VideoStream, packets: Iterable[av.Packet]
 ) -> Iterator[tuple[float, av.VideoFrame]]:
     """Decoded pictures with times that never go back."""
@@ -84,6 +84,7 @@ def timed_pictures(
     for picture in decode(stream, packets):
         check_picture(picture.width, picture.height)
         time = max(following if picture.pts is None else picture.pts * unit - zero, time)
+        check_length(time)
         following = time + step
         yield time, picture
 
@@ -105,7 +106,7 @@ def _skipping_unneeded(
             yield packet
 
 
-def upright_rgb(reformatter: VideoReformatter, pixel_aspect: float, picture: av.VideoFrame) -> np.ndarray:
+def _upright_rgb(reformatter: VideoReformatter, pixel_aspect: float, picture: av.VideoFrame) -> np.ndarray:
     width = max(round(picture.width * min(max(pixel_aspect, 0.25), 4)), 1)
     try:
         rgb = reformatter.reformat(picture, width=width, format="rgb24", threads=1).to_ndarray()

@@ -50,7 +50,9 @@ def sift3d_at(stills: Stills, numbers: np.ndarray, points: np.ndarray) -> np.nda
         # A window ends where the span does: the rim repeats the last still, and the rest has no vote.
         first, last = max(position - SIFT_RADIUS, 0), min(position + SIFT_RADIUS, len(numbers) - 1)
         around = numbers.take(np.arange(first - 1, last + 2), mode="clip")
-        window = [stills[number][y - reach : y + reach + 1, x - reach : x + reach + 1] for number in around]
+        window = [
+            stills.rows(each, y - reach, y + reach + 1)[:, x - reach : x + reach + 1] for each in around
+        ]
         descriptors.append(_sift3d(np.array(window, np.float32), first - position + SIFT_RADIUS))
     return normalise(np.array(descriptors))
 
@@ -82,7 +84,7 @@ def hog_at(stills: Stills, numbers: np.ndarray, points: np.ndarray) -> np.ndarra
     reach = HOG_RADIUS + 1
     patches = np.array(
         [
-            stills[numbers[position]][y - reach : y + reach, x - reach : x + reach].copy()
+            stills.rows(numbers[position], y - reach, y + reach)[:, x - reach : x + reach]
             for position, y, x in points
         ],
         np.float32,

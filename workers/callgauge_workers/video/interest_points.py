@@ -29,7 +29,7 @@ def at_blobs(stills: Stills, numbers: np.ndarray, count: int, margin: int) -> np
     found = []
     for position in ((np.arange(searched) + 0.5) * len(numbers) / searched).astype(int):
         around = numbers.take([position - 1, position, position + 1], mode="clip")
-        before, now, after = (stills[number].astype(np.float32) for number in around)
+        before, now, after = (stills.rows(number, 0, stills.size[1]).astype(np.float32) for number in around)
         narrow = cv2.GaussianBlur(now, (0, 0), _BLOB_SIGMAS[0])
         wide = cv2.GaussianBlur((before + 2 * now + after) / 4, (0, 0), _BLOB_SIGMAS[1])
         response = np.abs(narrow - wide)

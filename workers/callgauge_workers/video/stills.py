@@ -30,10 +30,11 @@ class Stills:
     def __len__(self) -> int:
         return len(self._seconds)
 
-    def __getitem__(self, number: int) -> np.ndarray:
+    def rows(self, number: int, top: int, bottom: int) -> np.ndarray:
+        """A band of one still, which is all that a descriptor needs read."""
         width, height = self.size
-        self._file.seek(int(number) * width * height)
-        return np.frombuffer(self._file.read(width * height), np.uint8).reshape(height, width)
+        self._file.seek(int(number * height + top) * width)
+        return np.frombuffer(self._file.read(int(bottom - top) * width), np.uint8).reshape(-1, width)
 
     def push(self, frame: Frame) -> None:
         """Keep ``frame`` if it is the first of its second. Pushing it again changes nothing."""
