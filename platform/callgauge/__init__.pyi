@@ -1,2 +1,9 @@
+from .loose_files import file_features as file_features
 from .filters import Filters as Filters
 from .home import Home as Home
+from .ingest import ingest_study as ingest_study
+from .report.page import html_report as html_report
+from .report.study_sections import task_table as task_table
+from .runs.execution import run_experiment as run_experiment
+from .runs.results import run_results as run_results
+from .simulate import simulate_study as simulate_study

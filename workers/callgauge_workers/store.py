@@ -53,6 +53,13 @@ class Store:
         with self._explaining_faults():
             return self.fs.exists(self.locate(path))
 
+    def names(self, folder: str) -> list[str]:
+        """What is in a folder now, if there is one."""
+        with suppress(FileNotFoundError), self._explaining_faults():
+            self.fs.invalidate_cache()
+            return [path.rpartition("/")[2] for path in self.fs.ls(self.locate(folder), detail=False)]
+        return []
+
     def open(self, path: str) -> BinaryIO:
         """A remote file is copied here first, so that a lost connection never looks like damaged media."""
         with self._explaining_faults():

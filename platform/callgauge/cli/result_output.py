@@ -46,7 +46,7 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
             text_columns=5,
         )
 
-    lines = footnotes(found) if len(table) else ["No cell has results.", *found.notes]
+    lines = footnotes(found)
     if shortened:
         lines.append(f"`callgauge results {found.run} --all` shows every cell and task.")
     lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]

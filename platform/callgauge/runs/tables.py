@@ -55,24 +55,30 @@ def readable_table(found: RunResults, *, by_task: bool = True) -> pd.DataFrame:
     return table.loc[:, (table != "").any()]
 
 
-def footnotes(found: RunResults) -> list[str]:
+def legend(found: RunResults) -> str:
     grouping = {
         "caller": "with callers kept apart",
         "call": "with calls kept apart",
         "none": "without grouping",
     }
     groupings = " or ".join(grouping[each] for each in found.results["group_by"].unique())
-    legend = [
+    if not groupings:
+        return "No cell has results."
+    return (
         f"Rates are in percent, cross-validated {groupings}. The baseline is the training folds' majority. "
         "Beating it is a paired test over callers at 5%, corrected for the number of cells."
-    ]
+    )
+
+
+def footnotes(found: RunResults) -> list[str]:
+    lines = [legend(found)]
     if found.results["human_accuracy"].notna().any():
-        legend.append("Human: how well one rater predicts the others.")
+        lines.append("Human: how well one rater predicts the others.")
     if found.results["picked_afterwards"].any():
-        legend.append(
+        lines.append(
             f"* The best of its rubric by {found.spec['objective']}, picked afterwards, which flatters."
         )
-    return (legend if len(found.results) else []) + found.notes
+    return lines + found.notes
 
 
 def flat_results(found: RunResults) -> pd.DataFrame:

@@ -1,0 +1,104 @@
+"""A ``behaviors`` run, laid out as Figures 1 and 2 and Table 3 of the Bag-of-Behaviors paper."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from callgauge.report.parts import (
+    Bar,
+    Chart,
+    Entry,
+    Section,
+    Table,
+    interval_of,
+    number,
+    percent,
+    rated_by,
+    score_entry,
+)
+from callgauge.runs.results import RunResults
+
+
+def behavior_sections(found: RunResults) -> Iterator[Section]:
+    overall = found.results[found.results["task"].isna()]
+    for target in found.targets.itertuples():
+        cells = overall[
+            (overall["rubric"] == target.rubric)
+            & (overall["role"] == target.role)
+            & (overall["level"] == target.level)
+        ]
+        if cells.empty:
+            continue
+        cells = cells.assign(method=[_method(row) for row in cells.itertuples()])
+        searched = cells[cells["learner"] == "rbf-svm"]
+        joint = searched[searched["method"].str.startswith("Condition 1")]
+        apart = searched[searched["method"].str.startswith("Condition 2")].sort_values(
+            "harmonic_mean", ascending=False
+        )
+        charts = [
+            Chart(
+                "Figure 1. Condition 1, one codebook: harmonic mean by its size",
+                [_bar(row, row.streams.rpartition(":")[2]) for row in joint.itertuples()],
+            ),
+            Chart(
+                f"Figure 2. Condition 2, a codebook for each stream: harmonic mean of all {len(apart)} "
+                "combinations of sizes, in descending order",
+                [_bar(row, "")._replace(interval=None) for row in apart.itertuples()],
+                wide=True,
+            ),
+        ]
+        kappa = target.agreement["fleiss_kappa"]
+        yield Section(
+            f"Bag-of-Behaviors: {rated_by(target.rubric, target.role)}, per {target.level}",
+            "Scores are the harmonic mean of the classes' recalls, in percent, with 95% intervals."
+            + ("" if kappa is None else f" The raters' agreement (Fleiss' kappa) is {kappa:.2f}."),
+            chart_rows=[[chart for chart in charts if chart.bars]],
+            tables=[_comparison(cells)],
+        )
+
+
+def _method(row: Any) -> str:
+    streams = row.streams.split("+")
+    if not all(":" in stream for stream in streams):
+        return f"Baseline: {row.features} with {row.learner}"
+    return f"Condition {1 if len(streams) == 1 else 2} with {row.learner}"
+
+
+def _bar(row: Any, label: str) -> Bar:
+    tip = f"{row.streams}: {percent(row.harmonic_mean)}%"
+    return Bar(label, row.harmonic_mean, interval_of(row, "harmonic_mean"), tip)
+
+
+def _comparison(cells: pd.DataFrame) -> Table:
+    classes = [name for name, recall in cells["recalls"].iloc[0].items() if recall is not None]
+    rows = []
+    for method, part in cells.groupby("method", sort=False):
+        best = next(part.sort_values("harmonic_mean", ascending=False, kind="stable").itertuples())
+        about = [f"{best.streams}, the best of {len(part)}, picked afterwards"] if len(part) > 1 else []
+        if isinstance(best.stream_weights, dict):
+            about.append(
+                "weights: "
+                + ", ".join(f"{name} {number(weight, '.3f')}" for name, weight in best.stream_weights.items())
+            )
+        rows.append(
+            [
+                Entry(str(method), "\n".join(about)),
+                Entry(f"{best.n:,}"),
+                *(Entry(percent(best.recalls[name])) for name in classes),
+                score_entry(best, "harmonic_mean", bold=best.picked_afterwards),
+                Entry(percent(part["harmonic_mean"].median())),
+                score_entry(best),
+                Entry(percent(best.baseline)),
+            ]
+        )
+    headings = [
+        "Method",
+        "n",
+        *(f"Recall of {name}" for name in classes),
+        "Harmonic mean",
+        "Median over sizes",
+        "Accuracy",
+        "Baseline",
+    ]
+    return Table("Table 3. The methods compared", headings, rows)

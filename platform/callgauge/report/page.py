@@ -1,0 +1,55 @@
+"""Puts the sections together."""
+
+from importlib.metadata import version
+
+import jinja2
+
+from callgauge.db.schema import now
+from callgauge.home import Home
+from callgauge.report.behavior_sections import behavior_sections
+from callgauge.report.grid_sections import grid_sections, learning_curve_section
+from callgauge.report.parts import Entry, Section, Table
+from callgauge.report.study_sections import ratings_section, tasks_section
+from callgauge.runs.records import find_run, list_runs
+from callgauge.runs.results import RunResults, run_results
+from callgauge.runs.spec import describe_spec
+from callgauge.runs.tables import legend
+from callgauge.studies import find_study
+
+
+def html_report(home: Home, run: int | None = None, *, study: str | None = None) -> str:
+    """The page for that run, or the study's latest. It loads nothing, and names no worker, call or file."""
+    with home.reading() as connection:
+        about = find_study(connection, study if run is None else find_run(connection, run, study).study)
+    sections = [tasks_section(home, about), ratings_section(home, about)]
+    subtitle = f"callgauge {version('callgauge')}, {now():%Y-%m-%d}"
+    if list_runs(home, study=about.name).empty:
+        notes = ["This study has no run yet. For predictions, run `callgauge run` and make the report again."]
+        notes += ["This study is synthetic."] if about.synthetic else []
+    else:
+        found = run_results(home, run, study=about.name)
+        layout = behavior_sections if found.spec["preset"] == "behaviors" else grid_sections
+        sections += [*layout(found), *learning_curve_section(found), _method_section(found)]
+        subtitle += f". Run {found.run}: {describe_spec(found.spec)}"
+        notes = found.notes
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("callgauge.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    return templates.get_template("report.html").render(
+        title=about.name, subtitle=subtitle, notes=notes, sections=sections
+    )
+
+
+def _method_section(found: RunResults) -> Section:
+    tables = []
+    if found.skipped:
+        rows = [[Entry(entry["what"]), Entry(entry["reason"])] for entry in found.skipped]
+        tables.append(Table("Skipped", ["What", "Why"], rows, text_columns=2))
+    if len(found.left_out):
+        counts = found.left_out.groupby(["feature_set", "level"]).agg(
+            calls=("call_id", "nunique"), spans=("spans", "sum")
+        )
+        rows = [[Entry(str(value)) for value in row] for row in counts.reset_index().to_numpy()]
+        caption = f"Left out (`callgauge results {found.run} --all` names the calls and the reasons)"
+        tables.append(Table(caption, ["Feature set", "Level", "Calls", "Spans"], rows, text_columns=2))
+    return Section("Method", legend(found), tables=tables)

@@ -1,0 +1,105 @@
+"""The sections about the study itself: its tasks, its ratings, and its raters' agreement."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.frames import read_frame
+from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.home import Home
+from callgauge.ratings.agreement import agreement
+from callgauge.ratings.distributions import rating_distributions
+from callgauge.report.parts import Bar, Chart, Entry, Section, Table, number, rated_by
+from callgauge.studies import ROLES, Study, find_study
+
+
+def task_table(home: Home, *, study: str | None = None) -> pd.DataFrame:
+    """For each task: its dialog states, those that need understanding, calls, and times in seconds.
+
+    Turn time is that of the caller's turns. Handling time is the recording's length, or the last turn's end.
+    """
+    with home.reading() as connection:
+        in_study = calls.c.study_id == find_study(connection, study).id
+        last_turn = sa.select(sa.func.max(turns.c.end)).where(turns.c.call_id == calls.c.id).scalar_subquery()
+        recorded = calls.outerjoin(
+            recordings, recordings.c.id == sa.func.coalesce(calls.c.recording_id, calls.c.video_id)
+        )
+        seconds = sa.func.coalesce(recordings.c.duration, last_turn).label("seconds")
+        handling = read_frame(
+            connection, sa.select(calls.c.task, seconds).select_from(recorded).where(in_study)
+        )
+        states = sa.select(
+            calls.c.task,
+            sa.func.count(turns.c.dialog_state.distinct()).label("dialog_states"),
+            sa.func.count(sa.case((turns.c.needs_understanding, turns.c.dialog_state)).distinct()).label(
+                "understood_states"
+            ),
+            sa.func.avg(sa.case((turns.c.speaker == "caller", turns.c.end - turns.c.start))).label(
+                "mean_turn_time"
+            ),
+        )
+        spoken = read_frame(connection, states.join_from(turns, calls).where(in_study).group_by(calls.c.task))
+    times = handling.astype({"task": "str", "seconds": float}).groupby("task", dropna=False)["seconds"]
+    table = times.agg(calls="size", mean_handling_time="mean", sd_handling_time="std").reset_index()
+    table = table.merge(spoken.astype({"task": "str"}), on="task", how="left")
+    table = table.astype(dict.fromkeys(spoken.columns[1:], float))
+    table.loc[table["dialog_states"] == 0, ["dialog_states", "understood_states"]] = float("nan")
+    return table
+
+
+def tasks_section(home: Home, study: Study) -> Section:
+    table = task_table(home, study=study.name)
+    columns = {
+        "dialog_states": ("Dialog states", ".0f"),
+        "understood_states": ("that need understanding", ".0f"),
+        "calls": ("Calls", ","),
+        "mean_turn_time": ("Mean turn time (s)", ".1f"),
+        "mean_handling_time": ("Mean handling time (s)", ".1f"),
+        "sd_handling_time": ("its SD (s)", ".1f"),
+    }
+    rows = [
+        [Entry(row["task"] if pd.notna(row["task"]) else "no task named")]
+        + [Entry(number(row[name], form)) for name, (_, form) in columns.items()]
+        for row in table.to_dict("records")
+    ]
+    return Section(
+        "Tasks",
+        f"The study has {table['calls'].sum():,} calls. Turn time is the length of the caller's turns, "
+        "and handling time the length of the call.",
+        tables=[Table("Table 1. The tasks", ["Task", *(title for title, _ in columns.values())], rows)],
+    )
+
+
+def ratings_section(home: Home, study: Study) -> Section:
+    given = rating_distributions(home, study=study.name)
+    charts: dict[str, list[Chart]] = {role: [] for role in ROLES}
+    for row in given[given["task"].isna()].itertuples():
+        counts = {value: row.counts.get(value, 0) for value in study.rubric(row.rubric).classes.values()}
+        bars = [
+            Bar(value, times / row.n, tip=f"{value}: {times:,} ratings") for value, times in counts.items()
+        ]
+        mean = "" if pd.isna(row.mean) else f"mean {row.mean:.2f}, "
+        wide = len(bars) > 11 or len(bars) * max(map(len, counts)) > 30
+        charts[row.role].append(
+            Chart(f"{rated_by(row.rubric, row.role)}: {mean}n = {row.n:,}", bars, row.role, wide)
+        )
+
+    columns = {
+        "items": ("Items", ","),
+        "raters": ("Raters", ","),
+        "fleiss_kappa": ("Fleiss' kappa", ".3f"),
+        "krippendorff_alpha": ("Krippendorff's alpha", ".3f"),
+        "icc": ("ICC(1,1)", ".3f"),
+    }
+    rows = [
+        [Entry(rated_by(row["rubric"], row["role"]))]
+        + [Entry(number(row[name], form)) for name, (_, form) in columns.items()]
+        for row in agreement(home, study=study.name).to_dict("records")
+        if row["items"]
+    ]
+    headings = ["Rubric", *(title for title, _ in columns.values())]
+    return Section(
+        "Ratings",
+        "Figure 1. The share of each answer among the ratings that count.",
+        chart_rows=[row for row in charts.values() if row],
+        tables=[Table("Agreement, on what several people rated", headings, rows)] if rows else [],
+    )
