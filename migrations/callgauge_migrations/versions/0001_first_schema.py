@@ -293,7 +293,7 @@ def upgrade() -> None:
         sa.Column("value", sa.Text(), nullable=False),
         sa.Column("code", sa.Integer(), nullable=True),
         sa.Column("excluded", sa.Text(), nullable=True),
-        sa.Column("ingested", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("ingested", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("turn", sa.Integer(), nullable=True),
         sa.Column("repeat", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
