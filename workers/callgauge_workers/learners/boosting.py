@@ -13,6 +13,7 @@ def build(problem: Problem) -> HistGradientBoostingClassifier:
         min_samples_leaf=5,
         l2_regularization=5.0,
         max_bins=31,
+        max_features=0.25,
         early_stopping=False,
         random_state=problem.seed,
     )

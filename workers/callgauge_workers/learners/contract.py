@@ -34,7 +34,11 @@ class Learner:
     version: int
     """Raise it whenever predictions change: finished cells are reused by it."""
     build: Callable[[Problem], Any]
-    """Return an unfitted scikit-learn estimator."""
+    """Return an unfitted scikit-learn estimator.
+
+    One whose ``fit`` takes ``means`` and ``groups`` is given them, and pursues the objective itself.
+    Any may leave its choices in ``details_``, and offer ``estimate`` (see ``learning.estimates``).
+    """
     scaled: bool = False
     """Whether its columns are standardised unless the user says otherwise."""
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -47,6 +51,3 @@ class Learner:
     """Hand it only this many columns: those that best separate the training labels."""
     votes: bool = False
     """Whether its probabilities are shares of votes, which class weights would barely move."""
-    self_tuning: bool = False
-    """Whether it pursues the objective itself. Its ``fit`` then also takes ``means`` and ``groups``,
-    it may leave its choices in ``details_``, and it may offer ``estimate`` (see ``learning.estimates``)."""

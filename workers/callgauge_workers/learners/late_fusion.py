@@ -8,4 +8,4 @@ def build(problem: Problem) -> Stack:
     return Stack(problem, problem.stream_columns)
 
 
-LEARNER = Learner(version=1, build=build, takes_missing_streams=True, self_tuning=True)
+LEARNER = Learner(version=1, build=build, takes_missing_streams=True)

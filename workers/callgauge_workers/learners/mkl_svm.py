@@ -5,4 +5,4 @@ from functools import partial
 from callgauge_workers.learners.contract import Learner
 from callgauge_workers.learners.kernel_machine import KernelMachine
 
-LEARNER = Learner(version=1, build=partial(KernelMachine, by_stream=True), scaled=True, self_tuning=True)
+LEARNER = Learner(version=1, build=partial(KernelMachine, by_stream=True), scaled=True)

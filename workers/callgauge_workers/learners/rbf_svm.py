@@ -3,4 +3,4 @@
 from callgauge_workers.learners.contract import Learner
 from callgauge_workers.learners.kernel_machine import KernelMachine
 
-LEARNER = Learner(version=1, build=KernelMachine, scaled=True, self_tuning=True)
+LEARNER = Learner(version=1, build=KernelMachine, scaled=True)

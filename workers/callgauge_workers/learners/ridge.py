@@ -8,4 +8,4 @@ def build(problem: Problem) -> Stack:
     return Stack(problem, {"all": slice(None)})
 
 
-LEARNER = Learner(version=1, build=build, scaled=True, self_tuning=True)
+LEARNER = Learner(version=1, build=build, scaled=True)

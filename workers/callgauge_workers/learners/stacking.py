@@ -67,7 +67,6 @@ class Stack(ClassifierMixin, BaseEstimator):
         blended, weights = self._blend(self.held_out_)
         if self.problem.ordered:
             self.rounding_ = Rounding.fit(self.problem, blended[:, 0], labels)
-            self.scatter_ = max(float(np.mean((blended[:, 0] - labels) ** 2)), 0.05)
         balanced = self.problem.objective == "harmonic_mean"
         self.class_weights_ = balancing_weights(labels)[0] if balanced else np.ones(len(self.classes_))
         self.details_ = self._describe(weights)
@@ -80,8 +79,7 @@ class Stack(ClassifierMixin, BaseEstimator):
             predictions[present, index] = member.predict(features)[present]
         blended = self._blend(predictions)[0]
         if self.problem.ordered:
-            shares = softmax(-((blended - self.classes_) ** 2) / (2 * self.scatter_), axis=1)
-            return self.rounding_.apply(blended[:, 0]), blended[:, 0], shares
+            return self.rounding_.estimate(blended[:, 0])
         shares = softmax(_SHARPNESS * blended, axis=1)
         return self.classes_[(blended * self.class_weights_).argmax(axis=1)], shares @ self.classes_, shares
 

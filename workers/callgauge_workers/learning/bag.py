@@ -12,6 +12,9 @@ from callgauge_workers.features.contract import BagSettings
 from callgauge_workers.learning.codebooks import FisherVector, Histogram
 from callgauge_workers.learning.threads import one_quiet_thread
 
+BAG_VERSION = 1
+"""Raise it whenever vectors change: finished cells and trained models are keyed by it."""
+
 _SAMPLE_FRAMES = 10_000
 _SAMPLE_FRAMES_PER_WORD = 10
 _FRAMES_AT_ONCE = 2048

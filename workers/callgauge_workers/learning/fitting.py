@@ -57,6 +57,16 @@ class Fitted:
         return Estimates(predicted.astype(int), expected), scores
 
 
+class _Rows(NamedTuple):
+    features: np.ndarray
+    labels: np.ndarray
+    means: np.ndarray
+    groups: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Rows":
+        return _Rows(*(column[rows] for column in self))
+
+
 def fit(
     learner: str,
     problem: Problem,
@@ -70,75 +80,72 @@ def fit(
     chosen = LEARNERS[learner]
     if chosen.needs_order and not problem.ordered:
         raise CallgaugeError(f"{learner} needs a rubric with a scale. Choose another learner for labels.")
+    rows = _Rows(features, labels, means, groups)
+    searched = problem.tune and bool(chosen.grid)
+    rounded = problem.objective == "qwk" and problem.ordered and not _pursues_objective(chosen.build(problem))
     with one_quiet_thread():
-        if chosen.self_tuning:
-            return _fit_once(chosen, problem, features, labels, {}, means=means, groups=groups)
-        searched = problem.tune and bool(chosen.grid)
-        rounded = problem.objective == "qwk" and problem.ordered
         if not (searched or rounded) or not np.ptp(labels):
-            return _fit_once(chosen, problem, features, labels, {})
+            return _fit_once(chosen, problem, rows, {})
         splits = inner_splits(labels, groups, problem.seed)
         # Placing the cuts takes only a sample of held-out estimates, which one fold gives.
         splits = splits if searched else splits[:1]
         trials = [
-            _try(chosen, problem, features, labels, parameters, splits, rounded)
+            _try(chosen, problem, rows, parameters, splits, rounded)
             for parameters in ParameterGrid(dict(chosen.grid) if searched else {})
         ]
         _, parameters, rounding = max(trials, key=lambda trial: trial[0])
-        return replace(_fit_once(chosen, problem, features, labels, parameters), rounding=rounding)
+        return replace(_fit_once(chosen, problem, rows, parameters), rounding=rounding)
+
+
+def _pursues_objective(estimator: Any) -> bool:
+    return has_fit_parameter(estimator, "groups")
 
 
 def _try(
     learner: Learner,
     problem: Problem,
-    features: np.ndarray,
-    labels: np.ndarray,
+    rows: _Rows,
     parameters: dict[str, Any],
     splits: list[tuple[np.ndarray, np.ndarray]],
     rounded: bool,
 ) -> tuple[float, dict[str, Any], Rounding | None]:
     by_fold = [
-        _fit_once(learner, problem, features[training], labels[training], parameters).predict(features[rest])
+        _fit_once(learner, problem, rows.take(training), parameters).predict(rows.features[rest])
         for training, rest in splits
     ]
     predicted, expected = (np.concatenate(parts) for parts in zip(*by_fold, strict=True))
-    true = labels[np.concatenate([rest for _, rest in splits])]
+    true = rows.labels[np.concatenate([rest for _, rest in splits])]
     rounding = Rounding.fit(problem, expected, true) if rounded else None
     score = objective_score(problem, true, rounding.apply(expected) if rounding else predicted)
     return score, parameters, rounding
 
 
-def _fit_once(
-    learner: Learner,
-    problem: Problem,
-    features: np.ndarray,
-    labels: np.ndarray,
-    parameters: dict[str, Any],
-    **extras: np.ndarray,
-) -> Fitted:
-    preparation = None
+def _fit_once(learner: Learner, problem: Problem, rows: _Rows, parameters: dict[str, Any]) -> Fitted:
+    features, labels = rows.features, rows.labels
+    preparation, narrowed = None, problem
     if not learner.takes_missing_streams:
         scale = learner.scaled if problem.scale is None else problem.scale
         preparation = Preparation.fit(features, labels, scale=scale, max_columns=learner.max_columns)
         features = preparation.apply(features)
-        problem = replace(problem, streams=_streams_left(problem, preparation.columns))
+        narrowed = replace(problem, streams=_streams_left(problem, preparation.columns))
     if not (features.shape[1] and np.ptp(labels)):
         return Fitted(problem, preparation, DummyClassifier().fit(features, labels))
 
-    estimator = learner.build(problem)
+    estimator = learner.build(narrowed)
     if parameters:
         estimator.set_params(**parameters)
-    vote_weights = None
-    if problem.objective == "harmonic_mean" and not learner.self_tuning:
+    extras, vote_weights = {}, None
+    if _pursues_objective(estimator):
+        extras = {"means": rows.means, "groups": rows.groups}
+    elif problem.objective == "harmonic_mean":
         class_weights, row_weights = balancing_weights(labels)
         if learner.votes or not has_fit_parameter(estimator, "sample_weight"):
             vote_weights = class_weights
         else:
-            extras["sample_weight"] = row_weights
+            extras = {"sample_weight": row_weights}
     estimator.fit(features, labels, **extras)
-    return Fitted(
-        problem, preparation, estimator, parameters | getattr(estimator, "details_", {}), vote_weights
-    )
+    details = parameters | getattr(estimator, "details_", {})
+    return Fitted(problem, preparation, estimator, details, vote_weights)
 
 
 def _streams_left(problem: Problem, kept: np.ndarray) -> tuple[tuple[str, int], ...]:

@@ -1,8 +1,10 @@
 """From an estimate on a scale to one of its points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+from scipy.special import softmax
 
 from callgauge_workers.learners.contract import Problem
 from callgauge_workers.learning.metrics import OBJECTIVES, confusion
@@ -21,6 +23,8 @@ class Rounding:
     points: np.ndarray
     cuts: np.ndarray
     """The estimates at which one point gives way to the next."""
+    scatter: float
+    """The mean squared error of held-out estimates."""
 
     @classmethod
     def fit(cls, problem: Problem, held_out: np.ndarray, labels: np.ndarray) -> "Rounding":
@@ -38,8 +42,20 @@ class Rounding:
             _likeliest_cuts(held_out, labels, points, members),
             _likeliest_cuts(held_out, labels, points, np.ones(len(points))),
         ]
-        roundings = [cls(points, cuts) for cuts in candidates]
+        scatter = max(float(np.mean((held_out - labels) ** 2)), 0.05)
+        roundings = [cls(points, cuts, scatter) for cuts in candidates]
+        if problem.objective == "accuracy":
+            # Exact hits are a noisy guide, so among cuts that they cannot tell apart, near misses decide.
+            hits = np.array([rounding.apply(held_out) == labels for rounding in roundings], dtype=float)
+            losses = hits[hits.sum(axis=1).argmax()] - hits
+            close = losses.mean(axis=1) <= losses.std(axis=1) / np.sqrt(len(labels))
+            roundings, problem = list(compress(roundings, close)), replace(problem, objective="qwk")
         return max(roundings, key=lambda rounding: objective_score(problem, labels, rounding.apply(held_out)))
+
+    def estimate(self, estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What ``learning.estimates.estimate`` returns, for a regression's estimates."""
+        shares = softmax(-((estimates[:, None] - self.points) ** 2) / (2 * self.scatter), axis=1)
+        return self.apply(estimates), estimates, shares
 
     def apply(self, estimates: np.ndarray) -> np.ndarray:
         return self.points[np.searchsorted(self.cuts, estimates, side="right")]

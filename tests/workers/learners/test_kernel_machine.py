@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from learning_problems import synthetic
+from sklearn.svm import SVC
+
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.learners.kernel_machine import MAX_ROWS, _duals_by_pair
+
+
+def test_rbf_svm_is_scikit_learns_at_the_chosen_settings():
+    rows = synthetic(signals=(0.4,))
+    fitted = rows[:160].fit("rbf-svm")
+    prepared = fitted.preparation.apply(rows.features)
+    gamma = fitted.details["gamma"] / (2 * prepared[:160].var(axis=0).sum())
+    reference = SVC(C=fitted.details["C"], gamma=gamma, break_ties=True).fit(
+        prepared[:160], rows.labels[:160]
+    )
+    np.testing.assert_array_equal(fitted.predict(rows.features).predicted, reference.predict(prepared))
+
+
+@pytest.mark.parametrize("shares", [(3, 1), (1, 1, 1, 1)])
+@pytest.mark.parametrize("seed", range(3))
+def test_mkl_ignores_noise_and_loses_nothing_to_the_best_kernel(shares, seed):
+    rows = synthetic(1200, signals=(0.4, 0.0, 0.4), width=8, shares=shares, ordered=False, seed=seed)
+    fitted = rows[:200].fit("mkl-svm")
+    assert fitted.details["stream_weights"]["s1"] < 0.1
+    assert sum(fitted.details["stream_weights"].values()) == pytest.approx(1)
+    for columns in rows.problem.stream_columns.values():
+        alone = rows[:]
+        alone.features = rows.features[:, columns]
+        single = alone[:200].fit("rbf-svm", streams=(("alone", 8),))
+        assert rows[200:].accuracy_of(fitted) >= alone[200:].accuracy_of(single) - 0.01
+
+
+def test_mkl_names_a_constant_stream_with_no_weight():
+    rows = synthetic(80, signals=(0.0, 1.0))
+    rows.features[:, :6] = 0
+    assert rows.fit("mkl-svm").details["stream_weights"] == {"s0": 0, "s1": 1}
+
+
+def test_unpacked_coefficients_reproduce_libsvms_decisions():
+    rows = synthetic(80, signals=(0.3,), shares=(1, 1, 1, 1))
+    kernel = rows.features.astype(float) @ rows.features.T
+    machine = SVC(kernel="precomputed", decision_function_shape="ovo").fit(kernel, rows.labels)
+    decisions = kernel @ _duals_by_pair(machine, 80) + machine.intercept_
+    np.testing.assert_allclose(decisions, machine.decision_function(kernel), atol=1e-8)
+
+
+def test_too_many_rows_for_a_kernel_are_refused_with_an_alternative():
+    with pytest.raises(CallgaugeError, match=r"at most 12,000 .* ridge"):
+        synthetic(MAX_ROWS + 1).fit("rbf-svm")

@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import skops.io
+from learning_problems import synthetic
+from scipy.special import softmax
+
+from callgauge_workers.learning.calibration import Calibrator, held_out_scores
+from callgauge_workers.learning.persistence import TRUSTED_TYPES
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def calibrated(learner, training, features):
+    scores = held_out_scores(
+        learner,
+        training.problem,
+        training.features,
+        training.labels,
+        means=training.labels * 1.0,
+        groups=training.groups,
+    )
+    calibrator = Calibrator.fit(training.problem, scores, training.labels)
+    calibrator = skops.io.loads(skops.io.dumps(calibrator), trusted=list(TRUSTED_TYPES))
+    return calibrator.probabilities(training.fit(learner).assess(features)[1])
+
+
+@pytest.mark.parametrize("learner", ["svc", "ridge", "rbf-svm", "knn"])
+def test_probabilities_are_near_the_true_posterior(learner):
+    rows = synthetic(1000, signals=(0.5,), shares=(1, 2, 4))
+    centres = 0.5 * np.arange(1, 4)[:, None]
+    distances = ((rows.features[500:, None] - centres) ** 2).sum(axis=2)
+    posterior = softmax(np.log([1, 2, 4]) - distances / 2, axis=1)
+    assert np.abs(calibrated(learner, rows[:500], rows.features[500:]) - posterior).mean() < 0.08
+
+
+def test_an_overconfident_learner_on_noise_gives_the_shares_of_the_classes():
+    rows = synthetic(600, signals=(0.0,), shares=(1, 3), ordered=False)
+    rows.problem = replace(rows.problem, classes=(1, 2, 3))
+    probabilities = calibrated("mlp", rows[:300], rows.features[300:])
+    assert np.abs(probabilities - [0.25, 0.75, 0]).mean() < 0.04
+    assert (probabilities > 0).all()

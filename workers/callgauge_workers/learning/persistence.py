@@ -1,0 +1,26 @@
+"""What skops must be told to trust in order to load a ``Fitted``, a ``Bag`` or a ``Calibrator``."""
+
+TRUSTED_TYPES = (
+    "callgauge_workers.features.contract.BagSettings",
+    "callgauge_workers.learners.adaboost.AdaBoost",
+    "callgauge_workers.learners.contract.Problem",
+    "callgauge_workers.learners.forest.LabelForest",
+    "callgauge_workers.learners.forest.ScaleForest",
+    "callgauge_workers.learners.kernel_machine.KernelMachine",
+    "callgauge_workers.learners.knn.Neighbours",
+    "callgauge_workers.learners.regressions.KernelRidge",
+    "callgauge_workers.learners.regressions.LinearRidge",
+    "callgauge_workers.learners.stacking.Member",
+    "callgauge_workers.learners.stacking.Stack",
+    "callgauge_workers.learning.bag.Bag",
+    "callgauge_workers.learning.bag.Projection",
+    "callgauge_workers.learning.calibration.Calibrator",
+    "callgauge_workers.learning.codebooks.FisherVector",
+    "callgauge_workers.learning.codebooks.Histogram",
+    "callgauge_workers.learning.fitting.Fitted",
+    "callgauge_workers.learning.preparation.Preparation",
+    "callgauge_workers.learning.rounding.Rounding",
+    # These two run no code, but scikit-learn follows their node indices unchecked.
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+)
