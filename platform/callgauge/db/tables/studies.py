@@ -68,6 +68,8 @@ calls = numbered_table(
     sa.Column("caller_channel", sa.Integer),
     sa.Column("transcript", sa.Text),
     sa.Column("extra", Json),
+    # Whether calls.csv or turns.csv names it. Otherwise only its ratings keep it in the study.
+    sa.Column("listed", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("study_id", "name"),
 )
 
