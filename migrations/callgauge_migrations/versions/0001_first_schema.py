@@ -174,6 +174,7 @@ def upgrade() -> None:
         sa.Column("caller_channel", sa.Integer(), nullable=True),
         sa.Column("transcript", sa.Text(), nullable=True),
         sa.Column("extra", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("listed", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.ForeignKeyConstraint(
             ["batch_id"], ["batches.id"], name=op.f("fk_calls_batch_id"), ondelete="SET NULL"
         ),
