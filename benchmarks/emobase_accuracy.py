@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from emobase_peer import PAIRS, decode, read_calls
-from measuring import DATA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from emobase_peer import PAIRS, decode, read_calls
+from measuring import DATA
 
 
 def labels(study: Path, calls: pd.DataFrame, rubric: str) -> np.ndarray:

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from emobase_peer import PAIRS, decode, read_calls
-from measuring import DATA
 
 from callgauge_workers.features import FEATURE_SETS
+from emobase_peer import PAIRS, decode, read_calls
+from measuring import DATA
 
 
 def main(data: Path) -> None:

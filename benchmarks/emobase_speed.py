@@ -9,13 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from emobase_peer import PAIRS, decode, read_calls
-from measuring import DATA, cpu_seconds
 
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.features.contract import CallContext
 from callgauge_workers.features.voice import VoiceFramer
 from callgauge_workers.spans import SAMPLE_RATE, Span
+from emobase_peer import PAIRS, decode, read_calls
+from measuring import DATA, cpu_seconds
 
 
 def speed(describe: Callable[[np.ndarray], object], clips: list[np.ndarray], repeats: int) -> float:

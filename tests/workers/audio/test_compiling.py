@@ -3,23 +3,23 @@ import sys
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
-from synthetic_voices import RATE, utterance
 
 from callgauge_workers.audio import cycles, framing, functionals, line_spectra, pitch, spectra
 from callgauge_workers.audio.compiling import kernel
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.features.contract import CallContext
 from callgauge_workers.spans import Span
+from synthetic_voices import RATE, utterance
 
 
 def test_no_input_compiles_a_kernel_a_second_time():
     """Workers rely on a cache filled beforehand from one second of audio."""
+    block_and_one_frame = (framing.BLOCK_FRAMES * framing.HOP + pitch.SUBHARMONIC_WIDTH) / RATE
     read_only = utterance()
     read_only.flags.writeable = False
     for name in ("emobase2010", "emobase", "voice"):
         for samples in (np.zeros(RATE, np.float32), read_only, read_only[::2], read_only[:1600]):
-            # 21,280 samples fill a block of emobase2010, so that a lone frame follows.
-            extractor = FEATURE_SETS[name].start([Span(), Span(0, 21_440 / RATE)], CallContext())
+            extractor = FEATURE_SETS[name].start([Span(), Span(0, block_and_one_frame)], CallContext())
             extractor.push(samples)
             extractor.finish()
     modules = (cycles, framing, functionals, line_spectra, pitch, spectra)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy import linalg, signal
-from synthetic_voices import noise
 
 from callgauge_workers.audio.line_spectra import autocorrelation, line_spectral_frequencies
+from synthetic_voices import noise
 
 
 def by_polynomial_roots(lags):

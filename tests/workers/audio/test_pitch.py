@@ -1,20 +1,18 @@
 import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
-from synthetic_voices import RATE, noise, vowel
 
 from callgauge_workers.audio import pitch
 from callgauge_workers.audio.cycles import correlation_pitch
+from synthetic_voices import RATE, noise, vowel
 
 
 def by_subharmonics(samples, count):
-    candidates, voicing = pitch.subharmonic_pitch(samples, count)
-    return candidates * (voicing > 0.7)
+    return pitch.subharmonic_pitch(samples, count)[0]
 
 
 def by_cepstrum(samples, count):
-    candidates, voicing = pitch.cepstral_pitch(samples, count)
-    return candidates * (voicing > 0.55)
+    return pitch.cepstral_pitch(samples, count)[0]
 
 
 every_method = pytest.mark.parametrize("method", [by_subharmonics, by_cepstrum, correlation_pitch])

@@ -2,10 +2,10 @@ import librosa
 import numpy as np
 import pytest
 from scipy import fft, signal
-from synthetic_voices import RATE, noise, utterance
 
 from callgauge_workers.audio import framing, mel
-from callgauge_workers.audio.spectra import LinearMap, inverse_transform, power_spectra
+from callgauge_workers.audio.spectra import LinearMap, inverse_transform, power_rows
+from synthetic_voices import RATE, noise, utterance
 
 
 def frames_of(samples, width):
@@ -22,9 +22,11 @@ def test_short_spectra_are_those_of_emphasised_hamming_frames():
 
 def test_the_inverse_transform_of_power_is_the_autocorrelation():
     frame = noise(0.02)
-    spectra = power_spectra(np.pad(frame, (0, 1024 - len(frame)))[None])
+    power = power_rows(np.pad(frame, (0, 1024 - len(frame)))[None])
     expected = librosa.autocorrelate(frame, max_size=300)
-    np.testing.assert_allclose(inverse_transform(spectra, 300)[:, 0] / 1024, expected, atol=1e-5)
+    np.testing.assert_allclose(
+        inverse_transform(power, size=1024, lags=300)[:, 0] / 1024, expected, atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -3,7 +3,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import signal
-from synthetic_voices import RATE, cut_at_random, noise, utterance, vowel
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features import FEATURE_SETS
@@ -11,6 +10,7 @@ from callgauge_workers.features.contract import CallContext, Unusable
 from callgauge_workers.features.emobase import emobase
 from callgauge_workers.features.emobase2010 import emobase2010
 from callgauge_workers.spans import Span
+from synthetic_voices import RATE, cut_at_random, noise, utterance, vowel
 
 both_sets = pytest.mark.parametrize("describe", [emobase2010, emobase])
 

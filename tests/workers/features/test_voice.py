@@ -3,9 +3,9 @@ import tracemalloc
 import librosa
 import numpy as np
 import pytest
-from synthetic_voices import RATE, cut_at_random, noise, utterance, vowel
 
 from callgauge_workers.features.voice import COLUMNS, VoiceFramer
+from synthetic_voices import RATE, cut_at_random, noise, utterance, vowel
 
 
 def frames_of(*pieces):

@@ -93,7 +93,8 @@ def _track(
                 state[place] = 0
             continue
         frame = samples[index * hop : index * hop + width]
-        reach, compared = int(_SEARCH * period) + 1, min(period, _LONGEST_COMPARED)
+        reach = int(_SEARCH * period) + 1
+        compared = min(period // 8 * 8, _LONGEST_COMPARED)  # Whole vector registers.
         # Each frame takes the cycles in its middle 10 ms, so that every cycle is measured once.
         end = (width + hop - period) // 2
         mark = int(state[_MARK]) if state[_MARK] else end - hop

@@ -9,7 +9,7 @@ from callgauge_workers.audio.compiling import kernel
 HOP = 160
 """Samples from the start of one frame to the next."""
 
-BLOCK_FRAMES = 128
+BLOCK_FRAMES = 256
 """Enough frames to spread the cost of a call, and few enough for their spectra to stay in cache."""
 
 
@@ -86,8 +86,18 @@ def loudness(intensities: np.ndarray) -> np.ndarray:
     return (intensities * 1e6) ** 0.3
 
 
+@kernel
+def _count_crossings(samples: np.ndarray, width: int, rates: np.ndarray) -> None:
+    for index in range(len(rates)):
+        frame = samples[index * HOP :]
+        crossings = 0
+        for at in range(width - 1):
+            crossings += (frame[at] < 0) != (frame[at + 1] < 0)
+        rates[index] = crossings / width
+
+
 def zero_crossing_rate(samples: np.ndarray, count: int, width: int) -> np.ndarray:
     """Changes of sign per sample in each frame."""
-    negative = samples < 0
-    changes = np.lib.stride_tricks.sliding_window_view(negative[1:] != negative[:-1], width - 1)
-    return changes[: count * HOP : HOP].sum(axis=1, dtype=np.uint16) / np.float32(width)
+    rates = np.empty(count, np.float32)
+    _count_crossings(samples, width, rates)
+    return rates

@@ -6,7 +6,7 @@ import numpy as np
 
 from callgauge_workers.audio.compiling import kernel
 from callgauge_workers.audio.framing import windowed
-from callgauge_workers.audio.spectra import LinearMap, inverse_transform, power_spectra
+from callgauge_workers.audio.spectra import LinearMap, inverse_transform, power_rows, power_spectra
 from callgauge_workers.spans import SAMPLE_RATE
 
 LOWEST, HIGHEST = 52, 620
@@ -23,12 +23,14 @@ _LAST_POINT = int(_POINTS_PER_OCTAVE * np.log2(HIGHEST / _SCALE_START)) + 1
 _HARMONICS = 15
 _HARMONIC_DECAY = 0.85
 _NEGLIGIBLE_WEIGHT = 0.004
+_SUBHARMONIC_VOICED_FROM = 0.70
 
 _HAMMING = np.hamming(CEPSTRAL_WIDTH).astype(np.float32)
-_SHORTEST_LAG = SAMPLE_RATE // 500
+_SHORTEST_LAG, _LONGEST_LAG = SAMPLE_RATE // 500, SAMPLE_RATE // LOWEST
+_AUTOCORRELATION_VOICED_FROM = 0.55
 _CEPSTRAL_FLOOR = 1e-3
 # High harmonics make a peak so narrow that whole lags miss it, and find twice the period instead.
-_FADE = np.maximum(np.linspace(1, -1, _BINS, dtype=np.float32), 0)[:, None]
+_FADE = np.linspace(1, 0, _BINS // 2, endpoint=False, dtype=np.float32)
 
 
 @kernel
@@ -86,25 +88,29 @@ def _subharmonic_maps() -> tuple[LinearMap, LinearMap]:
 
 
 def subharmonic_pitch(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest pitch (Hz) of each 60 ms frame by subharmonic summation, and its voicing (0 to 1)."""
+    """Each 60 ms frame's pitch by subharmonic summation (Hz, 0 if unvoiced), and its voicing (0 to 1)."""
     to_octaves, to_scores = _subharmonic_maps()
     spectra = power_spectra(windowed(samples, count, _GAUSSIAN, size=_SIZE))
     scores = to_scores(to_octaves(np.sqrt(spectra, out=spectra)))
     places, heights = highest_peaks(scores[:-1])
     voicing = np.maximum(heights - scores[-1], 0) / np.maximum(heights, 1e-20)
-    return _SCALE_START * np.exp2((places + _FIRST_POINT) / _POINTS_PER_OCTAVE), voicing
+    pitch = _SCALE_START * np.exp2((places + _FIRST_POINT) / _POINTS_PER_OCTAVE)
+    return pitch * (voicing > _SUBHARMONIC_VOICED_FROM), voicing
 
 
 def cepstral_pitch(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The pitch (Hz, up to 500) of each 40 ms frame by its cepstrum, and its voicing by autocorrelation."""
-    spectra = power_spectra(windowed(samples, count, _HAMMING, size=_SIZE))
-    lags = inverse_transform(spectra, SAMPLE_RATE // LOWEST)
-    _, strength = highest_peaks(np.abs(lags[_SHORTEST_LAG - 1 :]))
-    energy = np.maximum(lags[0], 1e-20)
-    # The floor follows the frame's level, so that the pitch does not.
-    cepstra = inverse_transform(np.log(spectra / (_CEPSTRAL_FLOOR * energy) + 1) * _FADE, len(lags))
-    places, _ = highest_peaks(cepstra[_SHORTEST_LAG - 1 :])
-    return SAMPLE_RATE / np.maximum(places + (_SHORTEST_LAG - 1), _SHORTEST_LAG), strength / energy
+    """Each 40 ms frame's pitch by its cepstrum (Hz, 0 if unvoiced), and its voicing by autocorrelation."""
+    power = power_rows(windowed(samples, count, _HAMMING, size=_SIZE))
+    lags = inverse_transform(power, size=_SIZE, lags=_LONGEST_LAG)
+    voicing = highest_peaks(np.abs(lags[_SHORTEST_LAG - 1 :]))[1] / np.maximum(lags[0], 1e-20)
+    pitch = np.zeros(count, np.float32)
+    if (voiced := voicing > _AUTOCORRELATION_VOICED_FROM).any():
+        # The floor follows the frame's level, so that the pitch does not.
+        relative = power[voiced, : len(_FADE)] / (_CEPSTRAL_FLOOR * lags[0, voiced, None])
+        cepstra = inverse_transform(np.log(relative + 1) * _FADE, size=_SIZE, lags=_LONGEST_LAG)
+        places, _ = highest_peaks(cepstra[_SHORTEST_LAG - 1 :])
+        pitch[voiced] = (places > 0) * SAMPLE_RATE / (places + (_SHORTEST_LAG - 1))
+    return pitch, voicing
 
 
 def without_blips(pitch: np.ndarray) -> np.ndarray:

@@ -20,19 +20,35 @@ def _square_packed(packed: np.ndarray, power: np.ndarray) -> None:
         bins[last] = parts[2 * last - 1] * parts[2 * last - 1]
 
 
-def power_spectra(frames: np.ndarray) -> np.ndarray:
-    """Bins by frames, from a frame in each row. Overwrites ``frames``."""
+def power_rows(frames: np.ndarray) -> np.ndarray:
+    """The power spectrum of each row. Overwrites ``frames``."""
     power = np.empty((len(frames), frames.shape[1] // 2 + 1), np.float32)
     # OpenCV's transform takes under half the time of NumPy's or SciPy's.
     _square_packed(cv2.dft(frames, frames, cv2.DFT_ROWS), power)
-    return cv2.transpose(power)
+    return power
 
 
-def inverse_transform(spectra: np.ndarray, lags: int) -> np.ndarray:
-    """The first ``lags`` of the unscaled inverse transform of real spectra: of power, an autocorrelation."""
-    rows = cv2.transpose(spectra)
-    packed = np.zeros((len(rows), 2 * (len(spectra) - 1)), np.float32)
-    packed[:, 0], packed[:, 1::2] = rows[:, 0], rows[:, 1:]
+def power_spectra(frames: np.ndarray) -> np.ndarray:
+    """``power_rows`` as bins by frames."""
+    return cv2.transpose(power_rows(frames))
+
+
+@kernel
+def _pack(rows: np.ndarray, packed: np.ndarray) -> None:
+    for index in range(len(rows)):
+        bins, parts = rows[index], packed[index]
+        parts[0] = bins[0]
+        for at in range(len(bins) - 1):
+            parts[2 * at + 1] = bins[at + 1]
+
+
+def inverse_transform(rows: np.ndarray, *, size: int, lags: int) -> np.ndarray:
+    """Lags by frames, unscaled, from the lowest bins of a real spectrum in each row.
+
+    Of power, that is the autocorrelation; of log power, the cepstrum.
+    """
+    packed = np.zeros((len(rows), size), np.float32)
+    _pack(rows, packed)
     return cv2.transpose(cv2.idft(packed, packed, cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT)[:, :lags])
 
 

@@ -27,7 +27,6 @@ _PLACES = places(_FUNCTIONALS)
 
 COLUMNS = summary.column_names(_DESCRIPTORS, _FUNCTIONALS)
 
-_VOICED_FROM = 0.55
 _CEPSTRA = mel.Cepstra(range(1, 13))
 _NO_WINDOW = np.ones(mel.WIDTH, np.float32)
 
@@ -35,8 +34,7 @@ _NO_WINDOW = np.ones(mel.WIDTH, np.float32)
 def _describe(samples: np.ndarray, count: int) -> np.ndarray:
     intensity = framing.intensity(samples, count, mel.HAMMING)
     emphasised = framing.windowed(samples, count, _NO_WINDOW, size=mel.WIDTH, emphasis=mel.EMPHASIS)
-    candidates, voicing = pitch.cepstral_pitch(samples, count)
-    f0 = candidates * (voicing > _VOICED_FROM)
+    f0, voicing = pitch.cepstral_pitch(samples, count)
     return np.concatenate(
         (
             (intensity, framing.loudness(intensity)),

@@ -43,7 +43,6 @@ COLUMNS = (
     "F0final__Turn_duration",
 )
 
-_VOICED_FROM = 0.70
 _CEPSTRA = mel.Cepstra(range(15), low=20, floor=1e-8, unit=1)
 _BANDS = mel.LogBands(8, low=20, high=6500, floor=1e-12)
 # The predictor hears the lowest 4.3 kHz at a rate of 11 kHz, where the 512-point frame has 352 points.
@@ -56,8 +55,7 @@ _LOW_BAND_LAGS = LinearMap(
 
 def _describe(cycles: CycleTracker, samples: np.ndarray, count: int) -> np.ndarray:
     spectra = mel.short_spectra(samples, count)
-    candidates, voicing = pitch.subharmonic_pitch(samples, count)
-    f0 = candidates * (voicing > _VOICED_FROM)
+    f0, voicing = pitch.subharmonic_pitch(samples, count)
     return np.concatenate(
         (
             loudness(intensity(samples, count, mel.HAMMING))[None],
