@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 
 from callgauge.ratings.grouped import group_means, ratio
 from callgauge.ratings.labels import vote_table
@@ -16,9 +17,10 @@ from callgauge.ratings.snapshot import Panel
 _FEWEST_RATINGS = 8
 _SAME_ANSWER_SHARE = 0.9
 _SAME_ANSWER_CHANCE = 0.001
-_SHARE_OF_TYPICAL_CORRELATION = 0.5
-_BIAS_SHARE_OF_SCALE = 0.15
-_STANDARD_ERRORS = 3
+_SHARE_OF_TYPICAL_CORRELATION = 1 / 3
+_BIAS_SHARE_OF_SCALE = 1 / 8
+_BIAS_STANDARD_ERRORS = 2
+_DISAGREEMENT_STANDARD_ERRORS = 3
 _ROUNDING = 1e-9
 
 
@@ -26,22 +28,23 @@ def same_answers(panels: Sequence[Panel], calls: np.ndarray) -> pd.DataFrame:
     """``same_answer_share`` and its flag. ``calls`` is how many calls each rater rated."""
     size = len(calls)
     alike: dict[tuple[str, ...], list[Panel]] = defaultdict(list)
-    surprise, given, favourite = np.zeros((3, size))
     for panel in panels:
         alike[tuple(panel.rubric.classes.values())].append(panel)
-        answers = panel.codes - panel.codes.min()
-        surprise += np.bincount(panel.raters, -np.log(np.bincount(answers)[answers] / len(panel)), size)
+    given, same, by_chance = np.zeros((3, size))
     # Someone who clicks down one column gives the same answer on all rubrics that offer it.
     for group in alike.values():
-        raters, codes = (
-            np.concatenate([getattr(panel, name) for panel in group]) for name in ("raters", "codes")
-        )
-        votes = vote_table(raters, codes, group[0].rubric)
-        given[: len(votes)] += votes.sum(axis=1)
-        favourite[: len(votes)] += votes.max(axis=1)
-    share = ratio(favourite, given)
-    # Where nearly everyone answers 5, so may an honest rater; and answers about one call go together.
-    unlikely = surprise * np.sqrt(ratio(calls, given)) > -np.log(_SAME_ANSWER_CHANCE)
+        tables = [vote_table(panel.raters, panel.codes, panel.rubric, size) for panel in group]
+        votes = np.sum(tables, axis=0)
+        favourite = votes.argmax(axis=1)
+        given += votes.sum(axis=1)
+        same += votes[np.arange(size), favourite]
+        for panel, table in zip(group, tables, strict=True):
+            by_chance += np.bincount(panel.raters, minlength=size) * table.sum(axis=0)[favourite] / len(panel)
+    share = ratio(same, given)
+    # Where nearly everyone answers 5, so may an honest rater. Answers about one call go together, so the
+    # binomial tail (by Chernoff's bound) takes them as fewer than they are.
+    surprise = rel_entr(same, by_chance) + rel_entr(given - same, np.maximum(given - by_chance, 0))
+    unlikely = (same > by_chance) & (surprise * np.sqrt(ratio(calls, given)) > -np.log(_SAME_ANSWER_CHANCE))
     flagged = (given >= _FEWEST_RATINGS) & (share >= _SAME_ANSWER_SHARE) & unlikely
     return pd.DataFrame({"same_answer_share": share, "same_answer": flagged})
 
@@ -77,8 +80,7 @@ def against_others(panels: Sequence[Panel], size: int) -> pd.DataFrame:
             "correlation": np.where(most_items > 2, correlation, np.nan),
             "bias": ratio(sums["points"], sums["on_scales"]),
             "disagrees": _disagree(correlation, error, most_items, judged & varies),
-            "biased": judged
-            & (abs(shift) > np.maximum(_BIAS_SHARE_OF_SCALE, _STANDARD_ERRORS * shift_error)),
+            "biased": judged & (abs(shift) - _BIAS_STANDARD_ERRORS * shift_error > _BIAS_SHARE_OF_SCALE),
         }
     )
 
@@ -137,6 +139,6 @@ def _disagree(
     too_unrelated = (fisher[0] - fisher[1:]) * np.sqrt(items - 3)
     too_far = np.log(error / np.median(error)) * np.sqrt((items - 1) / 2)
     flagged[judged] = (correlation < _SHARE_OF_TYPICAL_CORRELATION * typical) & (
-        (too_unrelated + too_far) / np.sqrt(2) > _STANDARD_ERRORS
+        (too_unrelated + too_far) / np.sqrt(2) > _DISAGREEMENT_STANDARD_ERRORS
     )
     return flagged

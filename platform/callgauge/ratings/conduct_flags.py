@@ -69,13 +69,14 @@ def repeated_recordings(connection: sa.Connection, snapshot: Snapshot) -> pd.Dat
     Either another call has the same file, or the same call came in twice. Nothing tells who copied whom.
     """
     repeated = np.zeros(len(snapshot.call_ids), bool)
-    in_study = calls.c.study_id == snapshot.study.id
     for file in (calls.c.recording_id, calls.c.video_id):
-        twice = sa.select(file).where(in_study).group_by(file).having(sa.func.count() > 1)
+        # Over all studies, which the file's index answers alone.
+        twice = sa.select(file).where(file.is_not(None)).group_by(file).having(sa.func.count() > 1)
         # Two empty files are alike too, through nobody's fault.
         sound = sa.select(recordings.c.id).where(recordings.c.id.in_(twice), recordings.c.problem.is_(None))
-        sharing = read_columns(connection, sa.select(calls.c.id).where(in_study, file.in_(sound)))
-        repeated |= snapshot.call_ids.isin(sharing["id"])
+        sharing = read_columns(connection, sa.select(calls.c.id, file).where(file.in_(sound)))
+        in_study = sharing[sharing["id"].isin(snapshot.call_ids)]
+        repeated |= snapshot.call_ids.isin(in_study["id"][in_study[file.name].duplicated(keep=False)])
     by_callers = [panel for panel in snapshot.panels if panel.role == "caller"]
     for panel in by_callers:
         repeated[panel.calls[np.bincount(panel.items)[panel.items] > 1]] = True

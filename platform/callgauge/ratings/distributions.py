@@ -45,8 +45,10 @@ def _tallies(
     tasks = selection.snapshot.groups["task"]
     for panel in selection.panels():
         # Row 0 is for the calls with no task.
-        votes = vote_table(tasks.codes[panel.calls].astype(int) + 1, panel.codes, panel.rubric)
+        votes = vote_table(
+            tasks.codes[panel.calls].astype(int) + 1, panel.codes, panel.rubric, len(tasks.categories) + 1
+        )
         yield panel, None, votes.sum(axis=0)
-        for task, of_task in zip(tasks.categories, votes[1:], strict=False):
+        for task, of_task in zip(tasks.categories, votes[1:], strict=True):
             if of_task.any():
                 yield panel, task, of_task

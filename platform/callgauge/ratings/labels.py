@@ -6,11 +6,13 @@ import pandas as pd
 from callgauge.studies import Rubric
 
 
-def vote_table(items: np.ndarray, codes: np.ndarray, rubric: Rubric) -> np.ndarray:
+def vote_table(items: np.ndarray, codes: np.ndarray, rubric: Rubric, size: int = 0) -> np.ndarray:
     """How often each item (numbered from 0) got each of the rubric's classes, shaped ``(items, classes)``."""
     classes = len(rubric.classes)
     cells = items.astype(np.int64) * classes + codes.astype(np.int64) - (rubric.low or 0)
-    return np.bincount(cells, minlength=(int(items.max(initial=-1)) + 1) * classes).reshape(-1, classes)
+    return np.bincount(cells, minlength=max(int(items.max(initial=-1)) + 1, size) * classes).reshape(
+        -1, classes
+    )
 
 
 def winning_columns(votes: np.ndarray, ordered: bool) -> np.ndarray:

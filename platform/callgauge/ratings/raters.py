@@ -1,5 +1,7 @@
 """The quality of each rater. A flag is a reason to look: it excludes nobody."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -58,5 +60,7 @@ def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EV
     return table.iloc[order[listed[order]]].reset_index(drop=True)
 
 
-def _names_of_true(rows: np.ndarray, names: list[str]) -> list[list[str]]:
-    return [[name for name, true in zip(names, row, strict=True) if true] for row in rows.tolist()]
+def _names_of_true(rows: np.ndarray, names: list[str]) -> list[tuple[str, ...]]:
+    bits = 1 << np.arange(len(names))
+    subsets = [tuple(compress(names, subset & bits)) for subset in range(1 << len(names))]
+    return [subsets[subset] for subset in (rows @ bits).tolist()]
