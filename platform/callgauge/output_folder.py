@@ -8,7 +8,9 @@ from pathlib import Path
 from callgauge_workers.errors import CallgaugeError
 
 
-def fill_folder(folder: Path, how: str, files: Mapping[str, Callable[[], bytes]], to_follow: Sequence[str] = ()) -> None:
+def fill_folder(
+    folder: Path, how: str, files: Mapping[str, Callable[[], bytes]], to_follow: Sequence[str] = ()
+) -> None:
     """Empty the folder and write ``files``, each made in its turn, with room for those that the caller will write.
 
     ``how`` is a word such as "exported". A hidden file of that name lists the folder's contents.

@@ -17,16 +17,17 @@ _EVERY_STUDY = ""
 class Forgotten:
     """Whom and what the study of that name must not hold. It is false while nobody is forgotten."""
 
-    def __init__(self, connection: sa.Connection, study: str) -> None:
+    def __init__(self, connection: sa.Connection, study: str | None) -> None:
         rows = connection.execute(forgotten.select()).all()
-        self._study = study
+        self._study = study or _EVERY_STUDY
         self._key = stored_key(connection) or b""
         self._digests = {row.digest for row in rows}
         lengths = (row.length for row in rows if row.length)
         self._mentions = Mentions(lengths, lru_cache(maxsize=1 << 16)(self._placeholder))
 
-    def __bool__(self) -> bool:
-        return bool(self._digests)
+    def __len__(self) -> int:
+        """Grows whenever someone is forgotten, so an ingest can tell that it happened meanwhile."""
+        return len(self._digests)
 
     def people(self, ids: Iterable[object]) -> set[str]:
         """Those of these callers and raters who are forgotten."""

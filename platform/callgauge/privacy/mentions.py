@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 # Mechanical Turk's and Prolific's ids are at least this long, and never part of something else by chance.
-_UNMISTAKABLE_LENGTH = 12
+UNMISTAKABLE_LENGTH = 12
 
 
 def is_distinctive(person: str) -> bool:
@@ -26,7 +26,7 @@ class Mentions:
         self._candidates = [
             re.compile(
                 rf"(?=(.{{{length}}}))"
-                if length >= _UNMISTAKABLE_LENGTH
+                if length >= UNMISTAKABLE_LENGTH
                 else rf"(?<![^\W_])(?=(.{{{length}}})(?![^\W_]))"
             )
             for length in set(lengths)

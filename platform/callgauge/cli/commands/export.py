@@ -1,0 +1,33 @@
+"""``callgauge export``."""
+
+from pathlib import Path
+
+import click
+
+from callgauge.cli.options import json_option, study_option
+from callgauge.cli.output import print_json, print_table
+
+
+@click.command()
+@click.option(
+    "--out",
+    default="callgauge-export",
+    show_default=True,
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="A new folder, or that of an earlier export.",
+)
+@click.option("--format", "file_format", default="csv", show_default=True, metavar="csv|parquet")
+@click.option("--features", is_flag=True, help="Also write the feature vectors that runs have cached.")
+@study_option
+@json_option
+def export(out: Path, file_format: str, features: bool, study: str | None, as_json: bool) -> None:
+    """Write every table of a study, with pseudonyms for worker ids."""
+    from callgauge.export import export_study
+    from callgauge.home import Home
+
+    written = export_study(Home(), out, study=study, format=file_format.lower(), features=features)
+    if as_json:
+        print_json(written)
+    else:
+        print_table(["file", "rows"], written[["file", "rows"]].itertuples(index=False))

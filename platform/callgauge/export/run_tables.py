@@ -1,0 +1,107 @@
+"""The tables of what was computed: runs, their scores and predictions, estimates and features."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.tables.runs import cells, examples, features, predictions, runs, targets
+from callgauge.db.tables.studies import calls, rubrics
+from callgauge.export.source import Source, Table
+from callgauge.runs.frozen import load_targets
+from callgauge.runs.labelling import spans_of
+from callgauge.runs.records import list_runs
+from callgauge.runs.results import run_results
+from callgauge.runs.sources import load_sources
+from callgauge.runs.tables import flat_results
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.spans import Span
+from callgauge_workers.store import feature_path
+
+
+def run_tables(source: Source) -> dict[str, Table]:
+    """Each run's predictions are a table of their own, since one run's may be a million rows."""
+    scored = (
+        sa.select(runs.c.id).distinct().join_from(runs, targets).join(cells).where(cells.c.status == "done")
+    )
+    with source.home.reading() as connection:
+        numbers = sorted(connection.scalars(scored.where(runs.c.study_id == source.study.id)))
+    tables: dict[str, Table] = {"runs": partial(_runs, source)}
+    if numbers:
+        tables["results"] = partial(_results, source, numbers)
+    return tables | {f"predictions-run-{run}": partial(_predictions, source, run) for run in numbers}
+
+
+def _runs(source: Source) -> pd.DataFrame:
+    frame = list_runs(source.home, study=source.study.name).drop(columns="progress")
+    frame["spec"] = frame["spec"].map(json.dumps)
+    return source.pseudonyms.in_frame(frame, text=("stale", "error"))
+
+
+def _results(source: Source, numbers: list[int]) -> pd.DataFrame:
+    frame = pd.concat([flat_results(run_results(source.home, run)) for run in numbers], ignore_index=True)
+    frame.insert(0, "run", frame.pop("run"))
+    return source.pseudonyms.in_frame(frame, text=("task", "stale"))
+
+
+def _predictions(source: Source, run: int) -> pd.DataFrame:
+    query = (
+        sa.select(targets.c.id.label("target"), cells.c.id.label("cell"), rubrics.c.name.label("rubric"))
+        .add_columns(targets.c.role, targets.c.level, cells.c.features, cells.c.learner)
+        .add_columns(*examples.c["call_id", "start", "end", "fold", "label", "mean"])
+        .add_columns(predictions.c.predicted, predictions.c.expected)
+        .select_from(predictions.join(cells).join(targets).join(rubrics))
+        .join(examples, predictions.c.example_id == examples.c.id)
+        .where(targets.c.run_id == run, cells.c.share == 1)
+        .order_by(predictions.c.cell_id, predictions.c.example_id)
+    )
+    frame = source.read(query)
+    with source.home.reading() as connection:
+        of_run = load_targets(connection, run)
+    words = {(key, code): word for key, target in of_run.items() for code, word in target.classes.items()}
+    for column in ("label", "predicted"):
+        frame[column] = pd.MultiIndex.from_frame(frame[["target", column]]).map(words).astype("str")
+    # Labels have no order, so the mean of their codes means nothing.
+    unordered = frame.pop("target").isin([key for key, target in of_run.items() if not target.ordered])
+    frame.loc[unordered, ["mean", "expected"]] = np.nan
+    return frame
+
+
+def feature_tables(source: Source) -> dict[str, Table]:
+    """One for each feature set whose vectors are cached. Frames for bags are not exported."""
+    links = (features.c.recording_id == calls.c.recording_id, features.c.recording_id == calls.c.video_id)
+    cached = sa.select(features.c.feature_set).where(
+        calls.c.study_id == source.study.id, features.c.problem.is_(None)
+    )
+    with source.home.reading() as connection:
+        names = sorted(connection.scalars(sa.union(*(cached.where(link) for link in links))))
+    return {
+        f"features-{name}": partial(_features, source, name)
+        for name in names
+        if name in FEATURE_SETS.names() and FEATURE_SETS[name].bag is None
+    }
+
+
+def _features(source: Source, name: str) -> pd.DataFrame:
+    feature_set = FEATURE_SETS[name]
+    with source.home.reading() as connection:
+        of_call = load_sources(connection, source.study.id)
+        usable = sa.select(features.c.key).where(features.c.feature_set == name, features.c.problem.is_(None))
+        cached = set(connection.scalars(usable))
+    spans: list[tuple[str, str, float, float | None]] = []
+    vectors = []
+    for call_id, call in of_call.items():
+        recording = call.recording(feature_set.medium)
+        # A span that is at two levels, such as a call with no turns, is listed at the last of them.
+        levels: dict[Span, str] = {
+            span: level for level in ("exchange", "turn", "call") for span in spans_of(call, level)
+        }
+        for span, level in levels.items():
+            if recording and (key := call.feature_key(name, feature_set, span)) in cached:
+                spans.append((source.call_names[call_id], level, span.start, span.end))
+                vectors.append(source.home.store.read_array(feature_path(recording.sha256, key)))
+    values = np.array(vectors, np.float32).reshape(len(spans), len(feature_set.columns))
+    described = pd.DataFrame(spans, columns=["call_id", "level", "start", "end"]).astype({"end": float})
+    return pd.concat([described, pd.DataFrame(values, columns=list(feature_set.columns))], axis=1)

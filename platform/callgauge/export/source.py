@@ -1,0 +1,57 @@
+"""What every exported table is read from."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.frames import read_frame
+from callgauge.db.tables.studies import calls
+from callgauge.home import Home
+from callgauge.privacy.pseudonyms import Pseudonyms, load_pseudonyms
+from callgauge.studies import find_study
+
+Table = Callable[[], pd.DataFrame]
+"""Reads the table when it is called, so that only one is in memory at a time."""
+
+_DTYPES = {sa.Integer: "Int64", sa.Float: "float64", sa.Boolean: "boolean", sa.String: "str"}
+
+
+class Source:
+    def __init__(self, home: Home, study: str | None) -> None:
+        self.home = home
+        with home.reading() as connection:
+            self.study = find_study(connection, study)
+
+    @cached_property
+    def pseudonyms(self) -> Pseudonyms:
+        return load_pseudonyms(self.home)
+
+    @cached_property
+    def call_names(self) -> dict[int, str]:
+        """Each call's exported id, by its row."""
+        query = sa.select(calls.c.id, calls.c.name, calls.c.caller).where(calls.c.study_id == self.study.id)
+        with self.home.reading() as connection:
+            rows = connection.execute(query).all()
+        return {row.id: self.pseudonyms.in_name(row.name, row.caller) for row in rows}
+
+    def read(
+        self, query: sa.Select[Any], *, people: Iterable[str] = (), text: Iterable[str] = ()
+    ) -> pd.DataFrame:
+        """The rows, with pseudonyms, and with each call's exported id in place of ``call_id``."""
+        with self.home.reading() as connection:
+            frame = read_frame(connection, query)
+        frame = self.pseudonyms.in_frame(frame, people=people, text=text)
+        # By the columns' declared types, so that a gap does not turn 4 into 4.0.
+        types = {
+            name: dtype
+            for name, column in query.selected_columns.items()
+            for kind, dtype in _DTYPES.items()
+            if isinstance(column.type, kind)
+        }
+        frame = frame.astype(types)
+        if "call_id" in frame:
+            frame["call_id"] = frame["call_id"].map(self.call_names).astype("str")
+        return frame

@@ -1,0 +1,157 @@
+"""The tables of what was ingested and rated. Columns are named as in a study folder."""
+
+import re
+from functools import partial
+
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.tables.ratings import assignments, checks, rater_exclusions, ratings
+from callgauge.db.tables.studies import batches, calls, recordings, rubrics, turns
+from callgauge.export.source import Source, Table
+from callgauge.ratings.counted import counts
+from callgauge.ratings.raters import rater_quality
+
+# A link's password and query may be what grants access to the recording.
+_SECRETS_OF_A_URL = re.compile(r"(?<=://)[^/]*@|\?.*")
+
+
+def study_tables(source: Source) -> dict[str, Table]:
+    readers = (_calls, _turns, _rubrics, _ratings, _assignments, _checks, _raters, _exclusions)
+    return {read.__name__.removeprefix("_"): partial(read, source) for read in readers}
+
+
+def _calls(source: Source) -> pd.DataFrame:
+    query = (
+        sa.select(calls.c.id.label("call_id"), calls.c.caller.label("caller_id"))
+        .add_columns(calls.c.task, calls.c.system_version, calls.c.started_at, batches.c.name.label("batch"))
+        .add_columns(calls.c.recording_name.label("recording"), calls.c.video_name.label("video"))
+        .add_columns(calls.c.caller_channel, recordings.c.duration.label("seconds"))
+        .add_columns(calls.c.transcript, calls.c.extra)
+        .outerjoin_from(calls, batches, calls.c.batch_id == batches.c.id)
+        .outerjoin(recordings, calls.c.recording_id == recordings.c.id)
+        .where(calls.c.study_id == source.study.id)
+        .order_by(calls.c.id)
+    )
+    frame = source.read(query, text=("task", "system_version", "batch", "transcript"))
+    callers = [None if pd.isna(caller) else caller for caller in frame["caller_id"]]
+    for column in ("recording", "video"):
+        names = (
+            _SECRETS_OF_A_URL.sub("", name) if "://" in name else name for name in frame[column].fillna("")
+        )
+        safe = [source.pseudonyms.in_name(*pair) or None for pair in zip(names, callers, strict=True)]
+        frame[column] = pd.Series(safe, dtype="str")
+    return source.pseudonyms.in_frame(_with_extras(source, frame, callers), people=["caller_id"])
+
+
+def _turns(source: Source) -> pd.DataFrame:
+    order = (turns.c.start, turns.c.end, turns.c.speaker)
+    number = sa.func.row_number(type_=sa.Integer).over(partition_by=turns.c.call_id, order_by=order)
+    query = (
+        sa.select(turns.c.call_id, number.label("turn"), calls.c.caller)
+        .add_columns(*turns.c["speaker", "start", "end", "origin", "transcript", "dialog_state"])
+        .add_columns(turns.c.needs_understanding, turns.c.extra)
+        .join_from(turns, calls)
+        .where(calls.c.study_id == source.study.id)
+        .order_by(turns.c.call_id, *order)
+    )
+    frame = source.read(query, text=("transcript", "dialog_state"))
+    return _with_extras(
+        source, frame, [None if pd.isna(caller) else caller for caller in frame.pop("caller")]
+    )
+
+
+def _with_extras(source: Source, frame: pd.DataFrame, callers: list[str | None]) -> pd.DataFrame:
+    """Spread the further columns that the user's file had."""
+
+    def safe(value: object, caller: str | None) -> object:
+        return source.pseudonyms.in_name(value, caller) if isinstance(value, str) else value
+
+    rows = [
+        {name: safe(value, caller) for name, value in extra.items()} if isinstance(extra, dict) else {}
+        for extra, caller in zip(frame.pop("extra"), callers, strict=True)
+    ]
+    for name, values in pd.DataFrame(rows).convert_dtypes().items():
+        heading = source.pseudonyms.in_text(name)
+        while heading in frame:
+            heading = f"extra_{heading}"
+        # Parquet has no column of numbers and words mixed.
+        frame[heading] = values.astype("str") if values.dtype == object else values
+    return frame
+
+
+def _rubrics(source: Source) -> pd.DataFrame:
+    rows = [
+        (rubric.name, rubric.low, rubric.high, "|".join(rubric.labels) or None, rubric.question)
+        for rubric in source.study.rubrics
+    ]
+    frame = pd.DataFrame(rows, columns=["rubric", "low", "high", "labels", "question"])
+    return frame.astype({"low": "Int64", "high": "Int64"})
+
+
+def _ratings(source: Source) -> pd.DataFrame:
+    reason = sa.case(
+        (counts(source.study.id), None), else_=sa.func.coalesce(ratings.c.excluded, "rater excluded")
+    )
+    query = (
+        sa.select(ratings.c.call_id, ratings.c.rater.label("rater_id"), ratings.c.role)
+        .add_columns(rubrics.c.name.label("rubric"), *ratings.c["value", "code", "speaker", "start", "end"])
+        .add_columns(assignments.c.name.label("assignment"), sa.cast(reason, sa.Text).label("excluded"))
+        .join_from(ratings, rubrics)
+        .outerjoin(assignments, ratings.c.assignment_id == assignments.c.id)
+        .where(rubrics.c.study_id == source.study.id)
+        .order_by(ratings.c.id)
+    )
+    frame = source.read(query, people=["rater_id"])
+    # Only what is off the scale is free text. The rest are the rubric's own words.
+    stray = frame["code"].isna()
+    frame.loc[stray, "value"] = frame.loc[stray, "value"].map(source.pseudonyms.in_text)
+    return _with_assignment_names(source, frame)
+
+
+def _assignments(source: Source) -> pd.DataFrame:
+    query = (
+        sa.select(assignments.c.name.label("assignment"), batches.c.name.label("batch"))
+        .add_columns(assignments.c.rater.label("rater_id"))
+        .add_columns(*assignments.c["status", "submitted_at", "decided_at", "work_seconds"])
+        .join_from(assignments, batches)
+        .where(assignments.c.study_id == source.study.id)
+        .order_by(assignments.c.id)
+    )
+    return _with_assignment_names(source, source.read(query, people=["rater_id"], text=["batch"]))
+
+
+def _checks(source: Source) -> pd.DataFrame:
+    query = (
+        sa.select(assignments.c.name.label("assignment"), checks.c.call_id, rubrics.c.name.label("rubric"))
+        .add_columns(checks.c.expected, checks.c.tolerance)
+        .join_from(checks, assignments)
+        .join(rubrics, checks.c.rubric_id == rubrics.c.id)
+        .where(assignments.c.study_id == source.study.id)
+        .order_by(checks.c.id)
+    )
+    return _with_assignment_names(source, source.read(query))
+
+
+def _with_assignment_names(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+    """An assignment's id leads the marketplace straight to its worker, and may be made of the worker's id."""
+    names = {name: source.pseudonyms.of(name, "assignment") for name in frame["assignment"].dropna().unique()}
+    return frame.assign(assignment=frame["assignment"].map(names).astype("str"))
+
+
+def _raters(source: Source) -> pd.DataFrame:
+    frame = rater_quality(source.home, study=source.study.name).rename(columns={"rater": "rater_id"})
+    frame["flags"] = frame["flags"].map("|".join).astype("str")
+    frame = source.pseudonyms.in_frame(frame, people=["rater_id"], text=["exclusion_reason"])
+    # The order of the real ids would give some of them away.
+    return frame.sort_values("rater_id", ignore_index=True)
+
+
+def _exclusions(source: Source) -> pd.DataFrame:
+    query = (
+        sa.select(rater_exclusions.c.rater.label("rater_id"))
+        .add_columns(*rater_exclusions.c["reason", "excluded_at", "restored_at"])
+        .where(rater_exclusions.c.study_id == source.study.id)
+        .order_by(rater_exclusions.c.id)
+    )
+    return source.read(query, people=["rater_id"], text=["reason"])

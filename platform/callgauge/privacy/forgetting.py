@@ -1,0 +1,157 @@
+"""Erases a person from a home, for good."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from callgauge.db.frames import chunks
+from callgauge.db.tables.ratings import assignments, rater_exclusions, ratings
+from callgauge.db.tables.runs import cells, examples, targets
+from callgauge.db.tables.studies import calls, recordings, studies
+from callgauge.home import Home
+from callgauge.privacy.deleting import (
+    count_rows,
+    delete_folder,
+    delete_media,
+    discard_unused_files,
+    mark_stale,
+    rated_by,
+    refuse_while_running,
+    release_recordings,
+)
+from callgauge.privacy.forgotten import Forgotten, record_forgotten
+from callgauge.privacy.mentions import is_distinctive
+from callgauge.privacy.redacting import redact_mentions
+from callgauge.privacy.traces import Traces, delete_traces, find_traces
+from callgauge.privacy.wiping import compact, holds_id, wipe_backups
+from callgauge.studies import find_study, touch_study
+from callgauge_workers.errors import CallgaugeError
+
+_REASON = "a person was forgotten"
+_LONGEST_ID = 500
+
+
+@dataclass(frozen=True)
+class Erasure:
+    studies: list[str]
+    """Those in which the person called or rated."""
+    calls: int
+    recordings: int
+    ratings: int
+    assignments: int
+    others_calls_losing_a_recording: int
+    mentions: int
+    stale_runs: list[int]
+    models_to_retrain: list[str]
+    deleted_backups: tuple[Path, ...] = ()
+    files_to_check: tuple[Path, ...] = ()
+    """Files that somebody else put in the home, which hold the id and were left alone."""
+
+
+def forget_person(home: Home, person: str, *, study: str | None = None, dry_run: bool = False) -> Erasure:
+    """Erase a caller or rater from every study, or from one, and keep later ingests from bringing them back.
+
+    It cannot be undone. If it is cut short, calling it again finishes the job.
+    """
+    person = person.strip()
+    if not (0 < len(person) <= _LONGEST_ID and person.isprintable()):
+        raise CallgaugeError("Give the person's id as the study's files spell it, such as their WorkerId.")
+    with home.writing() as connection:
+        refuse_while_running(connection)
+        erasure = _erase_rows(connection, person, study)
+        if dry_run:
+            connection.rollback()
+            return erasure
+    discard_unused_files(home)
+    _delete_stray_media(home)
+    # These are copies of files that were ingested, and there is no telling whose they are.
+    delete_folder(home, "uploads")
+    deleted_backups = wipe_backups(home, person, study)
+    compact(home.engine)
+    return replace(
+        erasure, deleted_backups=tuple(deleted_backups), files_to_check=_foreign_files(home, person)
+    )
+
+
+def _erase_rows(connection: sa.Connection, person: str, study: str | None) -> Erasure:
+    study_id = None if study is None else find_study(connection, study).id
+    traces = find_traces(connection, person, study)
+    labels = rated_by(connection, traces.ratings)
+    using_their_media = {
+        call_id
+        for chunk in chunks(traces.recordings)
+        for link in (calls.c.recording_id, calls.c.video_id)
+        for call_id in connection.scalars(sa.select(calls.c.id).where(link.in_(chunk)))
+    }
+    changed_calls = using_their_media | traces.calls.keys()
+    erasure = Erasure(
+        studies=_studies_of(connection, traces),
+        calls=len(traces.calls),
+        recordings=len(traces.recordings),
+        ratings=count_rows(connection, ratings, traces.ratings),
+        assignments=count_rows(connection, assignments, traces.assignments),
+        others_calls_losing_a_recording=len(changed_calls) - len(traces.calls),
+        mentions=0,
+        stale_runs=mark_stale(connection, labels, changed_calls, _REASON),
+        models_to_retrain=[],
+    )
+    record_forgotten(connection, person, study, traces.calls.values(), traces.recordings.values())
+    delete_traces(connection, traces)
+    _delete_frozen_copies(connection, labels)
+    release_recordings(connection)
+    for each in connection.scalars(sa.select(studies.c.id)).all():
+        touch_study(connection, each)
+    return replace(
+        erasure, mentions=redact_mentions(connection, person, Forgotten(connection, study), study_id)
+    )
+
+
+def _studies_of(connection: sa.Connection, traces: Traces) -> list[str]:
+    named = sa.union(
+        sa.select(calls.c.study_id).join(ratings).where(traces.ratings),
+        sa.select(assignments.c.study_id).where(traces.assignments),
+        sa.select(rater_exclusions.c.study_id).where(traces.exclusions),
+    )
+    rated_in = connection.scalars(sa.select(studies.c.name).where(studies.c.id.in_(named)))
+    return sorted({*rated_in, *(study for study, _ in traces.calls.values())})
+
+
+def _delete_frozen_copies(connection: sa.Connection, labels: list[tuple[int, str, int]]) -> None:
+    """Where the person was a call's only rater, the label that a run froze is their rating."""
+    still_rated = sa.exists().where(
+        ratings.c.call_id == examples.c.call_id,
+        ratings.c.rubric_id == targets.c.rubric_id,
+        ratings.c.role == targets.c.role,
+    )
+    copies = sa.select(examples.c.id, examples.c.target_id).join(targets).where(~still_rated)
+    for chunk in chunks(labels, 3000):
+        theirs = sa.tuple_(targets.c.rubric_id, targets.c.role, examples.c.call_id).in_(chunk)
+        for rows in chunks(connection.execute(copies.where(theirs)).all()):
+            connection.execute(examples.delete().where(examples.c.id.in_([row.id for row in rows])))
+            affected = cells.c.target_id.in_({row.target_id for row in rows})
+            connection.execute(cells.update().where(affected).values(scores=None, fingerprint=None))
+
+
+def _delete_stray_media(home: Home) -> None:
+    """An ingest that was killed leaves copies that the database never came to know."""
+    with home.reading() as connection:
+        gone = Forgotten(connection, None)
+        known = set(connection.scalars(sa.select(recordings.c.sha256)))
+    # A store elsewhere may serve other databases too, so only what is known to be forgotten goes from it.
+    own_store = home.store_url == str(home.path / "store")
+    delete_media(home.store, lambda sha256: sha256 not in known if own_store else gone.has_recording(sha256))
+
+
+def _foreign_files(home: Home, person: str) -> tuple[Path, ...]:
+    if not is_distinctive(person):
+        return ()
+    # The database is not read: closing a second handle on its file would drop SQLite's locks.
+    database = Path(home.engine.url.database or "").resolve()
+    ours = {home.folder / "store", *(Path(f"{database}{end}") for end in ("", "-wal", "-shm"))}
+    return tuple(
+        path
+        for entry in sorted(set(home.folder.iterdir()) - ours)
+        for path in (entry.rglob("*") if entry.is_dir() else [entry])
+        if path.is_file() and not path.match("backups/*.db") and holds_id(path, person)
+    )
