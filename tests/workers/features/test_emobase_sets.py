@@ -78,6 +78,12 @@ def test_voiced_stretches_are_counted_and_pauses_left_out_of_pitch():
     assert found["F0final_sma_quartile1"] == pytest.approx(110, 0.02)
 
 
+@pytest.mark.parametrize(("describe", "last"), [(emobase2010, 491 / 492), (emobase, 494)])
+def test_five_seconds_have_the_published_number_of_frames(describe, last):
+    swelling = np.sin(np.arange(5 * RATE) * np.pi / 8) * np.linspace(0, 1, 5 * RATE)
+    assert named(describe, swelling)["pcm_loudness_sma_maxPos"] == pytest.approx(last)
+
+
 @both_sets
 def test_loudness_describes_the_whole_frame(describe):
     samples = noise(level=0.1)

@@ -67,10 +67,11 @@ def _natural_spline(knots: np.ndarray, points: np.ndarray) -> np.ndarray:
     left = np.minimum(np.searchsorted(knots, points, side="right") - 1, len(gaps) - 1)
     gap = gaps[left, None]
     past = (points - knots[left])[:, None] / gap
-    return sum(
+    before, after = (
         share * identity[knot] + (share**3 - share) * gap**2 * curvature[knot]
         for share, knot in ((1 - past, left), (past, left + 1))
     )
+    return before + after
 
 
 @cache

@@ -70,7 +70,7 @@ class SummaryStream:
     """Describes one span, keeping its descriptors (a few dozen values a frame) and not its samples.
 
     ``describe`` takes a block and its number of frames to descriptors by frames; ``sum_up`` takes all
-    the span's descriptors to its vector.
+    the span's descriptors to its vector. A frame's last ``overhang`` samples may lie past the end.
     """
 
     def __init__(
@@ -78,12 +78,15 @@ class SummaryStream:
         width: int,
         describe: Callable[[np.ndarray, int], np.ndarray],
         sum_up: Callable[[np.ndarray], np.ndarray],
+        *,
+        overhang: int = 0,
     ) -> None:
         self._blocks = Blocks(width)
         self._describe = describe
         self._sum_up = sum_up
         self._described: list[np.ndarray] = []
         self._length = 0
+        self._overhang = overhang
 
     def push(self, rows: np.ndarray) -> None:
         self._length += len(rows)
@@ -92,6 +95,7 @@ class SummaryStream:
     def finish(self) -> Outcome:
         if self._length < SHORTEST_SECONDS * SAMPLE_RATE:
             return Unusable(f"it is too short (under {SHORTEST_SECONDS} s)")
+        self.push(np.zeros(self._overhang, np.float32))
         self._described += [self._describe(*block) for block in self._blocks.flush()]
         descriptors = np.concatenate(self._described, axis=1)
         self._described.clear()

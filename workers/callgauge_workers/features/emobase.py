@@ -53,7 +53,9 @@ def _sum_up(descriptors: np.ndarray) -> np.ndarray:
 
 
 def _open_stream() -> summary.SummaryStream:
-    return summary.SummaryStream(pitch.CEPSTRAL_WIDTH, _describe, _sum_up)
+    # This set counts a span in 25 ms frames, not in its longer pitch frames.
+    overhang = pitch.CEPSTRAL_WIDTH - mel.WIDTH
+    return summary.SummaryStream(pitch.CEPSTRAL_WIDTH, _describe, _sum_up, overhang=overhang)
 
 
 def emobase(samples: ArrayLike, sample_rate: int) -> np.ndarray:
