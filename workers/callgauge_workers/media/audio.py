@@ -105,7 +105,7 @@ def _drain(waiting: av.AudioFifo) -> Iterable[_Block]:
     frame = waiting.read()
     if frame is None:
         return []
-    samples = frame.to_ndarray()
+    samples: np.ndarray = frame.to_ndarray()
     if not frame.format.is_planar:
         samples = np.ascontiguousarray(samples.reshape(frame.samples, -1).T)
     return [_Block(frame.sample_rate, to_float(samples))]

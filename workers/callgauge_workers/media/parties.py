@@ -35,4 +35,4 @@ def _take_turns(levels: np.ndarray) -> bool:
     hiss = np.quantile(levels, 0.05, axis=1, keepdims=True)
     sounding = levels > np.maximum(_LEAD * hiss, _QUIETEST_SPEECH)
     alone = (sounding & (levels > _LEAD * np.sort(levels, axis=0)[-2])).sum(axis=1)
-    return np.count_nonzero(alone >= np.maximum(3, sounding.sum(axis=1) / 10)) >= 2
+    return int(np.sum(alone >= np.maximum(3, sounding.sum(axis=1) / 10))) >= 2

@@ -80,7 +80,7 @@ def _transcode(source: BinaryIO, info: MediaInfo, target: BinaryIO) -> None:
         pictures = (
             _encode_pictures(read_video(source, frame_rate=_FRAME_RATE), output) if info.has_video else []
         )
-        for packet in heapq.merge(sound, pictures, key=lambda packet: packet.dts * packet.time_base):
+        for packet in heapq.merge(sound, pictures, key=lambda packet: (packet.dts or 0) * packet.time_base):
             output.mux(packet)
 
 

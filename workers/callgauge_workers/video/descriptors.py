@@ -96,7 +96,7 @@ def hog_at(stills: Stills, numbers: np.ndarray, points: np.ndarray) -> np.ndarra
     lower = orientations.astype(int)
     upper_votes = magnitudes * (orientations - lower)
 
-    point, row, column = np.indices(down.shape, sparse=True)
+    point, row, column = np.ogrid[: len(points), : 2 * HOG_RADIUS, : 2 * HOG_RADIUS]
     cells = row // _HOG_CELL_SIDE * (2 * HOG_RADIUS // _HOG_CELL_SIDE) + column // _HOG_CELL_SIDE
     first_bins = (point * HOG_CELLS + cells) * HOG_BINS
     histograms = np.zeros(len(points) * HOG_CELLS * HOG_BINS)

@@ -56,7 +56,8 @@ def eye_mappings(mesh: np.ndarray) -> list[np.ndarray]:
 
 def haar_features(region: np.ndarray) -> np.ndarray:
     """The responses of ``FILTERS`` on a grey region, in units of its contrast, so that lighting drops out."""
-    return _CORNER_WEIGHTS @ cv2.integral(region).ravel() / max(region.std(), _FLATTEST)
+    contrast = cv2.meanStdDev(region)[1].item()
+    return _CORNER_WEIGHTS @ cv2.integral(region).ravel() / max(contrast, _FLATTEST)
 
 
 def describe_eyes(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:

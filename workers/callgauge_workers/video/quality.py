@@ -32,7 +32,7 @@ def measure_picture(rgb: np.ndarray) -> np.ndarray:
 
 def light(gray: np.ndarray) -> tuple[float, ...]:
     shares = cv2.calcHist([gray], [0], None, [256], [0, 256]).ravel() / gray.size
-    brightness = shares @ _LEVELS
+    brightness = float(shares @ _LEVELS)
     return brightness, np.sqrt(shares @ (_LEVELS - brightness) ** 2), shares[:32].sum(), shares[240:].sum()
 
 
