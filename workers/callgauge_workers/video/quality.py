@@ -33,7 +33,8 @@ def measure_picture(rgb: np.ndarray) -> np.ndarray:
 def light(gray: np.ndarray) -> tuple[float, ...]:
     shares = cv2.calcHist([gray], [0], None, [256], [0, 256]).ravel() / gray.size
     brightness = float(shares @ _LEVELS)
-    return brightness, np.sqrt(shares @ (_LEVELS - brightness) ** 2), shares[:32].sum(), shares[240:].sum()
+    contrast = float(np.sqrt(shares @ (_LEVELS - brightness) ** 2))
+    return brightness, contrast, shares[:32].sum(), shares[240:].sum()
 
 
 def focus(gray: np.ndarray) -> tuple[float, float]:
