@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import skops.io
-from learning_problems import synthetic
 
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.persistence import TRUSTED_TYPES
+from learning_problems import synthetic
 
 pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.parametrize("learner", LEARNERS.names())]
 either_rubric = pytest.mark.parametrize("ordered", [True, False], ids=["scale", "labels"])

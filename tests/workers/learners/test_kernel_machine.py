@@ -1,20 +1,19 @@
 import numpy as np
 import pytest
-from learning_problems import synthetic
 from sklearn.svm import SVC
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.learners.kernel_machine import MAX_ROWS, _duals_by_pair
+from callgauge_workers.learners.kernel_machine import MAX_ROWS
+from callgauge_workers.learners.kernel_search import duals_by_pair
+from learning_problems import synthetic
 
 
 def test_rbf_svm_is_scikit_learns_at_the_chosen_settings():
-    rows = synthetic(signals=(0.4,))
+    rows = synthetic(signals=(0.4,), shares=(1, 1))
     fitted = rows[:160].fit("rbf-svm")
     prepared = fitted.preparation.apply(rows.features)
     gamma = fitted.details["gamma"] / (2 * prepared[:160].var(axis=0).sum())
-    reference = SVC(C=fitted.details["C"], gamma=gamma, break_ties=True).fit(
-        prepared[:160], rows.labels[:160]
-    )
+    reference = SVC(C=fitted.details["C"], gamma=gamma).fit(prepared[:160], rows.labels[:160])
     np.testing.assert_array_equal(fitted.predict(rows.features).predicted, reference.predict(prepared))
 
 
@@ -42,7 +41,7 @@ def test_unpacked_coefficients_reproduce_libsvms_decisions():
     rows = synthetic(80, signals=(0.3,), shares=(1, 1, 1, 1))
     kernel = rows.features.astype(float) @ rows.features.T
     machine = SVC(kernel="precomputed", decision_function_shape="ovo").fit(kernel, rows.labels)
-    decisions = kernel @ _duals_by_pair(machine, 80) + machine.intercept_
+    decisions = kernel @ duals_by_pair(machine, 80) + machine.intercept_
     np.testing.assert_allclose(decisions, machine.decision_function(kernel), atol=1e-8)
 
 

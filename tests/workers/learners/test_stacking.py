@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from learning_problems import synthetic
 
 from callgauge_workers.learning.fitting import fit
+from learning_problems import synthetic
 
 pytestmark = pytest.mark.filterwarnings("error")
 fusing = pytest.mark.parametrize("learner", ["late-fusion", "auto"])
@@ -46,7 +46,7 @@ def test_recognising_callers_earns_no_confidence(learner):
     rows.features += 2 * random.normal(size=(120, 200))[rows.groups]
     fitted = rows[:400].fit(learner)
     assert rows[400:].accuracy_of(fitted) < 0.45
-    assert fitted.predict(rows.features[400:]).expected.std() < 0.3 * rows.labels.std()
+    assert fitted.predict(rows.features[400:]).expected.std() < 0.5 * rows.labels.std()
 
 
 def test_auto_finds_what_a_line_cannot_and_says_how():

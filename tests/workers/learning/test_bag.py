@@ -42,7 +42,7 @@ def test_counts_of_pieces_add_up_to_the_batch_vector_also_after_saving(encoding)
 
 
 def test_a_joint_codebook_still_hears_the_voice_when_the_face_is_gone():
-    voice = frames_near([0, 1] * 100)
+    voice = CORNERS[[0, 1] * 100]
     face = np.repeat(frames_near([0, 2] * 50), 2, axis=0)
     face[100:] = np.nan
     frames = np.hstack([voice, face])

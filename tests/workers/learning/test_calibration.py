@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import skops.io
-from learning_problems import synthetic
 from scipy.special import softmax
 
 from callgauge_workers.learning.calibration import Calibrator, held_out_scores
 from callgauge_workers.learning.persistence import TRUSTED_TYPES
+from learning_problems import synthetic
 
 pytestmark = pytest.mark.filterwarnings("error")
 

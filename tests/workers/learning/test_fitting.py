@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from learning_problems import synthetic
 from sklearn.feature_selection import f_classif
 from sklearn.metrics import cohen_kappa_score
 
 from callgauge_workers.learning.preparation import Preparation
 from callgauge_workers.learning.rounding import Rounding
+from learning_problems import synthetic
 
 pytestmark = pytest.mark.filterwarnings("error")
 

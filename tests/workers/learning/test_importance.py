@@ -1,7 +1,7 @@
 import numpy as np
-from learning_problems import synthetic
 
 from callgauge_workers.learning.importance import group_importance
+from learning_problems import synthetic
 
 
 def test_groups_rank_by_their_signal_and_the_rows_are_left_alone():

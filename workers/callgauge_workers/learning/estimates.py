@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 # Turns a support vector machine's margins into rough probabilities: 95% on the margin itself.
-_MARGIN_SHARPNESS = 3.0
+MARGIN_SHARPNESS = 3.0
 
 
 def estimate(estimator: Any, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -18,7 +18,7 @@ def estimate(estimator: Any, features: np.ndarray) -> tuple[np.ndarray, np.ndarr
     else:
         margins = estimator.decision_function(features)
         margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
-        shares = softmax(_MARGIN_SHARPNESS * margins, axis=1)
+        shares = softmax(MARGIN_SHARPNESS * margins, axis=1)
     return estimator.classes_[shares.argmax(axis=1)], shares @ estimator.classes_, shares
 
 
