@@ -49,6 +49,10 @@ ratings = numbered_table(
     # The turn's number in that file, and how often the assignment had already rated the call.
     sa.Column("turn", sa.Integer),
     sa.Column("repeat", sa.Integer),
+    # Holds all that the statistics read, so that they never visit the table.
+    sa.Index(
+        "ix_ratings_by_panel", "rubric_id", "role", "excluded", "start", "id", "call_id", "code", "rater"
+    ),
 )
 
 rater_exclusions = numbered_table(
