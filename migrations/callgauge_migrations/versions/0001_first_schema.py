@@ -310,6 +310,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_ratings_assignment_id"), "ratings", ["assignment_id"], unique=False)
+    op.create_index(
+        "ix_ratings_by_panel",
+        "ratings",
+        ["rubric_id", "role", "excluded", "start", "id", "call_id", "code", "rater"],
+        unique=False,
+    )
     op.create_index(op.f("ix_ratings_call_id"), "ratings", ["call_id"], unique=False)
     op.create_table(
         "turns",
