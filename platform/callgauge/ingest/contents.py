@@ -1,0 +1,75 @@
+"""What a study folder holds, in the same shape whatever its sources were."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from callgauge.ingest.settings import StudySettings
+from callgauge.ingest.times import TIME
+
+CALLS = {
+    **dict.fromkeys(["call", "caller", "task", "system_version", "batch", "transcript"], "str"),
+    **dict.fromkeys(["recording_name", "video_name"], "str"),
+    "started_at": TIME,
+    "caller_channel": "Int64",
+    "extra": "object",
+    # Whether the study's owner, and not a worker, wrote the names of its files.
+    "trusted": "boolean",
+}
+TURNS = {
+    **dict.fromkeys(["call", "speaker", "transcript", "dialog_state"], "str"),
+    **dict.fromkeys(["start", "end"], "float64"),
+    "needs_understanding": "boolean",
+    "extra": "object",
+}
+ASSIGNMENTS = {
+    **dict.fromkeys(["assignment", "batch", "rater", "status"], "str"),
+    **dict.fromkeys(["submitted_at", "decided_at"], TIME),
+    "work_seconds": "float64",
+}
+RATINGS = {
+    **dict.fromkeys(["call", "rubric", "rater", "role", "assignment", "value", "file"], "str"),
+    **dict.fromkeys(["turn", "repeat", "row"], "Int64"),
+}
+CHECKS = {"assignment": "str", "call": "str", "rubric": "str", "expected": "float64", "tolerance": "float64"}
+
+
+def stacked(pieces: Iterable[pd.DataFrame], types: dict[str, str]) -> pd.DataFrame:
+    """The pieces, one below the other, with exactly these columns."""
+    typed = [_typed(piece, types) for piece in pieces] or [_typed(pd.DataFrame(), types)]
+    return pd.concat(typed, ignore_index=True) if len(typed) > 1 else typed[0]
+
+
+def _typed(piece: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
+    blanks = {
+        kind: pd.Series(None, range(len(piece)), dtype=kind)
+        for kind in {types[name] for name in types if name not in piece}
+    }
+    rows = piece.reset_index(drop=True)
+    return pd.DataFrame(
+        {name: rows[name].astype(kind) if name in rows else blanks[kind] for name, kind in types.items()}
+    )
+
+
+@dataclass
+class Contents:
+    folder: Path
+    settings: StudySettings
+    calls: pd.DataFrame
+    """The rows of calls.csv."""
+    call_columns: list[str]
+    """The columns that calls.csv has. A blank there clears what is stored."""
+    claims: pd.DataFrame
+    """What each assignment says of the calls that it rates, in the shape of ``calls``."""
+    turns: pd.DataFrame
+    assignments: pd.DataFrame
+    ratings: pd.DataFrame
+    """A row with no value is an answer left blank."""
+    checks: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+
+    def call_names(self) -> pd.Index:
+        frames = (self.calls, self.claims, self.turns, self.ratings.dropna(subset="value"))
+        return pd.Index(pd.concat([frame["call"] for frame in frames]).unique(), name="call")

@@ -1,0 +1,20 @@
+"""Columns that say where a person is or how to reach them, which are never stored."""
+
+import re
+
+import pandas as pd
+
+_PERSONAL_NAME = re.compile(
+    r"\b(ip(v[46])?|ip ?addr\w*|e ?mail\w*|mail|lat|lon|lng|latitude|longitude|geo|geo ?ip|gps|coordinates"
+    r"|(geo)?location|address|city|zip|zip ?code|post(al)? ?code|recipient)\b"
+)
+_ADDRESS = (
+    r"[^@\s]+@[^@\s]+\.[a-zA-Z]{2,}|(\d{1,3}\.){3}\d{1,3}"
+    r"|([0-9a-fA-F]{1,4}:){7}[0-9a-fA-F]{1,4}|[0-9a-fA-F:]*[0-9a-fA-F]::[0-9a-fA-F:]*"
+)
+
+
+def is_personal(cells: pd.Series) -> bool:
+    """By the column's name, or because a cell of it is an e-mail or IP address."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(cells.name)).lower()
+    return bool(_PERSONAL_NAME.search(name) or cells.str.fullmatch(_ADDRESS).any())

@@ -1,0 +1,165 @@
+"""``study.toml``: what a study's rubrics are, and which columns of its batches hold what."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from callgauge.ingest.records import read_text
+from callgauge.ingest.spelling import answer_key, name_key
+from callgauge_workers.errors import CallgaugeError
+
+MAX_SCALE_POINTS = 1001
+
+Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+_LOWER_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, keys: Any) -> Any:
+        for key in keys if isinstance(keys, dict) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
+                hint = (
+                    f"Did you mean {close[0]}?" if close else f"The keys are: {', '.join(cls.model_fields)}."
+                )
+                raise ValueError(f"there is no key {key} here. {hint}")
+        return keys
+
+
+class RubricSettings(_Section):
+    scale: Annotated[list[Annotated[int, Field(ge=-(10**6), le=10**6)]], Field(min_length=2)] | None = None
+    labels: list[Text] = []
+    question: Text | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(map(answer_key, self.labels))) < len(self.labels):
+            raise ValueError("labels holds one label twice (letter case does not count)")
+        if self.scale is None:
+            if len(self.labels) < 2:
+                raise ValueError('give it scale = [1, 5], or two or more labels = ["A", "B"]')
+            return self
+        points = self.scale[-1] - self.scale[0] + 1
+        if len(self.scale) > 2 or not 2 <= points <= MAX_SCALE_POINTS:
+            raise ValueError(f"scale is [lowest, highest], as in [1, 5], with 2 to {MAX_SCALE_POINTS} points")
+        if self.labels and len(self.labels) != points:
+            raise ValueError(f"labels has {len(self.labels)} words for a scale of {points} points")
+        return self
+
+
+class CheckSettings(_Section):
+    call: Text
+    expected: Text
+    tolerance: float = Field(0, ge=0)
+    rubric: Text | None = None
+
+
+class Constants(_Section):
+    task: Text | None = None
+    system_version: Text | None = None
+
+
+class BatchSettings(_Section):
+    files: Annotated[list[Text], _ONE_OR_MANY, Field(min_length=1)]
+    role: Annotated[Literal["caller", "expert", "crowd"], _LOWER_CASE]
+    call: Text
+    ratings: dict[Text, Text] = {}
+    rubric: Text | None = None
+    value: Text | None = None
+    turn: Text | None = None
+    rater: Text | None = None
+    assignment: Text | None = None
+    status: Text | None = None
+    submitted_at: Text | None = None
+    work_seconds: Text | None = None
+    participants: Annotated[list[Text], _ONE_OR_MANY] = []
+    task: Text | None = None
+    system_version: Text | None = None
+    recording: Text | None = None
+    video: Text | None = None
+    constants: Constants = Constants()
+    checks: list[CheckSettings] = []
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.rubric) != bool(self.value) or bool(self.ratings) == bool(self.rubric):
+            raise ValueError(
+                'give it either [batches.ratings], with a line RUBRIC = "COLUMN" for each rubric, '
+                "or, for a table with one rating a row, both the keys rubric and value"
+            )
+        for rubric, column in self.ratings.items():
+            if ("{n}" in column) != ("{n}" in self.call):
+                raise ValueError(f"call and ratings.{rubric} must both hold {{n}}, or neither")
+        if len(self.ratings) != 1 and not all(check.rubric for check in self.checks):
+            raise ValueError('each of its checks needs rubric = "NAME", to say which answer is checked')
+        return self
+
+
+class StudySettings(_Section):
+    name: Text
+    synthetic: bool = False
+    attributes: Annotated[list[Text], _ONE_OR_MANY] = []
+    caller_channel: Annotated[int, Field(ge=0, le=63)] | None = None
+    recordings: Text | None = None
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    date_order: Annotated[Literal["day-first", "month-first"], _LOWER_CASE] | None = None
+    rubrics: dict[Text, RubricSettings] = {}
+    batches: list[BatchSettings] = []
+
+    def rubric_named(self, spelling: str) -> str | None:
+        return next((name for name in self.rubrics if name_key(name) == name_key(spelling)), None)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(map(name_key, self.rubrics))) < len(self.rubrics):
+            raise ValueError("two rubrics have the same name but for letter case, spaces or underscores")
+        for number, batch in enumerate(self.batches, 1):
+            batch.ratings = {self._known(name, number): column for name, column in batch.ratings.items()}
+            for check in batch.checks:
+                check.rubric = self._known(check.rubric or next(iter(batch.ratings)), number)
+        return self
+
+    def _known(self, spelling: str, batch_number: int) -> str:
+        if name := self.rubric_named(spelling):
+            return name
+        raise ValueError(
+            f"batches[{batch_number}] names the unknown rubric {spelling!r}. "
+            f"Add [rubrics.{spelling}], or use one of: {', '.join(self.rubrics)}"
+        )
+
+
+def read_settings(path: Path) -> StudySettings:
+    try:
+        return StudySettings.model_validate(tomllib.loads(read_text(path, path.name)))
+    except tomllib.TOMLDecodeError as error:
+        raise CallgaugeError(
+            f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, and paths use /."
+        ) from None
+    except ValidationError as error:
+        raise CallgaugeError(
+            "\n".join(f"{path.name}: {_explain(fault)}" for fault in error.errors())
+        ) from None
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])[1:]
+    if fault["type"] == "missing":
+        return f"the key {key} is missing. Add it."
+    if key == "batches" and fault["type"] == "list_type":
+        return "write [[batches]] with double brackets."
+    problem = re.sub("^Value error, ", "", fault["msg"]).replace("Input should", "it should")
+    problem = re.sub("a valid dictionary.*", "a section, with a heading in brackets", problem)
+    return (f"{key}: {problem}" if key else problem) + ("" if problem.endswith(("?", ".")) else ".")
