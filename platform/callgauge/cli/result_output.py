@@ -7,26 +7,22 @@ import click
 from callgauge.cli.output import print_table, printable
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from callgauge.runs.results import RunResults
 
-_ROWS_IN_FULL = 60
+_MOST_ROWS = 100
 _CALLS_NAMED = 20
 
 
 def print_results(found: "RunResults", *, everything: bool = False) -> None:
-    """A large run shows each cell over all tasks, and a huge one its best cells, unless ``everything``."""
+    """A large run is shortened, unless ``everything`` is asked for."""
     from callgauge.runs.tables import footnotes, readable_table
 
     click.echo(printable(f"Run {found.run} of {found.study}"))
     table = readable_table(found)
-    shortened = len(table) > _ROWS_IN_FULL and not everything
-    if shortened:
-        rows = found.results
-        best = rows["picked_afterwards"] | (
-            rows.groupby(["rubric", "role", "level"])["cell"].transform("nunique") == 1
-        )
-        overall = rows["task"].isna()
-        table = table[overall if overall.sum() <= _ROWS_IN_FULL else best & overall]
+    shown_rows = _rows_to_show(found.results) | everything
+    table = table[shown_rows]
     for (rubric, role, level), part in (
         table.groupby(["rubric", "role", "level"], sort=False) if len(table) else ()
     ):
@@ -47,11 +43,19 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
         )
 
     lines = footnotes(found)
-    if shortened:
+    if not shown_rows.all():
         lines.append(f"`callgauge results {found.run} --all` shows every cell and task.")
     lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]
     lines += _left_out(found, everything)
     click.echo(printable("\n" + "\n".join(lines)))
+
+
+def _rows_to_show(rows: "pd.DataFrame") -> "pd.Series":
+    """As much as fits: tasks give way to cells, and other cells to each rubric's best."""
+    alone = rows.groupby(["rubric", "role", "level"])["cell"].transform("nunique") == 1
+    best, overall = rows["picked_afterwards"] | alone, rows["task"].isna()
+    choices = (overall | ~overall, overall | best, overall)
+    return next((choice for choice in choices if choice.sum() <= _MOST_ROWS), overall & best)
 
 
 def _left_out(found: "RunResults", everything: bool) -> list[str]:

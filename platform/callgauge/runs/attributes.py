@@ -23,7 +23,7 @@ def attribute_columns(
     Text becomes one column for each value, named ``attribute=value``. What is not known is NaN.
     """
     in_study = calls.c.study_id == study.id
-    of_call = dict(connection.execute(sa.select(calls.c.id, calls.c.extra).where(in_study)).tuples().all())
+    of_call = dict(connection.execute(sa.select(calls.c.id, calls.c.extra).where(in_study)).all())
     of_turns: dict[int, list[tuple[float, dict[str, Any]]]] = defaultdict(list)
     described = sa.select(turns.c.call_id, turns.c.start, turns.c.extra).join(calls)
     for call_id, start, extra in connection.execute(described.where(in_study, turns.c.extra.is_not(None))):

@@ -105,6 +105,31 @@ def run_results(
     )
 
 
+def leading_cells(found: RunResults) -> pd.DataFrame:
+    """For each rubric, role and level, the row over all tasks of its best cell, or of its only one."""
+    overall = found.results[found.results["task"].isna()]
+    best_first = overall.sort_values("picked_afterwards", ascending=False, kind="stable")
+    return best_first.drop_duplicates(TARGET).sort_index()
+
+
+def cell_results(home: Home, found: RunResults, cell: int, filters: Filters) -> pd.DataFrame:
+    """One cell's rows of the unfiltered ``found``, scored again on the calls that pass the filters.
+
+    Quicker than filtering a whole run. Its tests are still corrected for all the run's cells.
+    """
+    own = found.results["cell"] == cell
+    if filters == EVERY_CALL:
+        return found.results[own]
+    with home.reading() as connection:
+        stored = connection.execute(cells.select().where(cells.c.id == cell)).one()
+        target = load_targets(connection, found.run)[stored.target_id]
+        rows = [_describe(stored, target, each) for each in _scores_of(connection, stored, target, filters)]
+    scored = pd.DataFrame(found.results[~own].to_dict("records") + rows, columns=_COLUMNS)
+    judged = _judge(scored.astype(dict.fromkeys(_NUMBERS + _HUMAN, float)), found.spec["objective"])
+    picked = found.results["picked_afterwards"][own].any()
+    return judged[judged["cell"] == cell].assign(picked_afterwards=picked)
+
+
 def cell_predictions(connection: sa.Connection, cell_id: int, filters: Filters = EVERY_CALL) -> pd.DataFrame:
     """A cell's spans with their labels and predictions; ``shown`` says whether each passes the filters."""
     shown = sa.func.coalesce(sa.and_(sa.true(), *filters.conditions()), False).label("shown")

@@ -20,9 +20,9 @@ _LATEX_SPECIALS = {
 } | {character: "\\" + character for character in "&%$#_{}"}
 
 
-def readable_table(found: RunResults, *, by_task: bool = True) -> pd.DataFrame:
+def readable_table(found: RunResults) -> pd.DataFrame:
     """Every value as text, rates in percent. A column with nothing in it is left out."""
-    rows = found.results if by_task else found.results[found.results["task"].isna()]
+    rows = found.results
 
     def text(name: str, form: Callable[..., str]) -> list[str]:
         return [form(value) if isinstance(value, list) or pd.notna(value) else "" for value in rows[name]]
