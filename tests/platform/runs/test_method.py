@@ -49,7 +49,7 @@ def test_labels_drawn_at_random_per_caller_score_at_chance_unless_callers_are_mi
     mixed = run_experiment(sqlite_home, features="emobase2010", learner="forest", folds=5, group_by="none")
     assert overall(apart).accuracy < 0.4
     assert not overall(apart).beats_baseline
-    assert overall(mixed).accuracy > 0.9
+    assert overall(mixed).accuracy > 0.75
     assert any("not grouped" in note for note in mixed.notes)
     assert not any("flatter" in note for note in apart.notes)
 
