@@ -11,7 +11,7 @@ from callgauge_workers.errors import CallgaugeError
 def fill_folder(
     folder: Path, how: str, files: Mapping[str, Callable[[], bytes]], to_follow: Sequence[str] = ()
 ) -> None:
-    """Empty the folder and write ``files``, each made in its turn, with room for those that the caller will write.
+    """Empty the folder and write ``files``, each made in its turn. The caller writes those ``to_follow``.
 
     ``how`` is a word such as "exported". A hidden file of that name lists the folder's contents.
     """

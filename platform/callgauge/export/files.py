@@ -44,7 +44,7 @@ def export_study(
     format: str = "csv",
     features: bool = False,
 ) -> pd.DataFrame:
-    """Write every table to a new folder, or over an earlier export. Returns each ``file`` and its ``rows``."""
+    """Write to a new folder, or over an earlier export. Returns each ``table``, ``file`` and ``rows``."""
     if format not in FORMATS:
         raise CallgaugeError(f"There is no format {format!r}. The formats are: {', '.join(FORMATS)}.")
     root = Path(folder).expanduser()

@@ -1,5 +1,6 @@
 """What every exported table is read from."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from callgauge.studies import find_study
 Table = Callable[[], pd.DataFrame]
 """Reads the table when it is called, so that only one is in memory at a time."""
 
+_URL = re.compile(r"(https?://)(?:[^/\s]*@)?([^?\s]*)(\?\S*)?")
 _DTYPES = {sa.Integer: "Int64", sa.Float: "float64", sa.Boolean: "boolean", sa.String: "str"}
 
 
@@ -35,7 +37,14 @@ class Source:
         query = sa.select(calls.c.id, calls.c.name, calls.c.caller).where(calls.c.study_id == self.study.id)
         with self.home.reading() as connection:
             rows = connection.execute(query).all()
-        return {row.id: self.pseudonyms.in_name(row.name, row.caller) for row in rows}
+        return {row.id: self.safe_name(row.name, row.caller) for row in rows}
+
+    def safe_name(self, name: str, caller: str | None) -> str:
+        """Without ids, and if it is a link, without the password or query that may grant access."""
+        if link := _URL.fullmatch(name):
+            # A code stands for the query, which may be all that tells two calls apart.
+            name = link[1] + link[2] + (f"?{self.pseudonyms.of(link[3], 'query')}" if link[3] else "")
+        return self.pseudonyms.in_name(name, caller)
 
     def read(
         self, query: sa.Select[Any], *, people: Iterable[str] = (), text: Iterable[str] = ()

@@ -1,6 +1,5 @@
 """The tables of what was ingested and rated. Columns are named as in a study folder."""
 
-import re
 from functools import partial
 
 import pandas as pd
@@ -11,9 +10,6 @@ from callgauge.db.tables.studies import batches, calls, recordings, rubrics, tur
 from callgauge.export.source import Source, Table
 from callgauge.ratings.counted import counts
 from callgauge.ratings.raters import rater_quality
-
-# A link's password and query may be what grants access to the recording.
-_SECRETS_OF_A_URL = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
 def study_tables(source: Source) -> dict[str, Table]:
@@ -36,10 +32,8 @@ def _calls(source: Source) -> pd.DataFrame:
     frame = source.read(query, text=("task", "system_version", "batch", "transcript"))
     callers = [None if pd.isna(caller) else caller for caller in frame["caller_id"]]
     for column in ("recording", "video"):
-        names = (
-            _SECRETS_OF_A_URL.sub("", name) if "://" in name else name for name in frame[column].fillna("")
-        )
-        safe = [source.pseudonyms.in_name(*pair) or None for pair in zip(names, callers, strict=True)]
+        names = zip(frame[column].fillna(""), callers, strict=True)
+        safe = [source.safe_name(name, caller) or None for name, caller in names]
         frame[column] = pd.Series(safe, dtype="str")
     return source.pseudonyms.in_frame(_with_extras(source, frame, callers), people=["caller_id"])
 
@@ -65,7 +59,7 @@ def _with_extras(source: Source, frame: pd.DataFrame, callers: list[str | None])
     """Spread the further columns that the user's file had."""
 
     def safe(value: object, caller: str | None) -> object:
-        return source.pseudonyms.in_name(value, caller) if isinstance(value, str) else value
+        return source.safe_name(value, caller) if isinstance(value, str) else value
 
     rows = [
         {name: safe(value, caller) for name, value in extra.items()} if isinstance(extra, dict) else {}

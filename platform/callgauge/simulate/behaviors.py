@@ -40,8 +40,8 @@ _EVENTS = {
     "head_tilts": _Event((0.45, 0.12, 0.02), pose={"tilt": 0.8, "brows_up": 1}),
     "frowns": _Event((0.15, 0.4, 0.02), pose={"brows_up": -0.8, "smile": -0.7}),
 }
-# An annotator's inventory is coarse and misses things, which is why the paper's bags beat it.
-_NOTICED_SHARE = 0.6
+# Annotation is coarse: these are the chances that an event is noted when it happens, and when it does not.
+_NOTED, _IMAGINED = 0.5, 0.12
 
 _SETTINGS = f"""attributes = [{", ".join(f'"{name}"' for name in _EVENTS)}]
 
@@ -100,7 +100,9 @@ def _fill_wait(call: Call, prompt: Turn, wait: float, chances: np.ndarray, rng: 
         start, seconds = prompt.end + wait * slot / slots, wait / slots
         voice_free = True
         for (name, event), chance in zip(_EVENTS.items(), chances, strict=True):
-            if rng.random() >= chance or (event.sound and not voice_free):
+            happens = rng.random() < chance and (voice_free or not event.sound)
+            prompt.columns[name] += int(rng.random() < (_NOTED if happens else _IMAGINED))
+            if not happens:
                 continue
             if event.sound:
                 onset = start + seconds * rng.uniform(0.05, 0.3)
@@ -110,7 +112,6 @@ def _fill_wait(call: Call, prompt: Turn, wait: float, chances: np.ndarray, rng: 
                 voice_free = False
             if event.pose:
                 call.gestures.append(Gesture(start, start + seconds, **event.pose))
-            prompt.columns[name] += int(rng.random() < _NOTICED_SHARE)
 
 
 def _votes(state: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def test_text_stays_text_and_numbers_stay_numbers(sqlite_home, tmp_path, file_fo
     exported, ratings = (read(tmp_path / f"out/{name}.{file_format}") for name in ("calls", "ratings"))
     columns = ["call_id", "task", f"{mark}@level", "extra_seconds", "transcript"]
     assert exported.loc[0, columns].tolist() == ["0036", f"{mark}=1+1", -3.5, "many", "café"]
-    assert exported["recording"][1] == "https://example.org/a.wav"
+    assert re.fullmatch(r"https://example.org/a.wav\?query-[0-9a-f]+", exported["recording"][1])
     assert dict(zip(ratings["value"], ratings["excluded"], strict=True)) == {
         f"{mark}+cmd": "off the scale",
         "4": "rejected",
