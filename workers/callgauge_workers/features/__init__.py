@@ -11,6 +11,8 @@ FEATURE_SETS: Registry[FeatureSet] = Registry(
         "emobase": "callgauge_workers.features.emobase:FEATURE_SET",
         "proficiency": "callgauge_workers.features.proficiency:FEATURE_SET",
         "proficiency-fast": "callgauge_workers.features.proficiency:FAST",
+        "embedding": "callgauge_workers.features.embedding:FEATURE_SET",
+        "embedding-best": "callgauge_workers.features.embedding:BEST",
         "timing": "callgauge_workers.features.timing:FEATURE_SET",
         "voice": "callgauge_workers.features.voice:FEATURE_SET",
         "sift3d": "callgauge_workers.features.sift3d:FEATURE_SET",

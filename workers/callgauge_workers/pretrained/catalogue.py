@@ -22,7 +22,7 @@ MODELS = {
         maker="Google",
         licence="Apache-2.0",
         megabytes=36,
-        used_by=("face", "gaze", "appearance"),
+        used_by=("face", "face-shape", "gaze", "appearance", "sift3d-face"),
         source=Wheel("mediapipe==0.10.21"),
         files={
             "mediapipe/modules/face_detection/face_detection_short_range.tflite": (
@@ -57,24 +57,24 @@ MODELS = {
             ),
         },
     ),
-    "whisper-tiny": Model(
-        maker="OpenAI",
-        licence="Apache-2.0",
-        megabytes=151,
-        used_by=("embedding",),
-        source=Hub("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
-        files={"model.safetensors": "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"},
-    ),
     "whisper-base": Model(
         maker="OpenAI",
         licence="Apache-2.0",
         megabytes=293,
-        used_by=("proficiency", "proficiency-fast"),
+        used_by=("embedding", "proficiency", "proficiency-fast"),
         source=Hub("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
         files={
             "model.safetensors": "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
             "tokenizer.json": "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
             "generation_config.json": "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
         },
+    ),
+    "whisper-small": Model(
+        maker="OpenAI",
+        licence="Apache-2.0",
+        megabytes=967,
+        used_by=("embedding-best",),
+        source=Hub("openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d"),
+        files={"model.safetensors": "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b"},
     ),
 }

@@ -13,8 +13,10 @@ from callgauge_workers.spans import SAMPLE_RATE
 from callgauge_workers.speech.networks.whisper import LONGEST_SECONDS, Decoder
 
 MODEL = "whisper-base"
-_PADDING_SECONDS = 5
+_PADDING_SECONDS = 3
 """Enough silence for Whisper to hear that the speech has ended, at a fraction of the cost of all 30 s."""
+_SHORTEST_TO_TRANSCRIBE = 14
+"""Seconds. With less, Whisper drops or repeats words unless it is told them."""
 _MOST_TOKENS = 440
 _TOKENS_A_SECOND = 8
 _MOST_REPEATS = 4
@@ -25,7 +27,7 @@ class _Vocabulary(NamedTuple):
     prompt: list[int]
     end: int
     banned: list[int]
-    """Symbols, and digits, so that numbers come out as they were said."""
+    """Symbols that stand for no speech."""
 
 
 @cache
@@ -35,20 +37,19 @@ def _vocabulary() -> _Vocabulary:
     settings = json.loads((folder / "generation_config.json").read_bytes())
     prompt = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
     end = settings["eos_token_id"]
-    digits = [index for token, index in tokenizer.get_vocab().items() if set(token) & set("0123456789")]
-    banned = [index for index in (*settings["suppress_tokens"], *digits) if index < end]
+    banned = [index for index in settings["suppress_tokens"] if index < end]
     return _Vocabulary(tokenizer, [tokenizer.token_to_id(token) for token in prompt], end, banned)
 
 
-def _decoder(samples: np.ndarray) -> Decoder:
-    padded = np.pad(samples, (0, _PADDING_SECONDS * SAMPLE_RATE))
-    return Decoder(MODEL, padded[: LONGEST_SECONDS * SAMPLE_RATE])
+def _decoder(samples: np.ndarray, *, shortest: int = 0) -> Decoder:
+    padding = max(_PADDING_SECONDS * SAMPLE_RATE, shortest * SAMPLE_RATE - len(samples))
+    return Decoder(MODEL, np.pad(samples, (0, padding))[: LONGEST_SECONDS * SAMPLE_RATE])
 
 
 def transcribe(samples: np.ndarray) -> str:
     """The likeliest text of up to 30 s, taken a token at a time."""
     tokenizer, prompt, end, banned = _vocabulary()
-    decoder = _decoder(samples)
+    decoder = _decoder(samples, shortest=_SHORTEST_TO_TRANSCRIBE)
     tokens: list[int] = []
     for _ in range(5 + len(samples) * _TOKENS_A_SECOND // SAMPLE_RATE):
         logits = decoder.read(tokens[-1:] or prompt)[-1, : end + 1]

@@ -41,14 +41,13 @@ def log_mel(samples: np.ndarray) -> np.ndarray:
 
 
 def encoder_states(model: str, samples: np.ndarray) -> Iterator[np.ndarray]:
-    """The input of the encoder's first block, then the output of each: a row for every 20 ms.
+    """The output of each of the encoder's layers: a row for every 20 ms.
 
     Whisper was trained on sound padded to 30 s. Nothing is padded here, so cost follows length.
     """
     weights = _weights(model)
     rows = gelu(weights.convolve("encoder.conv1", log_mel(samples)))
     rows = gelu(weights.convolve("encoder.conv2", rows, stride=2))
-    yield rows
     rows = rows + weights["encoder.embed_positions.weight"][: len(rows)]
     for block in _blocks(weights, "encoder"):
         normal = weights.normalise(f"{block}.self_attn_layer_norm", rows)
