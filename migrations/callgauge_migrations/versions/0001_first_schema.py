@@ -195,6 +195,29 @@ def upgrade() -> None:
     op.create_index(op.f("ix_calls_recording_id"), "calls", ["recording_id"], unique=False)
     op.create_index(op.f("ix_calls_video_id"), "calls", ["video_id"], unique=False)
     op.create_table(
+        "models",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("rubric_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("features", sa.Text(), nullable=False),
+        sa.Column("learner", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("stale", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rubric_id"], ["rubrics.id"], name=op.f("fk_models_rubric_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_models_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_models_study_id"), "models", ["study_id"], unique=False)
+    op.create_table(
         "targets",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -258,6 +281,23 @@ def upgrade() -> None:
     op.create_index(op.f("ix_checks_assignment_id"), "checks", ["assignment_id"], unique=False)
     op.create_index(op.f("ix_checks_call_id"), "checks", ["call_id"], unique=False)
     op.create_table(
+        "estimates",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("call_id", sa.Integer(), nullable=False),
+        sa.Column("predicted", sa.Integer(), nullable=False),
+        sa.Column("expected", sa.Float(), nullable=True),
+        sa.Column("probabilities", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("spans", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["call_id"], ["calls.id"], name=op.f("fk_estimates_call_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_estimates_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model_id", "call_id", name=op.f("pk_estimates")),
+    )
+    op.create_index(op.f("ix_estimates_call_id"), "estimates", ["call_id"], unique=False)
+    op.create_table(
         "examples",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("target_id", sa.Integer(), nullable=False),
@@ -280,6 +320,19 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_examples_call_id"), "examples", ["call_id"], unique=False)
     op.create_index(op.f("ix_examples_target_id"), "examples", ["target_id"], unique=False)
+    op.create_table(
+        "model_calls",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("call_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["call_id"], ["calls.id"], name=op.f("fk_model_calls_call_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_model_calls_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model_id", "call_id", name=op.f("pk_model_calls")),
+    )
+    op.create_index(op.f("ix_model_calls_call_id"), "model_calls", ["call_id"], unique=False)
     op.create_table(
         "ratings",
         sa.Column("id", sa.Integer(), nullable=False),
