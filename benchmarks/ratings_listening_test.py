@@ -43,8 +43,8 @@ def main() -> None:
     verdicts = pd.DataFrame(
         {
             "had work rejected": batch["AssignmentStatus"] == "Rejected",
-            "failed the page's trap check": batch["Answer.tp_check"] > 0,
-            "failed the page's gold check": batch["Answer.gq_check"] > 0,
+            "failed the page's trap check": batch["Answer.tp_check"] != 0,
+            "failed the page's gold check": batch["Answer.gq_check"] != 0,
         }
     )
     of_workers = verdicts.groupby(batch["WorkerId"]).any().reindex(raters.index)

@@ -1,6 +1,7 @@
 """How far raters agree. Tables of votes are shaped ``(items, classes)``."""
 
 import math
+from typing import Any
 
 import krippendorff
 import numpy as np
@@ -74,6 +75,9 @@ def _krippendorff_alpha(votes: np.ndarray, ordered: bool) -> float:
     ranks = totals.cumsum() - totals / 2
     distances = np.subtract.outer(ranks, ranks) ** 2 if ordered else 1 - np.eye(len(totals))
 
+    def whole_tables_distances(*_: Any, **__: Any) -> Any:
+        return distances
+
     def by_chance(part: np.ndarray) -> float:
         margins = part.sum(axis=0)
         return margins @ distances @ margins / (margins.sum() - 1)
@@ -82,7 +86,7 @@ def _krippendorff_alpha(votes: np.ndarray, ordered: bool) -> float:
         expected = by_chance(part)
         if not expected:
             return 0
-        alpha = krippendorff.alpha(value_counts=part, level_of_measurement=lambda *_, **__: distances)
+        alpha = krippendorff.alpha(value_counts=part, level_of_measurement=whole_tables_distances)
         return (1 - alpha) * expected
 
     step = max(1, _ALPHA_SLICE_CELLS // distances.size)

@@ -58,7 +58,9 @@ def task_overview(home: Home, *, study: str | None = None, filters: Filters = EV
     row_of, size = tasks.codes.astype(int) + 1, len(tasks.categories) + 1
     seconds = recorded.set_index("id")["seconds"].reindex(snapshot.call_ids).to_numpy()
     by_call = {"calls": 1, "recorded_calls": np.isfinite(seconds), "hours": np.nan_to_num(seconds) / 3600}
-    totals = {name: np.bincount(row_of, selection.chosen * value, size) for name, value in by_call.items()}
+    totals: dict[str, np.ndarray] = {
+        name: np.bincount(row_of, selection.chosen * value, size) for name, value in by_call.items()
+    }
     totals["ratings"] = np.zeros(size)
     rated = np.zeros((size, len(snapshot.raters)), bool)
     for panel in selection.panels():

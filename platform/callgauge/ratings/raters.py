@@ -34,7 +34,7 @@ def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EV
         snapshot = selection.snapshot
         conduct = [read(connection, snapshot) for read in (check_results, working_times, repeated_recordings)]
         in_force = excluded_raters(snapshot.study.id).add_columns(rater_exclusions.c.reason)
-        reasons = dict(connection.execute(in_force).all())
+        reasons: dict[str, str] = dict(connection.execute(in_force).all())
     size = len(snapshot.raters)
     given, listed, roles = np.zeros(size, int), np.zeros(size, bool), np.zeros((size, len(ROLES)), bool)
     for panel in snapshot.panels:

@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import compress, product
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -123,11 +123,7 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
         connection, sa.select(*of_call).outerjoin(batches).where(calls.c.study_id == study.id)
     )
     call_ids = pd.Index(described["id"])
-    frames = {
-        (rubric, role): pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
-        for rubric, role in product(study.rubrics, ROLES)
-        if (pieces := list(_read_ratings(connection, rubric, role)))
-    }
+    frames = _read_ratings(connection, study)
     numbers, raters = pd.factorize(
         pd.concat([pd.Series(dtype="str"), *(rows["rater"] for rows in frames.values())])
     )
@@ -147,19 +143,31 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
     )
 
 
-def _read_ratings(connection: sa.Connection, rubric: Rubric, role: str) -> Iterator[pd.DataFrame]:
-    """Each piece is one stretch of the covering index, which leaves nothing to work out row by row."""
+def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric, str], pd.DataFrame]:
+    """Each query is one stretch of the covering index, which leaves nothing to work out row by row."""
     of_panel = sa.select(ratings.c.id, ratings.c.call_id, ratings.c.code, ratings.c.rater).where(
-        ratings.c.rubric_id == rubric.id, ratings.c.role == role, ratings.c.code.is_not(None)
+        ratings.c.rubric_id == sa.bindparam("rubric"),
+        ratings.c.role == sa.bindparam("role"),
+        ratings.c.code.is_not(None),
     )
     of_calls = of_panel.where(ratings.c.start.is_(None))
     of_turns = of_panel.where(ratings.c.start.is_not(None)).add_columns(
         ratings.c.speaker, ratings.c.start, ratings.c.end
     )
-    for of_level, reason in product((of_calls, of_turns), (None, "rejected")):
-        query = of_level.where(ratings.c.excluded == reason)
-        if connection.execute(query.limit(1)).first():
-            yield read_columns(connection, query).assign(accepted=reason is None)
+    stretches = [
+        (reason is None, of_level.where(ratings.c.excluded == reason))
+        for of_level, reason in product((of_calls, of_turns), (None, "rejected"))
+    ]
+    which_exist = sa.select(*(query.exists() for _, query in stretches))
+    frames = {}
+    for rubric, role in product(study.rubrics, ROLES):
+        panel = {"rubric": rubric.id, "role": role}
+        if pieces := [
+            read_columns(connection, query.params(panel)).assign(accepted=accepted)
+            for accepted, query in compress(stretches, connection.execute(which_exist, panel).one())
+        ]:
+            frames[rubric, role] = pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
+    return frames
 
 
 def _in_natural_order(names: pd.Series) -> pd.Categorical:
