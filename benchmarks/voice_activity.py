@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import DATA, tuning_callers
 
 from callgauge_workers.media.probe import probe
 from callgauge_workers.speech.turns import detect_turns
+from measuring import DATA, tuning_callers
 
 
 def covered(turns: pd.DataFrame, seconds: float) -> np.ndarray:

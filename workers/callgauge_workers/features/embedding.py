@@ -27,9 +27,9 @@ class _Encoder(NamedTuple):
         return _Moments(states.shape[1], states.mean(axis=1), states.var(axis=1))
 
 
-def _pool(turns: list[list[_Moments]]) -> np.ndarray:
+def _pool(responses: list[list[_Moments]]) -> np.ndarray:
     """As if the frames of all windows had been joined."""
-    frames, means, variances = zip(*(window for turn in turns for window in turn), strict=True)
+    frames, means, variances = zip(*(window for response in responses for window in response), strict=True)
     shares = np.divide(frames, sum(frames))
     mean = sum(share * part for share, part in zip(shares, means, strict=True))
     variance = sum(

@@ -28,8 +28,8 @@ _SLOW: _Subcategories = {
 }
 
 
-def _describe(subcategories: _Subcategories, turns: list[list[Utterance]]) -> np.ndarray:
-    timeline = Timeline(turns)
+def _describe(subcategories: _Subcategories, responses: list[list[Utterance]]) -> np.ndarray:
+    timeline = Timeline(responses)
     row = []
     for columns, measure in subcategories.values():
         values = measure(timeline)

@@ -9,6 +9,7 @@ from callgauge_workers.features.contract import CallContext, Outcome, Unusable
 from callgauge_workers.spans import SAMPLE_RATE, Span, to_samples
 
 SHORTEST_SECONDS = 0.02
+_LONGEST_PAUSE = 3 * SAMPLE_RATE
 _LONGEST = 25 * SAMPLE_RATE
 _EARLIEST_CUT = 15 * SAMPLE_RATE
 _CUT_WIDTH = SAMPLE_RATE // 5
@@ -30,29 +31,38 @@ class _Stretch(NamedTuple):
 
 
 def _stretches(span: Span, context: CallContext) -> list[_Stretch]:
-    """The caller's turns in the span, or the span itself where there are none."""
+    """The caller's responses in the span, or the span itself where there are none."""
     first, last = to_samples(span.start), np.inf if span.end is None else to_samples(span.end)
     # The call's transcript does not say who said what, so it serves only where one party speaks.
     is_monologue = all(turn.speaker == "caller" and not turn.transcript for turn in context.turns)
     if span == Span() and context.transcript and is_monologue:
         return [_Stretch(first, last, context.transcript)]
-    turns = [
-        (turn.speaker, _Stretch(to_samples(turn.start), to_samples(turn.end), turn.transcript or None))
-        for turn in context.turns
-    ]
-    callers = [
-        turn for speaker, turn in turns if speaker == "caller" and turn.first < last and turn.last > first
-    ]
-    for turn in (*callers, *(turn for _, turn in turns if not callers)):
-        if turn[:2] == (first, last):
-            return [turn]
-    # A turn that is cut off no longer matches its transcript.
-    return [
-        turn
-        if first <= turn.first and turn.last <= last
-        else _Stretch(max(turn.first, first), min(turn.last, last), None)
-        for turn in callers
-    ] or [_Stretch(first, last, None)]
+    stretches: list[_Stretch] = []
+    is_callers_floor = False
+    for turn in sorted(context.turns, key=lambda turn: turn.start):
+        start, end = to_samples(turn.start), to_samples(turn.end)
+        if turn.speaker != "caller":
+            is_callers_floor = False
+        elif (start, end) == (first, last):
+            return [_Stretch(first, last, turn.transcript or None)]
+        elif start < last and end > first:
+            # A turn that is cut off no longer matches its transcript.
+            transcript = turn.transcript if first <= start and end <= last else None
+            stretch = _Stretch(max(start, first), min(end, last), transcript or None)
+            if is_callers_floor and (joined := _joined(stretches[-1], stretch)):
+                stretches[-1] = joined
+            else:
+                stretches.append(stretch)
+            is_callers_floor = True
+    return stretches or [_Stretch(first, last, None)]
+
+
+def _joined(earlier: _Stretch, later: _Stretch) -> _Stretch | None:
+    """Turns are often split at every pause, and those pauses are what tells most about fluency."""
+    if later.first - earlier.last > _LONGEST_PAUSE or bool(earlier.transcript) != bool(later.transcript):
+        return None
+    transcript = earlier.transcript and f"{earlier.transcript} {later.transcript}"
+    return _Stretch(earlier.first, max(earlier.last, later.last), transcript)
 
 
 class _Cutter(Generic[Heard]):
@@ -76,10 +86,10 @@ class _Cutter(Generic[Heard]):
 
 
 class OverCallerSpeech(Generic[Heard]):
-    """An extractor that hears each of the caller's turns once, whichever spans it lies in.
+    """An extractor that hears each of the caller's responses once, whichever spans it lies in.
 
     ``listen`` opens a listener for a transcript, or for None. ``describe`` takes what was heard in a
-    span: for each turn, a list with an item for each window.
+    span: for each response, a list with an item for each window.
     """
 
     def __init__(

@@ -11,14 +11,14 @@ from callgauge_workers.speech.words import FILLERS
 
 SHORTEST_SILENCE = 0.15
 _LONGEST_SILENCE = 5.0
-"""A longer gap is taken to be a wait for the other party, like the gap between two turns."""
+"""A longer gap is taken to be a wait for the other party, like the gap between two responses."""
 
 
 class Timeline:
     """Arrays over phones, words or syllables, as their names say. Times are in seconds."""
 
-    def __init__(self, turns: Sequence[Sequence[Utterance]]) -> None:
-        self.utterances = [utterance for turn in turns for utterance in turn]
+    def __init__(self, responses: Sequence[Sequence[Utterance]]) -> None:
+        self.utterances = [utterance for response in responses for utterance in response]
         self.words = [word for utterance in self.utterances for word in utterance.words]
         self.semitones = np.concatenate([utterance.semitones for utterance in self.utterances])
         self.decibels = np.concatenate([utterance.decibels for utterance in self.utterances])
@@ -31,9 +31,11 @@ class Timeline:
         starts = self.phones["start"][np.searchsorted(self.phones["word"], indices)]
         ends = self.phones["end"][np.searchsorted(self.phones["word"], indices, "right") - 1]
         self.word_seconds = (ends - starts) / FRAME_RATE
-        turn = np.repeat(range(len(turns)), [sum(len(one.words) for one in turn) for turn in turns])
+        response = np.repeat(
+            range(len(responses)), [sum(len(one.words) for one in response) for response in responses]
+        )
         gaps = (starts - np.roll(ends, 1)) / FRAME_RATE
-        self.opens_response = (np.diff(turn, prepend=-1) > 0) | (gaps > _LONGEST_SILENCE)
+        self.opens_response = (np.diff(response, prepend=-1) > 0) | (gaps > _LONGEST_SILENCE)
         self.gap_before = np.where(self.opens_response, 0.0, gaps)
         self.follows_silence = self.gap_before >= SHORTEST_SILENCE
         self.word_chunk = np.cumsum(self.opens_response | self.follows_silence) - 1

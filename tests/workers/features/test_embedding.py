@@ -1,0 +1,23 @@
+import numpy as np
+
+from callgauge_workers.spans import Span, Turn
+from callgauge_workers.speech.networks.whisper import encoder_states
+from spoken import describe
+from synthetic_voices import noise, utterance
+
+
+def test_a_call_pools_the_frames_of_its_callers_turns_and_no_others():
+    samples = np.concatenate((utterance(), noise(1)))
+    turns = [Turn("caller", 0, 1), Turn("system", 1, 2), Turn("caller", 2, 4)]
+    (values,) = describe("embedding", samples, turns=turns)
+    last_layer = np.vstack(
+        [list(encoder_states("whisper-base", part))[-1] for part in (samples[:16_000], samples[32_000:])]
+    )
+    for name, statistic in (("mean", np.mean), ("deviation", np.std)):
+        pooled = [values[f"layer6_{name}_{channel}"] for channel in range(512)]
+        np.testing.assert_allclose(pooled, statistic(last_layer, axis=0), rtol=1e-3, atol=1e-4)
+
+
+def test_silence_and_the_shortest_span_have_finite_values():
+    for values in describe("embedding", np.zeros(8000, np.float32), spans=[Span(), Span(0, 0.02)]):
+        assert np.isfinite(list(values.values())).all()
