@@ -4,7 +4,8 @@ import hashlib
 
 import sqlalchemy as sa
 
-from callgauge.db.schema import metadata
+from callgauge.db.schema import metadata, now
+from callgauge.db.tables.models import estimates, model_calls, models
 from study_folders import assignment, rating, turn, write_study, write_wav
 
 WORKERS = [f"A{number}SYNTHETIC{number}Q" for number in range(4)]
@@ -30,6 +31,25 @@ def write_crowd_study(folder, name="pilot"):
         ratings.append(rating(call, "e1", value))
         batch.append(assignment(f"3ASSIGNMENT{number:02}", worker, call, value))
     return write_study(folder, name=name, calls=calls, turns=turns, ratings=ratings, batch=batch)
+
+
+def record_model(home, path, role, call_numbers):
+    """The rows of a model that learned from those of the home's calls, and estimated them all."""
+    rows = all_rows(home)
+    (rubric,), calls = rows["rubrics"], rows["calls"]
+    described = {"role": role, "level": "call", "features": "emobase", "learner": "knn", "sha256": "0"}
+    estimate = {"predicted": 3, "expected": 3.5, "probabilities": {"3": 0.75, "5": 0.25}}
+    with home.writing() as connection:
+        model = models.insert().values(
+            study_id=rubric.study_id, rubric_id=rubric.id, path=path, created_at=now()
+        )
+        (model_id,) = connection.execute(model, described).inserted_primary_key
+        connection.execute(
+            model_calls.insert(), [{"model_id": model_id, "call_id": calls[n].id} for n in call_numbers]
+        )
+        connection.execute(
+            estimates.insert(), [{"model_id": model_id, "call_id": call.id, **estimate} for call in calls]
+        )
 
 
 def hashes_of(paths):

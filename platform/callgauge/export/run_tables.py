@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.runs import cells, examples, features, predictions, runs, targets
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
@@ -28,10 +29,28 @@ def run_tables(source: Source) -> dict[str, Table]:
     )
     with source.home.reading() as connection:
         numbers = sorted(connection.scalars(scored.where(runs.c.study_id == source.study.id)))
-    tables: dict[str, Table] = {"runs": partial(_runs, source)}
+    tables: dict[str, Table] = {"estimates": partial(_estimates, source), "runs": partial(_runs, source)}
     if numbers:
         tables["results"] = partial(_results, source, numbers)
     return tables | {f"predictions-run-{run}": partial(_predictions, source, run) for run in numbers}
+
+
+def _estimates(source: Source) -> pd.DataFrame:
+    query = (
+        sa.select(estimates.c.call_id, rubrics.c.name.label("rubric"), models.c.role)
+        .add_columns(models.c.id.label("model"), *models.c["level", "features", "learner", "stale"])
+        .add_columns(*estimates.c["predicted", "expected", "probabilities"])
+        .select_from(estimates.join(models).join(rubrics))
+        .where(models.c.study_id == source.study.id)
+        .order_by(estimates.c.model_id, estimates.c.call_id)
+    )
+    frame = source.read(query, text=["stale"])
+    classes = {rubric.name: rubric.classes for rubric in source.study.rubrics}
+    codes = zip(frame["rubric"], frame["predicted"], strict=True)
+    frame["predicted"] = pd.Series([classes[rubric].get(code) for rubric, code in codes], dtype="str")
+    return frame.join(
+        pd.DataFrame(frame.pop("probabilities").tolist(), dtype=float).add_prefix("probability_")
+    )
 
 
 def _runs(source: Source) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
+from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features, runs
 from callgauge.db.tables.studies import calls, recordings, seen_files
@@ -48,10 +49,24 @@ def rated_by(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[t
 def mark_stale(
     connection: sa.Connection, labels: list[tuple[int, str, int]], call_ids: Collection[int], reason: str
 ) -> list[int]:
-    """Call this before the calls are deleted. Returns the numbers of the runs that used any of these."""
+    """Mark the runs and models that used any of these, before they are deleted. Returns the runs' numbers."""
+    learned_from = [
+        *(
+            sa.tuple_(models.c.rubric_id, models.c.role, model_calls.c.call_id).in_(chunk)
+            for chunk in chunks(labels, 1000)
+        ),
+        *(model_calls.c.call_id.in_(chunk) for chunk in chunks(call_ids)),
+    ]
+    for condition in learned_from:
+        affected = sa.select(models.c.id).join(model_calls).where(condition).correlate(None)
+        connection.execute(models.update().where(models.c.id.in_(affected)).values(stale=reason))
     return sorted(
         {*mark_ratings_changed(connection, labels, reason), *mark_calls_changed(connection, call_ids, reason)}
     )
+
+
+def model_files(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[str]:
+    return sorted(set(connection.scalars(sa.select(models.c.path).where(*where))))
 
 
 def delete_calls(connection: sa.Connection, call_ids: Collection[int]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
+from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import assignments, rater_exclusions, ratings
 from callgauge.db.tables.runs import cells, examples, targets
 from callgauge.db.tables.studies import calls, recordings, studies
@@ -16,6 +17,7 @@ from callgauge.privacy.deleting import (
     delete_media,
     discard_unused_files,
     mark_stale,
+    model_files,
     rated_by,
     refuse_while_running,
     release_recordings,
@@ -44,6 +46,7 @@ class Erasure:
     mentions: int
     stale_runs: list[int]
     models_to_retrain: list[str]
+    """The files of all stale models: one that an earlier deletion made stale may hold the person too."""
     deleted_backups: tuple[Path, ...] = ()
     files_to_check: tuple[Path, ...] = ()
     """Files that somebody else put in the home, which hold the id and were left alone."""
@@ -85,6 +88,7 @@ def _erase_rows(connection: sa.Connection, person: str, study: str | None) -> Er
         for call_id in connection.scalars(sa.select(calls.c.id).where(link.in_(chunk)))
     }
     changed_calls = using_their_media | traces.calls.keys()
+    stale_runs = mark_stale(connection, labels, changed_calls, _REASON)
     erasure = Erasure(
         studies=_studies_of(connection, traces),
         calls=len(traces.calls),
@@ -93,8 +97,8 @@ def _erase_rows(connection: sa.Connection, person: str, study: str | None) -> Er
         assignments=count_rows(connection, assignments, traces.assignments),
         others_calls_losing_a_recording=len(changed_calls) - len(traces.calls),
         mentions=0,
-        stale_runs=mark_stale(connection, labels, changed_calls, _REASON),
-        models_to_retrain=[],
+        stale_runs=stale_runs,
+        models_to_retrain=model_files(connection, models.c.stale.is_not(None)),
     )
     record_forgotten(connection, person, study, traces.calls.values(), traces.recordings.values())
     delete_traces(connection, traces)
@@ -125,7 +129,7 @@ def _delete_frozen_copies(connection: sa.Connection, labels: list[tuple[int, str
         ratings.c.role == targets.c.role,
     )
     copies = sa.select(examples.c.id, examples.c.target_id).join(targets).where(~still_rated)
-    for chunk in chunks(labels, 3000):
+    for chunk in chunks(labels, 1000):
         theirs = sa.tuple_(targets.c.rubric_id, targets.c.role, examples.c.call_id).in_(chunk)
         for rows in chunks(connection.execute(copies.where(theirs)).all()):
             connection.execute(examples.delete().where(examples.c.id.in_([row.id for row in rows])))

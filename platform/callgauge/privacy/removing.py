@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 
+from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import assignments, checks, ratings
 from callgauge.db.tables.runs import runs
 from callgauge.db.tables.studies import batches, calls, studies
@@ -14,6 +15,7 @@ from callgauge.privacy.deleting import (
     delete_calls,
     discard_unused_files,
     mark_stale,
+    model_files,
     rated_by,
     refuse_while_running,
     release_recordings,
@@ -34,6 +36,8 @@ class Removal:
     recordings: int
     deleted_runs: list[int]
     stale_runs: list[int]
+    stale_models: list[str]
+    """The files of the study's models that learned from something which is gone."""
 
 
 def remove_study(home: Home, study: str, *, dry_run: bool = False) -> Removal:
@@ -69,8 +73,9 @@ def _delete_study(connection: sa.Connection, study: Study) -> Removal:
         count_rows(connection, ratings, its_ratings, ~ratings.c.ingested),
     )
     its_runs = sorted(connection.scalars(sa.select(runs.c.id).where(runs.c.study_id == study.id)))
+    its_models = model_files(connection, models.c.study_id == study.id)
     connection.execute(studies.delete().where(studies.c.id == study.id))
-    return Removal(study.name, None, *counts, release_recordings(connection), its_runs, [])
+    return Removal(study.name, None, *counts, release_recordings(connection), its_runs, [], its_models)
 
 
 def _delete_batch(connection: sa.Connection, study: Study, batch: str) -> Removal:
@@ -103,7 +108,10 @@ def _delete_batch(connection: sa.Connection, study: Study, batch: str) -> Remova
     orphans = (calls.c.study_id == study.id, calls.c.batch_id.is_(None))
     connection.execute(calls.update().where(*orphans).values(batch_id=heir.scalar_subquery()))
     touch_study(connection, study.id)
-    return Removal(study.name, name, len(call_ids), *counts, release_recordings(connection), [], stale)
+    stale_models = model_files(connection, models.c.study_id == study.id, models.c.stale.is_not(None))
+    return Removal(
+        study.name, name, len(call_ids), *counts, release_recordings(connection), [], stale, stale_models
+    )
 
 
 def _find_batch(connection: sa.Connection, study: Study, batch: str) -> tuple[int, str]:

@@ -22,7 +22,7 @@ class Expression(NamedTuple):
 
 
 class Head:
-    """One person's looks. ``picture`` is RGB, and ``outline`` is 1 where it is not background."""
+    """One person's looks. Its pictures are RGB, and ``outline`` is 1 where they are not background."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._skin = np.array([236, 192, 165]) - rng.uniform() * np.array([85, 90, 90])
@@ -40,7 +40,7 @@ class Head:
             _oval(picture, (80 + side * half_width, 84), (6, 13), 0.82 * self._skin)
         _oval(picture, (80, 86), (half_width, 56), self._skin)
         _oval(picture, (80, 33), (half_width - 8, 13), self._hair)
-        self.outline: np.ndarray = picture.any(axis=2).astype(np.uint8)
+        self.outline = np.asarray(picture.any(axis=2), np.uint8)
         self._still = (picture * self._shading()[..., None]).clip(0, 255).astype(np.uint8)
         for side in (-1, 1):
             _oval(self._still, (80 + side * 5, 98), (2.8, 1.6), 0.35 * self._skin)

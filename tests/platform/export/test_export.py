@@ -13,7 +13,7 @@ from callgauge.privacy.pseudonyms import load_pseudonyms
 from callgauge.ratings.exclusions import exclude_rater
 from callgauge.runs.execution import run_experiment
 from callgauge_workers.features.emobase2010 import emobase2010
-from crowd_study import PERSON, WORKERS, write_crowd_study
+from crowd_study import PERSON, WORKERS, record_model, write_crowd_study
 from study_folders import assignment, rating, write_study
 
 
@@ -26,6 +26,7 @@ def test_every_table_is_exported_with_no_worker_id_and_still_joins(home, folder,
     ingest_study(home, folder)
     found = run_experiment(home, features="emobase2010", learner="knn", level="call", role="expert", folds=2)
     exclude_rater(home, PERSON, f"a friend of {WORKERS[1]}")
+    record_model(home, "quality.model", "expert", [0])
     as_csv = export_study(home, tmp_path / "csv", features=True)
     as_parquet = export_study(home, tmp_path / "parquet", format="parquet", features=True)
 
@@ -46,6 +47,8 @@ def test_every_table_is_exported_with_no_worker_id_and_still_joins(home, folder,
     assert ratings.dropna(subset="excluded")["rater_id"].tolist() == [person] * 3
     assert set(tables["raters"]["rater_id"]) == set(tables["ratings"]["rater_id"])
 
+    estimate = tables["estimates"].set_index("call_id").loc[f"{person}-0"]
+    assert estimate[["rubric", "predicted", "probability_5"]].tolist() == ["quality", "3", 0.25]
     predictions = tables[f"predictions-run-{found.run}"]
     assert set(predictions["call_id"]) == set(tables["turns"]["call_id"]) == set(calls.index)
     accuracy = (predictions["label"] == predictions["predicted"]).mean()

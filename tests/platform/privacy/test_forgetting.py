@@ -18,7 +18,7 @@ from callgauge.runs.records import create_run
 from callgauge.runs.results import run_results
 from callgauge.runs.spec import make_spec
 from callgauge_workers.errors import CallgaugeError, Unavailable
-from crowd_study import PERSON, all_rows, hashes_of, stored_hashes, write_crowd_study
+from crowd_study import PERSON, all_rows, hashes_of, record_model, stored_hashes, write_crowd_study
 from study_folders import assignment, rating, write_study, write_wav
 
 RUN = {"features": "emobase2010", "learner": "knn", "level": "call", "role": "expert", "folds": 2}
@@ -119,6 +119,16 @@ def test_an_experts_ratings_go_with_their_frozen_copies_and_the_calls_stay(home,
     assert [len(rows[name]) for name in ("calls", "ratings", "examples", "predictions")] == [12, 12, 0, 0]
     found = run_results(home)
     assert found.stale and found.results.empty
+
+
+def test_models_that_learned_from_their_calls_or_ratings_are_listed(home, folder):
+    ingest_study(home, folder)
+    record_model(home, "their-call.model", "caller", [0, 5])
+    record_model(home, "by-experts.model", "expert", [5, 6])
+    record_model(home, "untouched.model", "caller", [5, 6])
+    assert forget_person(home, PERSON).models_to_retrain == ["their-call.model"]
+    assert len(all_rows(home)["estimates"]) == 3 * 9
+    assert forget_person(home, "e1").models_to_retrain == ["by-experts.model", "their-call.model"]
 
 
 def test_a_recording_handed_in_twice_goes_and_the_other_call_stays(sqlite_home, tmp_path):

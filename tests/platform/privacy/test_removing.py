@@ -7,7 +7,7 @@ from callgauge.ingest import ingest_study
 from callgauge.privacy.removing import remove_batch, remove_study
 from callgauge.runs.execution import run_experiment
 from callgauge.runs.results import run_results
-from crowd_study import all_rows, hashes_of, stored_hashes, write_crowd_study
+from crowd_study import all_rows, hashes_of, record_model, stored_hashes, write_crowd_study
 from study_folders import CALLER_BATCH, assignment, write_study, write_table, write_wav
 
 RUN = {"features": "emobase2010", "learner": "knn", "level": "call", "role": "caller", "folds": 2}
@@ -32,7 +32,9 @@ def two_batches(tmp_path):
 
 def test_a_batch_takes_with_it_only_what_nothing_else_brought(home, two_batches):
     ingest_study(home, two_batches)
+    record_model(home, "all.model", "crowd", range(3))
     removal = remove_batch(home, "Batch_2.csv")
+    assert removal.stale_models == ["all.model"]
     assert (removal.calls, removal.assignments, removal.ratings, removal.recordings) == (1, 3, 3, 1)
     rows = all_rows(home)
     assert {call.name for call in rows["calls"]} == {"c1", "listed"}
@@ -44,7 +46,8 @@ def test_a_batch_takes_with_it_only_what_nothing_else_brought(home, two_batches)
     assert stored_hashes(home) == hashes_of(two_batches.glob("*.wav"))
 
 
-def test_a_shared_call_passes_to_the_other_batch_and_goes_with_it(home, two_batches):
+def test_a_shared_call_passes_to_the_other_batch_and_goes_with_it(sqlite_home, two_batches):
+    home = sqlite_home
     ingest_study(home, two_batches)
     assert remove_batch(home, "Batch_1").calls == 0
     rows = all_rows(home)

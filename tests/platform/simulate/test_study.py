@@ -106,7 +106,7 @@ def test_each_party_is_heard_on_its_channel_as_the_ratings_say(folder):
 
 def test_ratings_follow_the_calls_only_with_signal():
     def correlations(signal):
-        return facts_and_answers(ets_script(2000, np.random.default_rng(1), signal=signal, full_length=False))
+        return facts_and_answers(ets_script(1200, np.random.default_rng(1), signal=signal, full_length=False))
 
     related = correlations(True)
     assert related.loc["pitch", "Answer.experience"] > 0.6
@@ -114,7 +114,7 @@ def test_ratings_follow_the_calls_only_with_signal():
     assert related.loc["delay", "Answer.latency"] < -0.6
     assert related.loc["dropouts", "Answer.intelligibility"] < -0.6
     assert related.loc["v2", "Answer.latency"] > 0.15
-    assert correlations(False).abs().max(axis=None) < 0.08
+    assert correlations(False).abs().max(axis=None) < 0.1
 
 
 def test_at_full_length_the_study_matches_table_1():

@@ -38,6 +38,11 @@ def remove(batch: str | None, study: str | None, dry_run: bool, yes: bool, as_js
     click.echo(printable(f"{'Would remove' if dry_run else 'Removed'} {what} {removal.study}."))
     for name in ("calls", "assignments", "ratings", "recordings"):
         click.echo(f"  {name}: {getattr(removal, name):,}")
-    for name, runs in (("runs deleted", removal.deleted_runs), ("runs made stale", removal.stale_runs)):
-        if runs:
-            click.echo(f"  {name}: {', '.join(map(str, runs))}")
+    lists = (
+        ("runs deleted", removal.deleted_runs),
+        ("runs made stale", removal.stale_runs),
+        ("model files that learned from removed data", removal.stale_models),
+    )
+    for name, items in lists:
+        if items:
+            click.echo(printable(f"  {name}: {', '.join(map(str, items))}"))
