@@ -1,5 +1,7 @@
 """The ``callgauge`` command. Each module in ``commands`` adds its own, and imports the API only when run."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -50,6 +52,10 @@ def main() -> None:
     # Work is spread over processes; threads inside each would only compete, and change rounding.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Searching the libraries' own objects for cycles, as they load and again at exit, takes a quarter of a
+    # short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for _module in iter_modules(commands.__path__):

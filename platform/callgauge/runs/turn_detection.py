@@ -1,8 +1,6 @@
 """Finds turns by voice activity in the calls that came without any."""
 
-import logging
 from collections import defaultdict
-from importlib.util import find_spec
 
 import sqlalchemy as sa
 
@@ -18,8 +16,6 @@ from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Turn
 from callgauge_workers.tasks import DetectTurns, Failed
-
-logger = logging.getLogger("callgauge")
 
 _DETECTION = "turns"
 """Stands where a feature set's name would, in the record of recordings that gave no turns."""
@@ -75,10 +71,8 @@ def _key(recording: Recording, channel: int | None) -> str:
 
 
 def _prepare_detector() -> None:
-    from callgauge_workers.speech.turns import DETECTOR_MODELS, DETECTOR_MODULES
+    from callgauge_workers.speech.turns import DETECTOR_MODELS
 
-    if not all(map(find_spec, DETECTOR_MODULES)):
-        raise DetectorMissing('Finding turns needs the "speech" extra: pip install ".[speech]"')
     try:
         for model in DETECTOR_MODELS:
             locate(model)
