@@ -11,8 +11,8 @@ from callgauge.ingest import own_tables
 from callgauge.ingest.assignments import COUNTING, USUAL_NAMES, latest_last, read_participants
 from callgauge.ingest.batches import Batch, expected_columns, read_batch
 from callgauge.ingest.contents import ASSIGNMENTS, CALLS, CHECKS, RATINGS, TURNS, Contents, stacked
-from callgauge.ingest.records import TABLES
-from callgauge.ingest.settings import BatchSettings, StudySettings, read_settings
+from callgauge.ingest.records import TABLES, read_text
+from callgauge.ingest.settings import BatchSettings, StudySettings, parse_settings
 from callgauge.ingest.spelling import answer_key, listed, name_key
 from callgauge.ingest.table import Table, read_table
 from callgauge.progress import Progress
@@ -61,7 +61,12 @@ def read_folder(path: Path, progress: Progress) -> Contents:
         raise CallgaugeError(
             f"{folder} has no {settings_file.name}. Draft one with `callgauge init {folder}`."
         )
-    settings, files = read_settings(settings_file), list_files(folder)
+    settings = parse_settings(read_text(settings_file, settings_file.name), settings_file.name)
+    return read_tables(folder, settings, progress)
+
+
+def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Contents:
+    files = list_files(folder)
     notes: list[str] = []
     batch_files = [(batch, file) for batch in settings.batches for file in _matching(files, batch, notes)]
     used = {file for _, file in batch_files}

@@ -4,6 +4,8 @@ import re
 
 import pandas as pd
 
+from callgauge.ingest.spelling import words_of
+
 _PERSONAL_NAME = re.compile(
     r"\b(ip(v[46])?|ip ?addr\w*|e ?mail\w*|mail|lat|lon|lng|latitude|longitude|geo|geo ?ip|gps|coordinates"
     r"|(geo)?location|address|city|zip|zip ?code|post(al)? ?code|recipient)\b"
@@ -16,5 +18,4 @@ _ADDRESS = (
 
 def is_personal(cells: pd.Series) -> bool:
     """By the column's name, or because a cell of it is an e-mail or IP address."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(cells.name)).lower()
-    return bool(_PERSONAL_NAME.search(name) or cells.str.fullmatch(_ADDRESS).any())
+    return bool(_PERSONAL_NAME.search(words_of(str(cells.name))) or cells.str.fullmatch(_ADDRESS).any())

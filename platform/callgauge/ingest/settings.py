@@ -4,13 +4,11 @@ import difflib
 import re
 import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from callgauge.ingest.records import read_text
 from callgauge.ingest.spelling import answer_key, name_key
 from callgauge_workers.errors import CallgaugeError
 
@@ -141,17 +139,15 @@ class StudySettings(_Section):
         )
 
 
-def read_settings(path: Path) -> StudySettings:
+def parse_settings(text: str, file: str) -> StudySettings:
     try:
-        return StudySettings.model_validate(tomllib.loads(read_text(path, path.name)))
+        return StudySettings.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise CallgaugeError(
-            f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, and paths use /."
+            f"{file} is not valid TOML: {error}. Text goes in straight quotes, and paths use /."
         ) from None
     except ValidationError as error:
-        raise CallgaugeError(
-            "\n".join(f"{path.name}: {_explain(fault)}" for fault in error.errors())
-        ) from None
+        raise CallgaugeError("\n".join(f"{file}: {_explain(fault)}" for fault in error.errors())) from None
 
 
 def _explain(fault: Mapping[str, Any]) -> str:

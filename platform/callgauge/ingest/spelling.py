@@ -14,6 +14,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", _SEPARATORS.sub("", name.casefold()))
 
 
+def words_of(name: str) -> str:
+    """``Answer.audioQuality_2`` is ``answer audio quality 2``."""
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().split())
+
+
 def answer_key(answer: str) -> str | float:
     """``Very  Good`` and ``very good`` share a key, as do ``4``, ``4.0`` and ``4,0``."""
     text = " ".join(answer.casefold().replace("\u2212", "-").replace("\u2019", "'").split())
