@@ -1,0 +1,60 @@
+"""The server that ``callgauge.serving`` starts, with the arguments HOST PORT [PUBLIC_HOST...]."""
+
+import os
+import signal
+import sys
+import threading
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from callgauge.uploads.staging import LARGEST_FILE_MB
+from callgauge_dashboard.app import apologise, show_app
+from callgauge_dashboard.gate import Gate
+from callgauge_dashboard.recordings import RECORDING_ROUTE
+from callgauge_dashboard.theme import THEME
+
+# Given to Streamlit directly, so that no configuration file or variable on the machine loosens them.
+_SETTINGS: dict[str, Any] = {
+    "browser.gatherUsageStats": False,
+    "client.disableDataExport": True,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "logger.hideWelcomeMessage": True,
+    "logger.level": "warning",
+    "runner.postScriptGC": False,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableCORS": True,
+    "server.enableXsrfProtection": True,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": LARGEST_FILE_MB,
+    "server.showEmailPrompt": False,
+}
+
+
+def _stop_with_launcher() -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main(host: str, port: str, *public_hosts: str) -> None:
+    threading.Thread(target=_stop_with_launcher, daemon=True).start()
+    names = public_hosts or (host, "localhost", "127.0.0.1", "::1")
+    app = st.App(
+        partial(show_app, bool(public_hosts)),
+        on_script_error=apologise,
+        routes=[RECORDING_ROUTE],
+        middleware=[Middleware(Gate, hosts=names, behind_proxy=bool(public_hosts))],
+    )
+    app.run(config=_SETTINGS | THEME | {"server.address": host, "server.port": int(port)})
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

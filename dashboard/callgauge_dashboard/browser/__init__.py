@@ -1,0 +1,15 @@
+"""The scripts and styles that run in the browser. They write data as text nodes only."""
+
+from importlib.resources import files
+from typing import Any
+
+import streamlit as st
+
+
+def source(name: str) -> str:
+    return (files(__name__) / name).read_text(encoding="utf-8")
+
+
+def component(name: str) -> Any:
+    script = source("elements.js") + source(f"{name}.js")
+    return st.components.v2.component(f"callgauge_{name}", js=script, css=source(f"{name}.css"))

@@ -1,0 +1,23 @@
+export default function ({ data, parentElement, setTriggerValue }) {
+  const kind = (at) => (data.columns[at].numeric ? "number" : "");
+  const heading = (column, at) => element("th", { className: kind(at), scope: "col" }, column.title);
+  const row = (texts, number) => {
+    const cells = texts.map((text, at) => element("td", { className: kind(at) }, text));
+    const made = element("tr", {}, ...cells);
+    if (data.picks) {
+      cells[0].replaceChildren(element("button", { type: "button" }, texts[0]));
+      made.className = "pickable";
+      made.onclick = () => setTriggerValue("picked", data.picks[number]);
+    }
+    return made;
+  };
+  const table = element(
+    "table",
+    { ariaLabel: data.name },
+    element("thead", {}, element("tr", {}, ...data.columns.map(heading))),
+    element("tbody", {}, ...data.rows.map(row)),
+  );
+  const frame = parentElement.querySelector(".frame") ?? parentElement.appendChild(element("div", {}));
+  frame.className = data.picks ? "frame" : "frame bounded";
+  frame.replaceChildren(table);
+}

@@ -1,0 +1,112 @@
+"""The pieces that charts share. They are plain Vega-Lite: Altair's checks cost more than a page may take."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from callgauge_dashboard.theme import NEUTRAL, ROLE_COLOURS, ROLE_SHAPES
+from callgauge_dashboard.wording import ROLES
+
+Spec = dict[str, Any]
+MOST_ROWS = 24
+"""Rows or panels in one chart. The table below it has the rest."""
+
+_CONFIG = {
+    "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelLimit": 340, "titlePadding": 10},
+    "legend": {"orient": "top", "title": None, "labelFontSize": 13, "labelLimit": 340, "columnPadding": 18},
+    "header": {"labelFontSize": 13, "labelFontWeight": 600, "title": None},
+}
+
+
+def draw(frame: pd.DataFrame, spec: Spec, description: str, *, height: int | None = None) -> None:
+    """``height`` is that of the plot, without its axes and legend. A chart of panels sets its own sizes."""
+    sizes = {"height": height, "autosize": {"type": "fit-x", "contains": "padding"}} if height else {}
+    st.vega_lite_chart(
+        frame, spec | sizes | {"config": _CONFIG}, width="stretch" if height else "content", alt=description
+    )
+
+
+def names_on_axis(field: str, order: Iterable[str], **axis: Any) -> Spec:
+    domain = list(dict.fromkeys(order))
+    return {"field": field, "type": "nominal", "scale": {"domain": domain}, "title": None, "axis": axis}
+
+
+def names_across(field: str, order: Iterable[str], room: int = 800) -> Spec:
+    """Level if the names fit in ``room`` pixels, and slanted if not."""
+    names = list(dict.fromkeys(order))
+    fits = len(names) * (max(map(len, names)) * 6.5 + 4) < room
+    return names_on_axis(field, names, labelAngle=0 if fits else -35, labelOverlap=len(names) > 40)
+
+
+def numbers_on_axis(
+    field: str, title: str | None, domain: Sequence[float] | None = None, **axis: Any
+) -> Spec:
+    scale = {"domain": list(domain), "clamp": True, "nice": False} if domain else {}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
+
+
+def by_role(roles: Iterable[str]) -> dict[str, Spec]:
+    """The ``color``, ``shape`` and ``offset`` of a field ``who`` that holds the roles' plain names."""
+    given = set(roles)
+    present = [role for role in ROLES if role in given]
+    domain = [ROLES[role] for role in present]
+    return series(
+        "who", domain, [ROLE_COLOURS[role] for role in present], [ROLE_SHAPES[role] for role in present]
+    )
+
+
+def series(field: str, names: list[str], colours: list[str], shapes: list[str]) -> dict[str, Spec]:
+    named = {"field": field, "type": "nominal", "title": None}
+    return {
+        "color": named | {"scale": {"domain": names, "range": colours}},
+        "shape": named | {"scale": {"domain": names, "range": shapes}},
+        "offset": named | {"scale": {"domain": names}},
+    }
+
+
+def dots_with_intervals(along: str, value: Spec, look: dict[str, Spec]) -> list[Spec]:
+    """Layers for a ``value`` between the fields ``low`` and ``high``, on the axis ``along``."""
+    ends = {along: value | {"field": "low"}, f"{along}2": {"field": "high"}}
+    return [
+        {
+            "mark": {"type": "rule", "strokeWidth": 2.5, "strokeCap": "round", "opacity": 0.55},
+            "encoding": ends | {"color": look["color"]},
+        },
+        {
+            "mark": {"type": "point", "filled": True, "size": 110, "opacity": 1},
+            "encoding": {along: value, "color": look["color"], "shape": look["shape"]},
+        },
+    ]
+
+
+def counted_bars(frame: pd.DataFrame, colour: str, axis_title: str, form: str, description: str) -> None:
+    """A bar for each ``name``, as long as its ``value``, which is also written beside it."""
+    reach = [min(frame["value"].min(), 0), max(frame["value"].max() * 1.12, 1e-3)]
+    written = {"type": "text", "align": "left", "dx": 6, "fontSize": 13, "color": NEUTRAL}
+    spec = {
+        "encoding": {
+            "y": names_on_axis("name", frame["name"]),
+            "x": numbers_on_axis("value", axis_title, reach, labels=False, grid=False),
+        },
+        "layer": [
+            {"mark": {"type": "bar", "color": colour, "height": 16, "cornerRadiusEnd": 3}},
+            {
+                "transform": [{"calculate": "max(datum.value, 0)", "as": "end"}],
+                "mark": written,
+                "encoding": {"x": {"field": "end"}, "text": {"field": "value", "format": form}},
+            },
+        ],
+    }
+    draw(frame[["name", "value"]], spec, description, height=28 * len(frame))
+
+
+def tooltip(**fields: str | tuple[str, str]) -> list[Spec]:
+    """Headings by field, with a d3 format for numbers."""
+    return [
+        {"field": field, "type": "nominal", "title": heading}
+        if isinstance(heading, str)
+        else {"field": field, "type": "quantitative", "title": heading[0], "format": heading[1]}
+        for field, heading in fields.items()
+    ]

@@ -1,0 +1,172 @@
+"""The list of calls."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from callgauge.calls.search import CallList, Order, describe_calls, search_calls
+from callgauge.ratings.distributions import rating_distributions
+from callgauge.studies import Rubric
+from callgauge_dashboard import charts
+from callgauge_dashboard.pages.calls.predictors import Predictor, predictors
+from callgauge_dashboard.paging import page_of
+from callgauge_dashboard.results import model_name
+from callgauge_dashboard.sidebar import IN_URL
+from callgauge_dashboard.tables import show_table
+from callgauge_dashboard.text import say, say_each
+from callgauge_dashboard.theme import MODEL, ROLE_COLOURS
+from callgauge_dashboard.view import View, the_home
+from callgauge_dashboard.wording import ROLES, answer_names, clock, count, title, who, words
+
+# The list's choices wait while one call is open.
+_KEPT: dict[str, Any] = IN_URL | {"persist_state": "page"}
+
+
+def show_list(view: View) -> str | None:
+    """Returns the call that was just picked."""
+    answer, places = st.container(), st.columns(3)
+    text = places[0].text_input(
+        "Search",
+        key="search",
+        placeholder="Call, caller or spoken words",
+        icon=":material/search:",
+        max_chars=200,
+        **_KEPT,
+    )
+    given = view.ask_unfiltered(rating_distributions)
+    rated = {f"{title(row.rubric)}, by {who(row.role)}": row for row in given.itertuples()}
+    rubric, role, predictor = None, "caller", None
+    if rated:
+        chosen = rated[places[1].selectbox("Rubric", rated, key="rated", **_KEPT)]
+        rubric, role = view.study.rubric(chosen.rubric), chosen.role
+        fitting = (
+            each for each in predictors(view) if (each.result.rubric, each.result.role) == (rubric.name, role)
+        )
+        predictor = next(fitting, None)
+    orders = _orders(rubric)
+    order = orders[places[2].selectbox("Sort", orders, key="sort", **_KEPT)]
+    cell = predictor and int(predictor.result.cell)
+    query = {"rubric": rubric and rubric.name, "role": role, "cell": cell, "order": order}
+    found = view.ask(search_calls, text.strip(), **query)
+    with answer:
+        say(_summary(found, rubric, role, bool(text.strip()) or view.filtered), "answer")
+    if found.calls.empty:
+        return None
+    if rubric:
+        _chart(found.tally, rubric, role)
+        if order.by == "predicted" and found.calls["predicted"].isna().all():
+            say("Nothing is predicted for this rubric yet. Launch a run on the Runs page.", "next")
+    say_each(_provenance(found, predictor))
+    with page_of(len(found.calls), (view.study.id, view.filters, text, *query.values())) as rows:
+        return _tabulate(describe_calls(the_home(), found.calls.iloc[rows]), rubric, role)
+
+
+def _orders(rubric: Rubric | None) -> dict[str, Order]:
+    orders = {}
+    if rubric and rubric.ordered:
+        orders = {
+            f"{end} {by} first": Order(by, end == "Highest")
+            for end in ("Lowest", "Highest")
+            for by in ("rated", "predicted")
+        }
+    elif rubric:
+        orders = {
+            f"{by.capitalize()} “{label}” first": Order(by, True, code)
+            for by in ("rated", "predicted")
+            for code, label in rubric.classes.items()
+        }
+    return orders | {"Newest first": Order("date", True), "By id": Order("name")}
+
+
+def _summary(found: CallList, rubric: Rubric | None, role: str, narrowed: bool) -> str:
+    total = len(found.calls)
+    if not total:
+        return (
+            "No call matches. Try other words, or wider filters."
+            if narrowed
+            else "This study has no calls yet."
+        )
+    opening = (
+        f"{count(total, 'call')} {'matches' if total == 1 else 'match'}."
+        if narrowed
+        else f"The study has {count(total, 'call')}."
+    )
+    tally = found.tally
+    if rubric is None or not tally["rated"].any():
+        return opening
+    rated = f"Of the {tally['rated'].sum():,} that {who(role)} rated on {words(rubric.name)}"
+    if not rubric.ordered:
+        top = tally.loc[tally["rated"].idxmax()]
+        return f"{opening} {rated}, the largest group is “{rubric.classes[top.code]}”, with {top.rated:,}."
+    lower_half = tally.head(len(tally) // 2)
+    below = f"{lower_half['code'].iloc[-1]}{' or lower' if len(lower_half) > 1 else ''}"
+    return f"{opening} {rated}, {lower_half['rated'].sum() or 'none':} got {below}."
+
+
+def _chart(tally: pd.DataFrame, rubric: Rubric, role: str) -> None:
+    kinds = {"rated": f"Rated by {who(role)}", "predicted": "Not rated: a model's prediction"}
+    kinds = {name: kind for name, kind in kinds.items() if tally[name].any()}
+    if not kinds:
+        return
+    names = answer_names(rubric)
+    bars = tally.melt("code", list(kinds), "kind", "calls")
+    bars = bars.assign(answer=bars["code"].map(names), kind=bars["kind"].map(kinds))
+    colours = [ROLE_COLOURS[role] if name == "rated" else MODEL for name in kinds]
+    look = charts.series("kind", list(kinds.values()), colours, [])
+    spec = {
+        "mark": {"type": "bar", "cornerRadiusEnd": 2},
+        "encoding": {
+            "x": charts.names_across("answer", names.values()),
+            "xOffset": look["offset"],
+            "y": charts.numbers_on_axis("calls", "Calls", tickCount=3, tickMinStep=1),
+            "color": look["color"],
+            "tooltip": charts.tooltip(kind="Source", answer="Answer", calls=("Calls", ",")),
+        },
+    }
+    charts.draw(bars, spec, "Calls with each rating", height=90)
+
+
+def _provenance(found: CallList, predictor: Predictor | None) -> list[str]:
+    notes = []
+    if predictor:
+        result = predictor.result
+        worth = (
+            "beats guessing"
+            if result.beats_baseline
+            else "does not clearly beat guessing, so do not rely on it"
+        )
+        notes = [
+            f"Predictions are from run {predictor.run} ({model_name(result)}), which {worth}.",
+            *predictor.notes,
+        ]
+    if found.calls["estimated"].any():
+        notes.append(
+            "Estimates are a trained model's scores for calls that nobody rated. No average includes them."
+        )
+    return notes
+
+
+def _tabulate(rows: pd.DataFrame, rubric: Rubric | None, role: str) -> str | None:
+    form = ".1f"
+    if rubric and not rubric.ordered:
+        form, rows = (
+            "",
+            rows.assign(**{name: rows[name].map(rubric.classes) for name in ("rated", "predicted")}),
+        )
+    rows = rows.assign(
+        length=rows["seconds"].map(clock, na_action="ignore"),
+        estimate=rows["predicted"].where(rows["estimated"]),
+        predicted=rows["predicted"].mask(rows["estimated"]),
+    )
+    columns: dict[str, Any] = {
+        "call": "Call",
+        "task": "Task",
+        "system_version": "Version",
+        "started_at": ("Date", "%Y-%m-%d"),
+        "length": ("Length", "s"),
+        "rated": (f"{ROLES[role]}' rating", form),
+        "predicted": ("Model's prediction", form),
+        "estimate": ("Model's estimate", form),
+    }
+    return show_table("Calls", rows, columns, pick="call", download=False)

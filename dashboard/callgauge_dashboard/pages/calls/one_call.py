@@ -1,0 +1,143 @@
+"""One call: its player and turns, what people and models made of it, and what was measured."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from callgauge.calls.detail import Call, call_ratings, find_call, measured_facts
+from callgauge.calls.predicted import call_estimates, call_predictions
+from callgauge_dashboard.choices import say_how_to_add_recordings
+from callgauge_dashboard.pages.calls.predictors import predictors
+from callgauge_dashboard.player import show_player
+from callgauge_dashboard.tables import show_table
+from callgauge_dashboard.text import say, say_each, show_facts
+from callgauge_dashboard.view import View, the_home
+from callgauge_dashboard.wording import ROLES, capital, clock, count, joined, title, who, words
+
+_FACTS = {
+    "caller_turns": ("Caller's turns", "{:.0f}"),
+    "caller_share_of_talk": ("Caller's share of the talk", "{:.0%}"),
+    "system_latency_median": ("System's usual reply time", "{:.1f} s"),
+    "system_latency_max": ("System's slowest reply", "{:.1f} s"),
+    "caller_latency_median": ("Caller's usual reply time", "{:.1f} s"),
+    "longest_silence": ("Longest silence", "{:.1f} s"),
+    "silence_share": ("Silence", "{:.0%}"),
+    "caller_interruptions": ("Interruptions by the caller", "{:.0f}"),
+    "system_interruptions": ("Interruptions by the system", "{:.0f}"),
+}
+_SPEAKER_OF_LEVEL = {"turn": "caller", "exchange": "system"}
+
+
+def show_call(view: View, name: str) -> None:
+    call = find_call(the_home(), name, study=view.study.name)
+    given = call_ratings(the_home(), call, study=view.study.name)
+    predicted, notes = _predictions(view, call)
+    say(_summary(call, given), "answer")
+    about = {
+        "Task": call.task,
+        "Caller": call.caller,
+        "System version": call.system_version,
+        "Batch": call.batch,
+        "Started (UTC)": call.started_at and f"{call.started_at:%Y-%m-%d %H:%M}",
+    } | {title(key): value for key, value in call.extra.items()}
+    show_facts({key: str(value) for key, value in about.items() if value is not None})
+    for problem in call.problems:
+        say(problem, "caution")
+    if not call.recordings and not call.problems:
+        say("This call has no recording.")
+        say_how_to_add_recordings()
+    show_player(call, remarks=_remarks(call, given, predicted))
+    if len(given):
+        st.header("What people said")
+        _tabulate_ratings(call, given)
+    if len(predicted):
+        st.header("What models predict")
+        say_each(notes)
+        _tabulate_predictions(call, predicted)
+    facts = measured_facts(call)
+    if measured := {name: form.format(facts[key]) for key, (name, form) in _FACTS.items() if key in facts}:
+        st.header("Measured from the turns")
+        show_facts(measured)
+
+
+def _summary(call: Call, given: pd.DataFrame) -> str:
+    lasts = f" lasts {clock(call.duration)} and" if call.duration else ""
+    counted = given[given["excluded"].isna()]
+    if counted.empty:
+        return f"Call {call.name}{lasts} has no rating that counts."
+    raters = counted.groupby("role")["rater"].nunique()
+    people = [count(raters[role], who(role).removesuffix("s")) for role in ROLES if role in raters]
+    return f"Call {call.name}{lasts} was rated by {joined(people)}."
+
+
+def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each predicted span, and the notes of the runs that they come from."""
+    of_cell = {int(each.result.cell): each for each in predictors(view)}
+    rows, notes = [], []
+    for span in call_predictions(the_home(), call.id, list(of_cell)).itertuples():
+        run, result, run_notes = of_cell[span.cell]
+        worth = "beats guessing" if result.beats_baseline else "not clearly better than guessing"
+        part = _SPEAKER_OF_LEVEL.get(result.level), span.start
+        rows.append((result.rubric, result.role, *part, span.predicted, span.expected, f"Run {run}: {worth}"))
+        notes += run_notes
+    for each in call_estimates(the_home(), call.id).itertuples():
+        source = "Estimate of a trained model" + ("" if pd.isna(each.stale) else " that is out of date")
+        rows.append((each.rubric, each.role, None, 0, each.predicted, each.expected, source))
+    table = pd.DataFrame(rows, columns=["rubric", "role", "speaker", "start", "code", "expected", "source"])
+    values = [view.study.rubric(row.rubric).classes.get(row.code) for row in table.itertuples()]
+    return table.assign(value=values), list(dict.fromkeys(notes))
+
+
+def _turn_at(call: Call, speaker: Any, start: float) -> int | None:
+    places = (at for at, turn in enumerate(call.turns) if (turn.speaker, turn.start) == (speaker, start))
+    return next(places, None)
+
+
+def _part(call: Call, row: Any) -> str:
+    if pd.isna(row.speaker) or not (call.turns or row.start):
+        return "Whole call"
+    at = _turn_at(call, row.speaker, row.start)
+    return f"From {clock(row.start)}" if at is None else f"Turn {at + 1}"
+
+
+def _remarks(call: Call, given: pd.DataFrame, predicted: pd.DataFrame) -> dict[int, list[str]]:
+    remarks = defaultdict(list)
+    for verb, rows in (("Rated", given[given["excluded"].isna()]), ("Predicted", predicted)):
+        for (speaker, start), of_turn in rows.groupby(["speaker", "start"]):
+            if (at := _turn_at(call, speaker, start)) is not None:
+                answers = of_turn.groupby("rubric", sort=False)["value"]
+                said = "; ".join(
+                    f"{words(rubric)} {', '.join(map(str, values))}" for rubric, values in answers
+                )
+                remarks[at].append(f"{verb}: {said}")
+    return remarks
+
+
+def _tabulate_ratings(call: Call, given: pd.DataFrame) -> None:
+    given = given.assign(
+        rubric=given["rubric"].map(title),
+        part=[_part(call, row) for row in given.itertuples()],
+        who=given["role"].map(ROLES),
+        excluded=given["excluded"].map(capital, na_action="ignore"),
+    )
+    place = {"rubric": "Rubric"} | ({"part": "Part"} if given["speaker"].notna().any() else {})
+    counted = given[given["excluded"].isna()]
+    if len(counted):
+        by_role = counted.pivot_table("value", list(place), "role", ", ".join, sort=False).reset_index()
+        roles = {role: name for role, name in ROLES.items() if role in by_role}
+        show_table("Ratings of the call", by_role, place | roles, download=False)
+    with st.expander(f"Who gave each of the {count(len(given), 'rating')}"):
+        columns = {"rater": "Rater", "who": "Among", "value": "Answer", "excluded": "Not counted because"}
+        show_table("Every rating of the call", given, place | columns)
+
+
+def _tabulate_predictions(call: Call, predicted: pd.DataFrame) -> None:
+    rows = predicted.assign(
+        rubric=[f"{title(row.rubric)}, by {who(row.role)}" for row in predicted.itertuples()],
+        part=[_part(call, row) for row in predicted.itertuples()],
+    )
+    place = {"rubric": "Rubric"} | ({"part": "Part"} if predicted["speaker"].notna().any() else {})
+    columns = {"value": "Likeliest answer", "expected": ("Expected value", ".1f"), "source": "From"}
+    show_table("Predictions for the call", rows, {**place, **columns}, download=False)

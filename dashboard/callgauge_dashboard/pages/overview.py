@@ -1,0 +1,186 @@
+"""How much there is, what is rated best and worst, and what has changed."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from callgauge.ratings.comparison import compare, rubric_means
+from callgauge.ratings.overview import filter_choices, task_overview
+from callgauge.studies import Rubric
+from callgauge_dashboard import charts
+from callgauge_dashboard.choices import CHOICE_WIDTH, say_how_to_add_recordings, say_no_ratings
+from callgauge_dashboard.sidebar import IN_URL
+from callgauge_dashboard.tables import intervals, show_table
+from callgauge_dashboard.text import say, show_facts
+from callgauge_dashboard.view import View
+from callgauge_dashboard.wording import ALL_TASKS, ROLES, formatted, on_scale, title, who, words
+
+_GROUPINGS = {"system_version": "System version", "batch": "Batch"}
+
+
+def show(view: View) -> None:
+    tasks, means = view.ask(task_overview), view.ask(rubric_means)
+    total = tasks.iloc[0]
+    if means.empty:
+        say_no_ratings(view)
+    else:
+        say(_best_and_worst(view, means), "answer")
+    recorded = f"{total.hours:,.1f} hours" if total.hours >= 1 else f"{60 * total.hours:.0f} min"
+    totals = {"Calls": f"{total.calls:,}", "Recorded": recorded if total.recorded_calls else "None"}
+    show_facts(totals | {"Raters": f"{total.raters:,}", "Ratings": f"{total.ratings:,}"}, large=True)
+    if not means.empty:
+        _chart_means(view, means)
+    if total.calls and not total.recorded_calls:
+        say("These calls have no recordings, so they cannot be played, rated here or predicted.")
+        say_how_to_add_recordings()
+    if len(tasks) > 1:
+        st.header("Tasks")
+        show_table(
+            "Tasks",
+            tasks.assign(task=tasks["task"].fillna(ALL_TASKS)),
+            {
+                "task": "Task",
+                "calls": ("Calls", ","),
+                "recorded_calls": ("With a recording", ","),
+                "hours": ("Hours", ",.1f" if total.hours >= 10 else ".2f"),
+                "raters": ("Raters", ","),
+                "ratings": ("Ratings", ","),
+            },
+        )
+    if not means.empty:
+        _show_change(view, means)
+
+
+def _best_and_worst(view: View, means: pd.DataFrame) -> str:
+    scales = means[means["label"].isna()]
+    of_any = scales if len(scales) else means
+    role = next(role for role in ROLES if role in set(of_any["role"]))
+    rows = list(of_any[of_any["role"] == role].itertuples())
+    if scales.empty:
+        top = max((row for row in rows if row.rubric == rows[0].rubric), key=lambda row: row.mean)
+        return (
+            f"Asked about {words(top.rubric)}, {who(role)} most often answer “{top.label}” ({top.mean:.0%})."
+        )
+
+    def place(row: Any, value: float) -> float:
+        points = list(view.study.rubric(row.rubric).classes)
+        return (value - points[0]) / (points[-1] - points[0])
+
+    def score(row: Any) -> str:
+        return on_scale(row.mean, view.study.rubric(row.rubric))
+
+    rows.sort(key=lambda row: place(row, row.mean))
+    worst, best = rows[0], rows[-1]
+    if len(rows) == 1:
+        return f"{ROLES[role]} rate {words(best.rubric)} {score(best)} on average."
+    apart = place(best, best.low) > place(worst, worst.high)
+    return (
+        f"{ROLES[role]} rate {words(best.rubric)} highest, at {score(best)}, and {words(worst.rubric)} "
+        f"lowest, at {score(worst)}.{'' if apart else ' The gap is small enough to be chance.'}"
+    )
+
+
+def _mean_axis(rubric: Rubric, share_title: str) -> charts.Spec:
+    if not rubric.ordered:
+        return charts.numbers_on_axis("mean", share_title, format=".0%", tickCount=6)
+    points = list(rubric.classes)
+    name = f"Average rating, from {rubric.low} to {rubric.high}"
+    return charts.numbers_on_axis("mean", name, (points[0], points[-1]), tickCount=min(len(points), 11))
+
+
+def _tips(form: str, **names: str) -> list[charts.Spec]:
+    return charts.tooltip(**names, who="Rated by", mean=("Average", form), n=("Ratings", ","))
+
+
+def _chart_means(view: View, means: pd.DataFrame) -> None:
+    """Rubrics on one scale share a chart. A rubric of labels has its own, of their shares."""
+    together: dict[object, list[Rubric]] = {}
+    for rubric in map(view.study.rubric, means["rubric"].unique()):
+        together.setdefault((rubric.low, rubric.high) if rubric.ordered else rubric.name, []).append(rubric)
+    for rubrics in together.values():
+        first, rows = rubrics[0], means[means["rubric"].isin([rubric.name for rubric in rubrics])]
+        rows = rows.assign(name=rows["label"].fillna(rows["rubric"].map(title)), who=rows["role"].map(ROLES))
+        leading = rows.sort_values("role", key=lambda roles: roles.map(list(ROLES).index), kind="stable")
+        order = leading.drop_duplicates("name").nlargest(charts.MOST_ROWS, "mean")["name"]
+        look = charts.by_role(rows["role"])
+        axis = _mean_axis(first, f"Share of the answers on {words(first.name)}")
+        spec = {
+            "encoding": {
+                "y": charts.names_on_axis("name", order, grid=True, tickBand="extent"),
+                "yOffset": look["offset"],
+                "tooltip": _tips(".2f" if first.ordered else ".0%", name="Rubric"),
+            },
+            "layer": charts.dots_with_intervals("x", axis, look),
+        }
+        height = len(order) * (16 + 10 * rows["role"].nunique())
+        charts.draw(rows[rows["name"].isin(order)], spec, "Average rating of each rubric", height=height)
+    say("Lines are 95% intervals: where the average would probably lie with many more callers.", "aside")
+
+
+def _show_change(view: View, means: pd.DataFrame) -> None:
+    choices = view.ask_unfiltered(filter_choices)
+    sizes = {"system_version": len(choices.system_versions), "batch": len(choices.batches)}
+    groupings = [name for name, size in sizes.items() if size > 1]
+    st.header("Change over versions and batches")
+    if not groupings:
+        say("Once the study has a second system version or batch, changes between them show here.", "aside")
+        return
+    finding = st.container()
+    measures = {
+        title(row.rubric) + ("" if pd.isna(row.label) else f": {row.label}"): row
+        for row in means.itertuples()
+    }
+    with st.container(horizontal=True):
+        measure = measures[st.selectbox("Rubric", measures, key="measure", width=CHOICE_WIDTH, **IN_URL)]
+        by = st.selectbox(
+            "Compare by", groupings, 0, _GROUPINGS.__getitem__, "by", width=CHOICE_WIDTH, **IN_URL
+        )
+    rubric = view.study.rubric(measure.rubric)
+
+    def of_measure(table: pd.DataFrame) -> pd.DataFrame:
+        table = table[(table["rubric"] == rubric.name) & (rubric.ordered | (table["label"] == measure.label))]
+        return table.assign(who=table["role"].map(ROLES))
+
+    rows, changes = of_measure(view.ask(rubric_means, by)), of_measure(view.ask(compare, by))
+    with finding:
+        say(_latest_change(changes, rubric, _GROUPINGS[by].lower()), "finding")
+    if rows.empty:
+        return
+    known = choices.batches if by == "batch" else choices.system_versions
+    order = [name for name in known if name in set(rows["group"])][-2 * charts.MOST_ROWS :]
+    look, axis = charts.by_role(rows["role"]), _mean_axis(rubric, "Share of the answers")
+    line = {"mark": {"type": "line", "strokeWidth": 1.5}, "encoding": {"y": axis, "color": look["color"]}}
+    form = ".2f" if rubric.ordered else ".0%"
+    spec = {
+        "encoding": {"x": charts.names_across("group", order), "tooltip": _tips(form, group=_GROUPINGS[by])},
+        "layer": [line, *charts.dots_with_intervals("y", axis, look)],
+    }
+    charts.draw(rows[rows["group"].isin(order)], spec, "Average rating over time", height=220)
+    show_table(
+        "Change",
+        rows.assign(interval=intervals(rows)),
+        {
+            "group": _GROUPINGS[by],
+            "who": "Rated by",
+            "n": ("Ratings", ","),
+            "mean": ("Average" if rubric.ordered else "Share", form),
+            "interval": ("95% interval", form),
+        },
+    )
+
+
+def _latest_change(changes: pd.DataFrame, rubric: Rubric, grouping: str) -> str:
+    if changes.empty:
+        return f"There is no second {grouping} with ratings of {words(rubric.name)} to compare."
+    last = changes[changes["role"] == changes["role"].iloc[0]].iloc[-1]
+    form = ".2f" if rubric.ordered else ".0%"
+    subject = f"{who(last.role)}' rating of {words(rubric.name)}"
+    if not rubric.ordered:
+        subject = f"the share of {who(last.role)} who answer “{last.label}”"
+    verb = ("rose" if last.difference > 0 else "fell") if last.clear else "went"
+    verdict = "That is more than chance would explain." if last.clear else "That could be chance."
+    return (
+        f"From {last.against} to {last.group}, {subject} {verb} from {formatted(last.mean_against, form)} "
+        f"to {formatted(last['mean'], form)}. {verdict}"
+    )

@@ -1,0 +1,113 @@
+"""Accuracy beside the baseline and the human level: for each task, and for each rubric."""
+
+import pandas as pd
+
+from callgauge.runs.results import leading_cells
+from callgauge.runs.tables import flat_results
+from callgauge_dashboard import charts
+from callgauge_dashboard.pages.predictions.shown import Shown
+from callgauge_dashboard.results import model_name, target_name
+from callgauge_dashboard.tables import Columns, offer_download, show_table
+from callgauge_dashboard.text import say
+from callgauge_dashboard.theme import INK, MODEL, NEUTRAL
+from callgauge_dashboard.wording import ALL_TASKS
+
+_MODEL, _GUESSING, _HUMAN = "Model, with 95% interval", "Guessing the commonest answer", "One human rater"
+SCORES: Columns = {
+    "n": ("Tested on", ","),
+    "accuracy": ("Model", ".1%"),
+    "accuracy_interval": ("95% interval", ".0%"),
+    "baseline": ("Guessing", ".1%"),
+    "human_accuracy": ("One human rater", ".1%"),
+    "verdict": "Beats guessing",
+}
+FINER_SCORES: Columns = {
+    "harmonic_mean": ("Harmonic mean of recalls", ".1%"),
+    "qwk": ("Weighted kappa", ".2f"),
+    "pearson": ("Correlation", ".2f"),
+}
+
+
+def with_verdicts(rows: pd.DataFrame) -> pd.DataFrame:
+    short_of_it = (rows["accuracy"] > rows["baseline"]).map({True: "Not clearly", False: "No"})
+    return rows.assign(verdict=short_of_it.mask(rows["beats_baseline"], "Yes"))
+
+
+def with_ends(rows: pd.DataFrame) -> pd.DataFrame:
+    """Only what a chart needs, with the interval as ``low`` and ``high``."""
+    ends = [pair if isinstance(pair, list) else (None, None) for pair in rows["accuracy_interval"]]
+    kept = rows.filter(["name", "run", "training_spans", "n", "accuracy", "baseline", "human_accuracy"])
+    return kept.assign(low=[low for low, _ in ends], high=[high for _, high in ends]).astype(
+        {"low": float, "high": float}
+    )
+
+
+def accuracy_axis() -> charts.Spec:
+    return charts.numbers_on_axis(
+        "accuracy", "Share predicted exactly right", (0, 1), format=".0%", tickCount=5
+    )
+
+
+def show_tasks(shown: Shown) -> None:
+    rows = shown.rows.assign(name=shown.rows["task"].fillna(ALL_TASKS))
+    _chart(rows, "Accuracy for each task")
+    show_table("Accuracy by task", with_verdicts(rows), {"name": "Task", **SCORES, **FINER_SCORES})
+    say(
+        "One model serves all tasks, and each task is set against its own commonest answer. A human rater's "
+        "figure is how often one rater matches the others, over all the run's calls. Weighted kappa and "
+        "correlation give credit for near misses: 0 is chance and 1 is perfect.",
+        "aside",
+    )
+
+
+def show_rubrics(shown: Shown) -> None:
+    shown.say_if_unfiltered()
+    rows = leading_cells(shown.found)
+    rows = rows.assign(
+        name=list(map(target_name, rows.itertuples())), model=list(map(model_name, rows.itertuples()))
+    ).loc[(rows["baseline"] - rows["accuracy"]).sort_values().index]
+    if rows["picked_afterwards"].any():
+        say("Each rubric's best model is shown. It was picked afterwards, which flatters its score.", "aside")
+    _chart(rows, "Accuracy for each rubric")
+    show_table(
+        "Every rubric",
+        with_verdicts(rows),
+        {"name": "Rubric", "model": "Best model", **SCORES},
+        download=False,
+    )
+    offer_download(
+        f"Run {shown.found.run}", flat_results(shown.found), "Download every figure of the run as CSV"
+    )
+
+
+def _chart(rows: pd.DataFrame, description: str) -> None:
+    rows = with_ends(rows.head(charts.MOST_ROWS))
+    kinds = 3 if rows["human_accuracy"].notna().any() else 2
+    look = charts.series(
+        "kind",
+        [_MODEL, _GUESSING, _HUMAN][:kinds],
+        [MODEL, NEUTRAL, INK][:kinds],
+        ["circle", "square", "diamond"][:kinds],
+    )
+    axis = accuracy_axis()
+
+    def of_kind(kind: str, layers: list[charts.Spec]) -> charts.Spec:
+        return {"transform": [{"calculate": repr(kind), "as": "kind"}], "layer": layers}
+
+    guessing = {
+        "mark": {"type": "bar", "height": 20, "opacity": 0.4},
+        "encoding": {"x": axis | {"field": "baseline"}, "color": look["color"]},
+    }
+    _, human = charts.dots_with_intervals("x", axis | {"field": "human_accuracy"}, look)
+    tips = charts.tooltip(
+        name="For", accuracy=("Model", ".1%"), baseline=("Guessing", ".1%"), n=("Tested on", ",")
+    )
+    spec = {
+        "encoding": {"y": charts.names_on_axis("name", rows["name"]), "tooltip": tips},
+        "layer": [
+            of_kind(_GUESSING, [guessing]),
+            *([of_kind(_HUMAN, [human])] if kinds == 3 else []),
+            of_kind(_MODEL, charts.dots_with_intervals("x", axis, look)),
+        ],
+    }
+    charts.draw(rows, spec, description, height=32 * len(rows))

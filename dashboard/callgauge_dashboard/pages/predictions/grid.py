@@ -1,0 +1,78 @@
+"""Every choice of features against every learner, for one rubric."""
+
+from callgauge_dashboard import charts
+from callgauge_dashboard.pages.predictions.accuracy import FINER_SCORES, SCORES, with_verdicts
+from callgauge_dashboard.pages.predictions.shown import Shown
+from callgauge_dashboard.tables import show_table
+from callgauge_dashboard.text import say
+from callgauge_dashboard.theme import INK, MODEL
+from callgauge_dashboard.wording import capital, count, features_name, learner_name
+
+_MOST_ROWS = 12
+
+
+def show_grid(shown: Shown) -> None:
+    shown.say_if_unfiltered()
+    cells = with_verdicts(shown.rivals)
+    cells = cells.assign(
+        features=cells["features"].map(features_name).map(capital),
+        learner=cells["learner"].map(learner_name).map(capital),
+    )
+    say(
+        f"Guessing is beaten by {cells['beats_baseline'].sum()} of {count(len(cells), 'model')} for this rubric. "
+        "A model pairs features, which describe a recording, with a learner.",
+        "finding",
+    )
+    features = cells["features"].unique()
+    drawn = cells[cells["features"].isin(features[:_MOST_ROWS])]
+    drawn = drawn.assign(
+        gain=drawn["accuracy"] - drawn["baseline"],
+        text=[f"{row.accuracy:.0%}{' *' * row.beats_baseline}" for row in drawn.itertuples()],
+    )
+    # The shades have a floor, so that a lead of a point or two never looks like a strong one.
+    shade = {"domain": [0, max(drawn["gain"].max(), 0.25)], "range": [0.05, 0.75], "clamp": True}
+    spec = {
+        "encoding": {
+            "y": charts.names_on_axis("features", features[:_MOST_ROWS], grid=False),
+            "x": charts.names_on_axis(
+                "learner",
+                drawn["learner"],
+                orient="top",
+                labelAngle=0,
+                labelExpr="split(datum.label, ' ')",
+                labelBaseline="bottom",
+                labelPadding=20,
+            ),
+            "tooltip": charts.tooltip(
+                features="Features",
+                learner="Learner",
+                accuracy=("Model", ".1%"),
+                baseline=("Guessing", ".1%"),
+            ),
+        },
+        "layer": [
+            {
+                "mark": {
+                    "type": "rect",
+                    "color": MODEL,
+                    "cornerRadius": 4,
+                    "width": {"band": 0.97},
+                    "height": 36,
+                },
+                "encoding": {
+                    "opacity": {"field": "gain", "type": "quantitative", "scale": shade, "legend": None}
+                },
+            },
+            {"mark": {"type": "text", "fontSize": 14, "color": INK}, "encoding": {"text": {"field": "text"}}},
+        ],
+    }
+    plotted = drawn[["features", "learner", "accuracy", "baseline", "gain", "text"]]
+    charts.draw(plotted, spec, "Accuracy of each model", height=40 * len(features[:_MOST_ROWS]))
+    cut = f" These are the best {_MOST_ROWS} of {len(features)} choices of features." * (
+        len(features) > _MOST_ROWS
+    )
+    say(f"Share predicted exactly right. More colour is a longer lead, and * beats guessing.{cut}", "aside")
+    scores = {
+        name: heading for name, heading in {**SCORES, **FINER_SCORES}.items() if name != "human_accuracy"
+    }
+    show_table("Every model", cells, {"features": "Features", "learner": "Learner", **scores})

@@ -1,0 +1,88 @@
+"""Uploading a batch, in three steps: choose the files, confirm the mapping, preview and ingest."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from callgauge.ingest import IngestReport
+from callgauge.ingest.drafting.draft import Draft
+from callgauge.studies import Study
+from callgauge.uploads.loading import load_upload, propose_mapping
+from callgauge.uploads.staging import discard_upload, stage_upload
+from callgauge_dashboard.pages.runs.mapping import confirm_mapping
+from callgauge_dashboard.text import explained, say, say_each
+from callgauge_dashboard.view import the_home
+from callgauge_dashboard.visitors import Visitor
+
+
+@dataclass
+class _Upload:
+    folder: Path
+    proposal: Draft | str
+    previewed: tuple[str, IngestReport] | None = None
+    """The mapping that was previewed, and what it would do."""
+    loaded: IngestReport | None = None
+
+
+def show_upload(visitor: Visitor, study: Study | None) -> None:
+    if not visitor.may_manage:
+        say("Only an admin can upload a batch.", "aside")
+        return
+    upload = st.session_state.get("upload")
+    if upload and upload.loaded:
+        _report(upload.loaded)
+    with explained():
+        if upload is None or upload.loaded:
+            _choose_files()
+        else:
+            with st.container(border=True):
+                _confirm(upload, study)
+
+
+def _choose_files() -> None:
+    with st.form("upload files", clear_on_submit=True):
+        files = st.file_uploader(
+            "A batch file (CSV, TSV or XLSX) with its recordings, one by one or zipped, or a zipped study folder",
+            accept_multiple_files=True,
+        )
+        if st.form_submit_button("Read the files"):
+            with st.spinner("Reading the files"):
+                folder = stage_upload(the_home(), [(file.name, file) for file in files])
+                try:
+                    st.session_state["upload"] = _Upload(folder, propose_mapping(folder))
+                except BaseException:
+                    discard_upload(folder)
+                    raise
+            st.rerun()
+
+
+def _confirm(upload: _Upload, study: Study | None) -> None:
+    mapping = confirm_mapping(upload.proposal, study, upload.folder.name)
+    outcome = st.container()
+    with st.container(horizontal=True):
+        preview, ingest = st.empty(), st.empty()
+        st.button("Discard the upload", on_click=_discard, args=(upload,), type="tertiary")
+    with outcome, explained():
+        if preview.button("Preview", disabled=mapping is None) and mapping:
+            with st.spinner("Checking every row and recording"):
+                upload.previewed = mapping, load_upload(the_home(), upload.folder, mapping, dry_run=True)
+        if upload.previewed is None or upload.previewed[0] != mapping:
+            ingest.button("Ingest", disabled=True, help="Preview first.")
+            return
+        _report(upload.previewed[1])
+        if ingest.button("Ingest", type="primary"):
+            with st.spinner("Loading"):
+                upload.loaded = load_upload(the_home(), upload.folder, upload.previewed[0], dry_run=False)
+            st.session_state["study to open"] = upload.loaded.study
+            st.rerun()
+
+
+def _report(report: IngestReport) -> None:
+    say("\n".join(report.summary()), "next" if report.dry_run else "done")
+    say_each(list(report.warnings()))
+
+
+def _discard(upload: _Upload) -> None:
+    discard_upload(upload.folder)
+    del st.session_state["upload"]

@@ -1,0 +1,39 @@
+"""A call's player, with its turns on a timeline and its transcript."""
+
+from collections.abc import Mapping, Sequence
+
+from callgauge.calls.detail import Call
+from callgauge_dashboard.browser import component
+from callgauge_dashboard.recordings import recording_url
+from callgauge_dashboard.text import say
+from callgauge_dashboard.theme import NEUTRAL, ROLE_COLOURS
+
+_PLAYER = component("player")
+
+
+def show_player(
+    call: Call, *, remarks: Mapping[int, Sequence[str]] | None = None, focus: tuple[int, float] | None = None
+) -> None:
+    """``remarks`` go under turns, by position. ``focus`` is a turn to cue, and when to stop playing it."""
+    sources = [{"url": recording_url(each.sha256), "video": each.has_video} for each in call.recordings]
+    if len(sources) == 2:
+        sources[0]["video"] = False
+    turns = [
+        {"speaker": turn.speaker, "start": turn.start, "end": turn.end, "text": turn.transcript or ""}
+        | {"remarks": (remarks or {}).get(at, [])}
+        for at, turn in enumerate(call.turns)
+    ]
+    _PLAYER(
+        key=f"player-{call.id}",
+        data={
+            "sources": sources,
+            "turns": turns,
+            "duration": call.duration,
+            "colours": {"caller": ROLE_COLOURS["caller"], "system": NEUTRAL},
+            "focus": focus and {"turn": focus[0], "end": focus[1]},
+        },
+    )
+    if call.speakers_assumed:
+        say("These turns were detected on a mixed channel, so who speaks in each is assumed.", "aside")
+    if call.transcript and not any(turn.transcript for turn in call.turns):
+        say(f"Transcript: {call.transcript}")

@@ -1,0 +1,35 @@
+"""A run's results, and the words for them, for the pages that show any."""
+
+from typing import Any
+
+import pandas as pd
+
+from callgauge.filters import Filters
+from callgauge.home import Home
+from callgauge.runs.results import RunResults, cell_results, run_results
+from callgauge_dashboard.view import View
+from callgauge_dashboard.wording import LEVELS, capital, features_name, learner_name, title, who
+
+
+def results_of(view: View, run: int) -> RunResults:
+    """Over all the run's calls."""
+    return view.ask_of_run(run_results, run)
+
+
+def filtered_cell(view: View, run: int, cell: int) -> pd.DataFrame:
+    def cell_rows(home: Home, run: int, cell: int, *, study: str, filters: Filters) -> pd.DataFrame:
+        return cell_results(home, results_of(view, run), cell, filters)
+
+    return view.ask_of_run(cell_rows, run, cell, filters=view.filters)
+
+
+def target_name(row: Any) -> str:
+    return f"{title(row.rubric)}, by {who(row.role)}" + (
+        "" if row.level == "call" else f" ({LEVELS[row.level]})"
+    )
+
+
+def model_name(row: Any) -> str:
+    if row.features == row.learner == "auto":
+        return "Chosen automatically"
+    return capital(f"{learner_name(row.learner)} on {features_name(row.features)}")

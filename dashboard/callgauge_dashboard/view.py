@@ -1,0 +1,61 @@
+"""What every page is given: the study, the filters and the visitor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from callgauge.filters import EVERY_CALL, Filters
+from callgauge.home import Home
+from callgauge.runs.records import list_runs
+from callgauge.studies import Study
+from callgauge_dashboard.visitors import Visitor
+
+Answer = TypeVar("Answer")
+
+
+@cache
+def the_home() -> Home:
+    """One for the whole server, since the platform keeps a study's ratings in memory for each."""
+    return Home()
+
+
+@dataclass(frozen=True)
+class View:
+    study: Study
+    filters: Filters
+    visitor: Visitor
+
+    @property
+    def filtered(self) -> bool:
+        return self.filters != EVERY_CALL
+
+    def ask(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+        """Call a function of the platform with the home, study and filters. Answers last until data changes."""
+        return self.ask_unfiltered(question, *arguments, filters=self.filters, **options)
+
+    def ask_unfiltered(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+        options["study"] = self.study.name
+        state = (self.study.id, self.study.revision, question.__module__, question.__name__)
+        return _remembered(
+            repr((state, arguments, options)), lambda: question(the_home(), *arguments, **options)
+        )
+
+    def ask_of_run(
+        self, question: Callable[..., Answer], run: int, *arguments: Any, **options: Any
+    ) -> Answer:
+        """The same for an answer that also changes as a run goes on. Filters are passed only if given."""
+        runs = list_runs(the_home(), study=self.study.name)
+        state = runs.loc[runs["run"] == run, ["status", "cells_done", "stale"]].to_numpy().tolist()
+        return _remembered(
+            repr((self.study.id, self.study.revision, state, question.__name__, run, arguments, options)),
+            lambda: question(the_home(), run, *arguments, study=self.study.name, **options),
+        )
+
+
+# Old answers may name people who have since been forgotten, so none stays in memory for long.
+@st.cache_resource(max_entries=200, ttl="30m", show_spinner=False)
+def _remembered(key: str, _answer: Callable[[], Any]) -> Any:
+    return _answer()

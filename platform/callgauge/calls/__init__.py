@@ -1,0 +1,1 @@
+"""Finding calls, and all that is known of one."""

@@ -1,0 +1,1 @@
+"""Experts rating calls in the dashboard: which call comes next, and saving each answer."""
