@@ -53,9 +53,8 @@ def _sum_up(descriptors: np.ndarray) -> np.ndarray:
 
 
 def _open_stream() -> summary.SummaryStream:
-    # This set counts a span in 25 ms frames, not in its longer pitch frames.
-    overhang = pitch.CEPSTRAL_WIDTH - mel.WIDTH
-    return summary.SummaryStream(pitch.CEPSTRAL_WIDTH, _describe, _sum_up, overhang=overhang)
+    # By its definition, this set has one frame more than the 40 ms frames that fit.
+    return summary.SummaryStream(pitch.CEPSTRAL_WIDTH, _describe, _sum_up, overhang=framing.HOP)
 
 
 def emobase(samples: ArrayLike, sample_rate: int) -> np.ndarray:
