@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.svm import SVC
@@ -18,17 +20,21 @@ def test_rbf_svm_is_scikit_learns_at_the_chosen_settings():
 
 
 @pytest.mark.parametrize("shares", [(3, 1), (1, 1, 1, 1)])
-@pytest.mark.parametrize("seed", range(3))
-def test_mkl_ignores_noise_and_loses_nothing_to_the_best_kernel(shares, seed):
-    rows = synthetic(1200, signals=(0.4, 0.0, 0.4), width=8, shares=shares, ordered=False, seed=seed)
-    fitted = rows[:200].fit("mkl-svm")
-    assert fitted.details["stream_weights"]["s1"] < 0.1
-    assert sum(fitted.details["stream_weights"].values()) == pytest.approx(1)
-    for columns in rows.problem.stream_columns.values():
-        alone = rows[:]
-        alone.features = rows.features[:, columns]
-        single = alone[:200].fit("rbf-svm", streams=(("alone", 8),))
-        assert rows[200:].accuracy_of(fitted) >= alone[200:].accuracy_of(single) - 0.01
+@pytest.mark.parametrize("signals", [(0.4, 0.0, 0.4), (0.5, 0.0, 0.1)])
+def test_mkl_ignores_noise_and_on_average_loses_nothing_to_the_best_kernel(shares, signals):
+    gains = []
+    for seed in range(4):
+        rows = synthetic(1200, signals=signals, width=8, shares=shares, ordered=False, seed=seed)
+        fitted = rows[:200].fit("mkl-svm")
+        assert fitted.details["stream_weights"]["s1"] < 0.1
+        assert sum(fitted.details["stream_weights"].values()) == pytest.approx(1)
+        singles = []
+        for columns in (slice(0, 8), slice(16, 24)):
+            alone = replace(rows, features=rows.features[:, columns])
+            singles.append(alone[200:].accuracy_of(alone[:200].fit("rbf-svm", streams=(("alone", 8),))))
+        gains.append(rows[200:].accuracy_of(fitted) - max(singles))
+    # Where one stream has nearly all the signal the two tie, to within the noise of 4,000 test rows.
+    assert np.mean(gains) > (0.02 if signals[0] == signals[2] else -0.01)
 
 
 def test_mkl_names_a_constant_stream_with_no_weight():

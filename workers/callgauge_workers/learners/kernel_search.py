@@ -69,30 +69,32 @@ class KernelSearch:
         for gamma, costs in _COSTS_BY_GAMMA.items():
             kernel = np.tensordot(weights[weights > 0], np.exp(-gamma * self.distances[weights > 0]), 1)
             for cost in costs:
-                scores[gamma, cost] = objective_score(
-                    self.problem, self.labels, self._held_out(kernel, cost)[0]
-                )
+                scores[gamma, cost] = self._score(kernel, cost)
         return max(scores, key=scores.__getitem__)
 
     def stream_weights(self) -> np.ndarray:
-        """Weigh the streams that bear on the labels, leaving out the weakest if that helps held-out groups.
+        """Two-norm multiple kernel learning, with each kernel held to its alignment with the labels.
 
-        The weight loop alone favours noise, whose kernel lets a machine memorise its training errors.
+        The plain loop favours noise, whose kernel lets a machine memorise its training errors.
         """
         kernels = np.exp(-_GAMMA * self.distances)
-        evidence = self._evidence(kernels)
-        ranked = np.argsort(-evidence, kind="stable")
-        convincing = np.count_nonzero(evidence >= min(_CONVINCING_EVIDENCE, 0.75 * evidence.max()))
-        useful = ranked[:1]
-        if convincing > 1 and np.ptp(self.labels):
-            candidates = [ranked[:count] for count in range(1, convincing + 1)]
-            useful = min(candidates, key=lambda streams: self._loss(kernels[streams].mean(axis=0)))
-        weights = np.zeros(len(kernels))
-        weights[useful] = self._weight_loop(kernels[useful]) if len(useful) > 1 else 1
+        alignments, evidence = self._alignments(kernels)
+        priors = np.where(evidence >= min(_CONVINCING_EVIDENCE, 0.75 * evidence.max()), alignments, 0)
+        if np.count_nonzero(priors > 0) < 2:
+            return np.eye(len(kernels))[evidence.argmax()]
+        weights = priors / priors.sum()
+        for _ in range(_MAX_WEIGHT_STEPS):
+            machine = fit_machine(self.problem, np.tensordot(weights, kernels, 1), self.labels, _COST)
+            duals = duals_by_pair(machine, len(self.labels))
+            norms = np.maximum((kernels @ duals * duals).sum(axis=(1, 2)), 1e-12)
+            previous, weights = weights, np.cbrt(priors * weights**2 * norms)
+            weights /= weights.sum()
+            if np.abs(weights - previous).max() < 0.01:
+                break
         return weights
 
-    def _evidence(self, kernels: np.ndarray) -> np.ndarray:
-        """Each kernel's alignment with the labels between different groups, in standard errors."""
+    def _alignments(self, kernels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How alike each kernel finds rows of different groups that share a label; also in standard errors."""
         targets = self.labels[:, None] == np.unique(self.labels)
         centred_targets = targets - targets.mean(axis=0)
         if self.problem.ordered:
@@ -102,41 +104,22 @@ class KernelSearch:
         units = self.groups if len(np.unique(self.groups)) >= 8 else np.arange(len(self.groups))
         order = np.argsort(units, kind="stable")
         starts = np.unique(units[order], return_index=True)[1]
-        evidence = []
+        sums = []
         for kernel in kernels:
             centre = kernel.mean(axis=0)
             products = ((kernel - centre - centre[:, None] + centre.mean()) * agreement)[np.ix_(order, order)]
             by_pair = np.triu(np.add.reduceat(np.add.reduceat(products, starts), starts, axis=1), 1)
-            evidence.append(by_pair.sum() / (np.linalg.norm(by_pair) or 1))
-        return np.array(evidence)
+            sums.append((by_pair.sum(), np.linalg.norm(by_pair) or 1))
+        alignments, errors = np.transpose(sums)
+        return alignments, alignments / errors
 
-    def _weight_loop(self, kernels: np.ndarray) -> np.ndarray:
-        """Two-norm multiple kernel learning: fit, then weigh each kernel by its part of the margin."""
-        weights = np.full(len(kernels), 1 / len(kernels))
-        for _ in range(_MAX_WEIGHT_STEPS):
-            machine = fit_machine(self.problem, np.tensordot(weights, kernels, 1), self.labels, _COST)
-            duals = duals_by_pair(machine, len(self.labels))
-            norms = np.maximum((kernels @ duals * duals).sum(axis=(1, 2)), 1e-12)
-            previous, weights = weights, np.cbrt(weights**2 * norms)
-            weights /= weights.sum()
-            if np.abs(weights - previous).max() < 0.01:
-                break
-        return weights
-
-    def _loss(self, kernel: np.ndarray) -> float:
-        misses = 1 - self._held_out(kernel, _COST)[1]
-        return float(np.average(misses, weights=_row_weights(self.problem, self.labels)))
-
-    def _held_out(self, kernel: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's prediction by a machine that never saw its group, and the share of its true class."""
-        predicted, right = np.empty_like(self.labels), np.zeros(len(self.labels))
+    def _score(self, kernel: np.ndarray, cost: float) -> float:
+        predicted = np.empty_like(self.labels)
         for training, rest in self.splits:
             if not np.ptp(self.labels[training]):
                 predicted[rest] = self.labels[training[0]]
                 continue
             columns = kernel.take(training, axis=1)
             machine = fit_machine(self.problem, columns[training], self.labels[training], cost)
-            shares = coupled_shares(machine, columns[rest])
-            predicted[rest] = machine.classes_[shares.argmax(axis=1)]
-            right[rest] = (shares * (self.labels[rest, None] == machine.classes_)).sum(axis=1)
-        return predicted, right
+            predicted[rest] = machine.classes_[coupled_shares(machine, columns[rest]).argmax(axis=1)]
+        return objective_score(self.problem, self.labels, predicted)

@@ -14,12 +14,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from callgauge_workers.learners.contract import Problem
 from callgauge_workers.learners.regressions import KernelRidge, LinearRidge
+from callgauge_workers.learners.ridge_path import small_folds
 from callgauge_workers.learning.estimates import balancing_weights
-from callgauge_workers.learning.folds import inner_splits
 from callgauge_workers.learning.preparation import Preparation
 from callgauge_workers.learning.rounding import Rounding
 
-_FOLDS = 20
 _MIN_ROWS = 3
 _MIN_ROWS_TO_WEIGH = 20
 _MAX_KERNEL_ROWS = 3_000
@@ -98,8 +97,7 @@ class Stack(ClassifierMixin, BaseEstimator):
         if not len(preparation.columns):
             return []
         block = preparation.apply(block)
-        splits = inner_splits(labels[present], groups[present], self.problem.seed, _FOLDS)
-        folds = [rest for _, rest in splits]
+        folds = small_folds(groups[present])
         regressions: list[LinearRidge | KernelRidge] = [LinearRidge.fit(block, self.targets_[present], folds)]
         if self.kernels and len(block) <= _MAX_KERNEL_ROWS:
             regressions.append(KernelRidge.fit(block, self.targets_[present], folds))
