@@ -2,6 +2,7 @@ from .export import export_study as export_study
 from .filters import Filters as Filters
 from .home import CallgaugeError as CallgaugeError
 from .home import Home as Home
+from .ingest import draft_study as draft_study
 from .ingest import ingest_study as ingest_study
 from .loose_files import file_features as file_features
 from .privacy.forgetting import forget_person as forget_person
