@@ -12,7 +12,7 @@ from callgauge.ingest.table import Table
 from callgauge.ingest.times import times
 from callgauge_workers.errors import CallgaugeError
 
-# What Mechanical Turk, Prolific, Qualtrics and plain tables call each thing. A new source adds its names here.
+# What Mechanical Turk, Prolific, Qualtrics and plain tables call each thing. A new source adds its own.
 USUAL_COLUMNS = {
     "assignment": ("AssignmentId", "ResponseId", "Submission id"),
     "rater": (

@@ -24,7 +24,7 @@ _COPY_NUMBER = re.compile(r" ?\((\d+)\)$")
 
 
 def list_files(folder: Path) -> list[str]:
-    """Paths from the folder down, without hidden files, spreadsheets' lock files and callgauge's own homes."""
+    """Paths from the folder down, without hidden files, lock files and callgauge's own homes."""
     paths, visited = [], set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()

@@ -31,8 +31,7 @@ class Intake:
         )
         self._seen = {row.stamp: row for row in connection.execute(sound)}
         # One listing, since asking a remote store about each file takes a request each.
-        stored = home.store.fs.find(home.store.locate(recording_path(""))) if self._seen else []
-        self._in_store = {path.rpartition("/")[2] for path in stored}
+        self._in_store = set(home.store.names(recording_path("")) if self._seen else ())
         self._copied: set[str] = set()
         self._new_stamps: dict[str, str] = {}
         self.facts: dict[str, dict[str, Any]] = {}

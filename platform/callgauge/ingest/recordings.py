@@ -147,7 +147,7 @@ def _local_file(folder: Path, name: str, trusted: bool, by_case: dict[str, str])
 
 def _why_absent(name: str, trusted: bool, by_name: locating.FileNames) -> str | None:
     if rivals := by_name.candidates(name):
-        return f"its name does not single out one call and one file ({listed(rivals, 3)}). Give each its own name"
+        return f"its name fits several files or calls ({listed(rivals, 3)}). Give each its own name"
     if locating.is_url(name):
         return None
     if locating.leaves_folder(name) and not trusted:

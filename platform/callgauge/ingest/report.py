@@ -82,4 +82,4 @@ class IngestReport:
         for failure in self.failed_recordings[:limit]:
             yield f"{failure['recording']} (call {failure['call']}): {failure['reason'].rstrip('.')}."
         if len(self.failed_recordings) > limit:
-            yield f"{len(self.failed_recordings) - limit:,} more recordings cannot be used; --json lists them all."
+            yield f"{len(self.failed_recordings) - limit:,} more recordings failed; --json lists them."

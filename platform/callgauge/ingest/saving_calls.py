@@ -84,7 +84,7 @@ def _merged(contents: Contents, old: pd.DataFrame, batch_ids: pd.Series) -> pd.D
     cleared = {"caller", "task", "system_version", "started_at"} & set(contents.call_columns)
     for column in [*cleared, "caller_channel", "extra"]:
         new[column] = new[column].mask(in_table)
-    # Of several workers who claim one call, the first whose work counts may change from one download to the next.
+    # Of several workers who claim one call, a later download may reject the one who was believed.
     pairs = pd.MultiIndex.from_frame(contents.claims[["call", "caller"]])
     contested = pd.MultiIndex.from_arrays([new.index, new["caller"]]).isin(pairs) & claimed["caller"].notna()
     new["caller"] = new["caller"].mask(contested)
@@ -112,7 +112,7 @@ def _caller_channels(
         chosen = chosen.where(new.index.isin(contents.call_names()), new["caller_channel"])
     if (beyond := ((channels > 0) & (chosen >= channels)).fillna(False)).any():
         report.notes.append(
-            f"caller_channel counts from 0, and names a channel that is not there for: {listed(new.index[beyond])}."
+            f"caller_channel counts from 0, and there is no such channel in: {listed(new.index[beyond])}."
         )
     return chosen
 
@@ -127,8 +127,8 @@ def _check_unlisted(contents: Contents, new: pd.DataFrame, is_new: pd.Series, re
     numbers = strays.str.replace(r"^0*(\d+)([.,]0)?$", r"\1", regex=True)
     if (damaged := numbers.isin(as_numbers.index)).any():
         raise CallgaugeError(
-            f"The call {strays[damaged][0]} looks like {as_numbers[[numbers[damaged][0]]].iloc[0]}, after a spreadsheet "
-            "read its id as a number. Restore the ids, or list both calls in calls.csv."
+            f"The call {strays[damaged][0]} looks like {as_numbers[[numbers[damaged][0]]].iloc[0]}, "
+            "after a spreadsheet read its id as a number. Restore the ids, or list both calls in calls.csv."
         )
     if len(contents.calls):
         report.notes.append(

@@ -1,0 +1,98 @@
+import csv
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from callgauge.ingest.cells import seconds
+from callgauge.ingest.settings import StudySettings
+from callgauge.ingest.table import Table, read_table
+from callgauge.ingest.times import times
+from callgauge_workers.errors import CallgaugeError
+
+
+def read(path):
+    table = read_table(path, path.name, ["call_id", "start"])
+    return table.required("call_id").tolist(), seconds(table, table.required("start")).tolist()
+
+
+def column(*texts):
+    table = Table("t.csv", pd.DataFrame({"x": texts}, dtype="str"), ",")
+    return table, table.cells["x"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"call_id,start,note\n007,1.5\nZo\xc3\xab,1200.25,x\n",
+        "sep=;\r\nCall ID;Start\r\n007;1,5\r\n;\r\nZoë;1.200,25\r\n".encode("cp1252"),
+        "Pilot, day 1\n\n CALL_ID \tstart\n007\t1.5\n CALL_ID \tstart\nZoë\t20:00.25\n".encode("utf-16"),
+        '\ufeff"call_id","start",,\n"007","1.5",,\n\n"Zoë","1,200.25",,'.encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "t.csv").write_bytes(content)
+    assert read(tmp_path / "t.csv") == (["007", "Zoë"], [1.5, 1200.25])
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About", "this", "file"])
+    sheet = book.create_sheet()
+    for row in (["Title"], ["call_id", "start"], ["007", 1.5], [12, 3]):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert read(tmp_path / "t.xlsx") == (["007", "12"], [1.5, 3])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("call_id,start\nc1,1,5\n", "row 2: there are more cells"),
+        ('call_id,start\nc1,1\n"c2', "row 3: a quoted cell is not closed"),
+        ("call_id,start,start\nc1,1,2\n", "2 columns named 'start'"),
+        ("call_id,start\nc1,soon\n", "row 2: start 'soon' is not a time"),
+        ("", "is empty"),
+    ],
+)
+def test_a_damaged_table_is_refused_with_the_cause(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(CallgaugeError, match=message):
+        read(tmp_path / "t.csv")
+
+
+@given(
+    st.lists(st.text('ab é,;\t|"\n', min_size=1).map(lambda text: f"x{text}x"), min_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows(
+            [["call_id", "start"], *([text, 1] for text in texts)]
+        )
+    assert read_table(path, path.name, ["call_id", "start"]).required("call_id").tolist() == texts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mon Jul 13 07:05:00 PDT 2020",
+        "2020-07-13T14:05:00.123Z",
+        "2020-07-13 16:05+02:00",
+        "7/13/2020 2:05 PM",
+        "13/07/20 14:05",
+        "13.07.2020 14:05",
+        "1594649100",
+    ],
+)
+def test_times_are_read_as_utc(text):
+    assert times(*column(text), StudySettings(name="s")).tolist() == [pd.Timestamp("2020-07-13 14:05Z")]
+
+
+def test_an_ambiguous_date_needs_the_order():
+    with pytest.raises(CallgaugeError, match="date_order"):
+        times(*column("01/02/2024"), StudySettings(name="s"))
+    assert times(*column("01/02/2024"), StudySettings(name="s", date_order="day-first"))[0].month == 2
