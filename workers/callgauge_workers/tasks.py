@@ -47,6 +47,13 @@ def _run_alone(run: Callable[[], Any]) -> Any:
         return Failed(f"{type(error).__name__}: {error}")
 
 
+def open_file(path: str) -> BinaryIO:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise MediaError(f"it cannot be opened: {error.strerror}") from None
+
+
 def _open_recording(store: Store, sha256: str) -> BinaryIO:
     try:
         return store.open(recording_path(sha256))
@@ -97,11 +104,7 @@ class DescribeFile:
     def run(self) -> Outcome:
         from callgauge_workers.extraction import extract
 
-        try:
-            source = Path(self.path).open("rb")  # noqa: SIM115
-        except OSError as error:
-            raise MediaError(f"it cannot be opened: {error.strerror}") from None
-        with source:
+        with open_file(self.path) as source:
             outcomes = extract(source, {self.feature_set: [Span()]}, CallContext(), channel=self.channel)
         return outcomes[self.feature_set][0]
 

@@ -32,6 +32,9 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
         shown = part.drop(columns=["rubric", "role", "level"])
         shown = shown.loc[:, (shown != "").any()]
         print_table(list(shown.columns), shown.to_numpy().tolist(), text_columns=3)
+    if len(pooled := found.pooled_calls[found.pooled_calls["cell"].isin(found.results["cell"][shown_rows])]):
+        click.echo("\nWhole calls, pooled from their turns' predictions")
+        print_scores(pooled, ["rubric", "role", "features", "learner"])
     if len(found.learning_curve):
         click.echo("\nLearning curve: scores with a share of the training callers")
         curve = found.learning_curve.filter(regex="^(?!.*_interval)").dropna(axis=1, how="all")
@@ -48,6 +51,18 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
     lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]
     lines += _left_out(found, everything)
     click.echo(printable("\n" + "\n".join(lines)))
+
+
+def print_scores(rows: "pd.DataFrame", names: list[str]) -> None:
+    """The main scores, after the columns ``names``."""
+    shown = rows[
+        [*names, "n", "accuracy", "accuracy_interval", "baseline", "harmonic_mean", "qwk", "pearson"]
+    ]
+    shown = shown.dropna(axis=1, how="all").map(
+        lambda value: "{:.3f} to {:.3f}".format(*value) if isinstance(value, list) else value
+    )
+    headings = [name.replace("accuracy_", "95% ").replace("_", " ") for name in shown]
+    print_table(headings, shown.astype(object).to_numpy().tolist(), text_columns=len(names))
 
 
 def _rows_to_show(rows: "pd.DataFrame") -> "pd.Series":

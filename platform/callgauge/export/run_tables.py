@@ -12,12 +12,12 @@ from callgauge.db.tables.runs import cells, examples, features, predictions, run
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
 from callgauge.runs.frozen import load_targets
-from callgauge.runs.labelling import spans_of
 from callgauge.runs.records import list_runs
 from callgauge.runs.results import run_results
 from callgauge.runs.sources import load_sources
 from callgauge.runs.tables import flat_results
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.levels import spans_of
 from callgauge_workers.spans import Span
 from callgauge_workers.store import feature_path
 
@@ -115,7 +115,7 @@ def _features(source: Source, name: str) -> pd.DataFrame:
         recording = call.recording(feature_set.medium)
         # A span that is at two levels, such as a call with no turns, is listed at the last of them.
         levels: dict[Span, str] = {
-            span: level for level in ("exchange", "turn", "call") for span in spans_of(call, level)
+            span: level for level in ("exchange", "turn", "call") for span in spans_of(call.turns, level)
         }
         for span, level in levels.items():
             if recording and (key := call.feature_key(name, feature_set, span)) in cached:

@@ -10,6 +10,7 @@ from callgauge.report.behavior_sections import behavior_sections
 from callgauge.report.grid_sections import grid_sections, learning_curve_section
 from callgauge.report.parts import Entry, Section, Table
 from callgauge.report.study_sections import ratings_section, tasks_section
+from callgauge.report.time_sections import by_time_section
 from callgauge.runs.records import find_run, list_runs
 from callgauge.runs.results import RunResults, run_results
 from callgauge.runs.spec import describe_spec
@@ -29,7 +30,12 @@ def html_report(home: Home, run: int | None = None, *, study: str | None = None)
     else:
         found = run_results(home, run, study=about.name)
         layout = behavior_sections if found.spec["preset"] == "behaviors" else grid_sections
-        sections += [*layout(found), *learning_curve_section(found), _method_section(found)]
+        sections += [
+            *layout(found),
+            *learning_curve_section(found),
+            *by_time_section(home, found),
+            _method_section(found),
+        ]
         subtitle += f". Run {found.run}: {describe_spec(found.spec)}"
         notes = found.notes
     templates = jinja2.Environment(

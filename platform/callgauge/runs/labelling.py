@@ -1,6 +1,5 @@
 """The labelled spans of one rubric, role and level."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -14,30 +13,14 @@ from callgauge.ratings.counted import counts
 from callgauge.ratings.labels import consensus
 from callgauge.runs.planning import Target
 from callgauge.runs.sources import CallSource
+from callgauge_workers.levels import SPEAKER_OF_LEVEL, span_at, spans_of
 from callgauge_workers.spans import Span
-
-_SPEAKER_OF_LEVEL = {"turn": "caller", "exchange": "system"}
 
 
 class Labelled(NamedTuple):
     spans: pd.DataFrame
     """call_id, start, end, label and mean, in an order that does not depend on the database."""
     findings: dict[str, Any]
-
-
-def spans_of(source: CallSource, level: str) -> list[Span]:
-    """A call with no turns counts as one turn."""
-    if level == "call" or (level == "turn" and not source.turns):
-        return [Span()]
-    spoken = (turn for turn in source.turns if turn.speaker == _SPEAKER_OF_LEVEL[level])
-    return list(dict.fromkeys(_span_at(source, level, turn.start, turn.end) for turn in spoken))
-
-
-def _span_at(source: CallSource, level: str, start: float, end: float) -> Span:
-    if level == "turn":
-        return Span(start, end)
-    following = bisect_right(source.turns, start, key=lambda turn: turn.start)
-    return Span(start, source.turns[following].start if following < len(source.turns) else None)
 
 
 def label_spans(
@@ -52,12 +35,13 @@ def label_spans(
         .where(ratings.c.rubric_id == rubric.id, ratings.c.role == role, counts(study_id))
         .order_by(ratings.c.id),
     )
-    given = given[given["speaker"].isna() | (given["speaker"] == _SPEAKER_OF_LEVEL.get(level, ""))]
+    given = given[given["speaker"].isna() | (given["speaker"] == SPEAKER_OF_LEVEL.get(level, ""))]
     # An item is what a rating was given for: a whole call (with no span), or a span of it.
     item_of: dict[tuple[int, Span | None], int] = {}
     given["item"] = [
         item_of.setdefault(
-            (call_id, None if pd.isna(start) else _span_at(sources[call_id], level, start, end)), len(item_of)
+            (call_id, None if pd.isna(start) else span_at(sources[call_id].turns, level, start, end)),
+            len(item_of),
         )
         for call_id, start, end in zip(
             *(given[name].tolist() for name in ("call_id", "start", "end")), strict=True
@@ -88,7 +72,7 @@ def _items_of_spans(
         (call_id, span): item
         for (call_id, rated), item in item_of.items()
         if rated is None
-        for span in spans_of(sources[call_id], level)
+        for span in spans_of(sources[call_id].turns, level)
     }
     found |= {(call_id, span): item for (call_id, span), item in item_of.items() if span is not None}
     for call_id, span in sorted(found, key=lambda key: (sources[key[0]].name, key[1].start, key[1].end or 0)):

@@ -34,6 +34,11 @@ _CURVE = [*TARGET, "features", "learner", "share", "training_spans", "n", "basel
     for score in ("accuracy", "harmonic_mean", "qwk", "pearson")
     for suffix in ("", "_interval")
 ]
+_POOLED = ["n", "callers", "baseline", "recalls", "confusion"] + [
+    f"{score}{suffix}"
+    for score in ("accuracy", "harmonic_mean", "qwk", "pearson")
+    for suffix in ("", "_interval")
+]
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class RunResults:
     spec: dict[str, Any]
     results: pd.DataFrame
     """A row for each cell over all tasks (``task`` is null), and one for each of its tasks."""
+    pooled_calls: pd.DataFrame
+    """For each cell of turns: the scores of whole calls, pooled from their turns' predictions."""
     learning_curve: pd.DataFrame
     """With ``learning_curve``: each cell's scores when trained on a ``share`` of the callers."""
     targets: pd.DataFrame
@@ -75,7 +82,7 @@ def run_results(
                 if cell.status == "done"
                 for scores in _scores_of(connection, cell, of_run[cell.target_id], filters)
             ],
-            columns=[*_COLUMNS, "share", "training_spans"],
+            columns=[*_COLUMNS, "share", "training_spans", "pooled"],
         ).astype(dict.fromkeys(_NUMBERS + _HUMAN, float))
         missing = _left_out(connection, row.id)
         synthetic = find_study(connection, row.study).synthetic
@@ -97,6 +104,7 @@ def run_results(
         row.stale,
         row.spec,
         results,
+        _pooled_calls(scored, results),
         curve[_CURVE].sort_values([*TARGET, "features", "learner", "share"], ignore_index=True),
         described,
         (row.skipped or []) + _skipped_cells(stored, of_run),
@@ -177,6 +185,14 @@ def _judge(results: pd.DataFrame, objective: str) -> pd.DataFrame:
         beats_baseline=p_value < SIGNIFICANCE,
         picked_afterwards=results["cell"].isin(results["cell"][best]),
     )
+
+
+def _pooled_calls(scored: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    named = [*TARGET, "features", "learner", "cell", "picked_afterwards"]
+    pooled = scored.dropna(subset="pooled").set_index("cell")["pooled"]
+    overall = results.loc[results["task"].isna() & results["cell"].isin(pooled.index), named]
+    rows = [row | pooled[row["cell"]] for row in overall.to_dict("records")]
+    return pd.DataFrame(rows, columns=named + _POOLED)
 
 
 def _skipped_cells(stored: Any, of_run: dict[int, StoredTarget]) -> list[dict[str, str]]:

@@ -1,6 +1,7 @@
 """Scores out-of-fold predictions: against the majority baseline, with intervals over whole callers."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from callgauge.plain import plain
 from callgauge.runs.frozen import StoredTarget
 from callgauge.runs.significance import sign_flip_p_value
 from callgauge_workers.learning import metrics
+from callgauge_workers.trained.pooling import pooled_code
 
 RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 100
@@ -23,16 +25,31 @@ def score_cell(
     """Score all tasks together, then each task.
 
     ``spans`` has task, person, fold, label, mean, predicted and expected. With ``shown``, only those
-    rows are scored, though the baselines still come from whole training folds.
+    rows are scored, though the baselines still come from whole training folds. Where calls have several
+    turns (by call_id), the first entry also has the scores of the ``pooled`` calls.
     """
     spans = spans.assign(shown=True if shown is None else shown)
     overall = _majority_of_other_folds(spans, pd.Series(np.nan, index=spans.index))
     parts = [(None, spans.assign(baseline=overall))]
     for task, part in spans.groupby("task"):
         parts.append((task, part.assign(baseline=_majority_of_other_folds(part, overall))))
-    return [
+    scores = [
         {"task": task} | _score(part[part["shown"]], target) for task, part in parts if part["shown"].any()
     ]
+    if scores and target.level == "turn" and spans["call_id"].duplicated().any():
+        scores[0]["pooled"] = _score_pooled_calls(spans, target)
+    return scores
+
+
+def _score_pooled_calls(turns: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
+    """Labels are pooled as predictions are, which gives the call's own where its turns inherited it."""
+    code = partial(pooled_code, ordered=target.ordered)
+    calls = turns.groupby("call_id", sort=False).agg(
+        {"label": code, "predicted": code, "mean": "mean", "expected": "mean"}
+        | dict.fromkeys(("person", "fold", "shown"), "first")
+    )
+    calls["baseline"] = _majority_of_other_folds(calls, pd.Series(np.nan, index=calls.index))
+    return _score(calls[calls["shown"]], target)
 
 
 def _majority_of_other_folds(spans: pd.DataFrame, fallback: pd.Series) -> pd.Series:

@@ -36,7 +36,11 @@ class Extractor(Protocol):
         """Take the next mono float32 samples at 16 kHz, or the next ``media.video.Frame``."""
 
     def finish(self) -> list[Outcome]:
-        """Return one outcome for each span, in the order given."""
+        """Return one outcome for each span, in the order given.
+
+        Live estimation finishes a deep copy of an audio extractor. It asks a video extractor that has no
+        framer again and again, with other spans in its list, so such a one reads them only here.
+        """
 
 
 class Framer(Protocol):

@@ -1,0 +1,81 @@
+"""``predict``."""
+
+from pathlib import Path
+
+import click
+
+from callgauge.cli.bars import progress_bars
+from callgauge.cli.model_output import card_lines
+from callgauge.cli.options import json_option, study_option, workers_option
+from callgauge.cli.output import print_json, print_table, printable
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
+@click.argument("paths", metavar="[PATH...]", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--channel", type=click.IntRange(0), metavar="N", help="The caller's, from 0.  [default: as in training]"
+)
+@click.option(
+    "--every", type=float, metavar="SECONDS", help="Play each file live, with an estimate this often."
+)
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), metavar="F.csv", help="Write the table there."
+)
+@workers_option
+@study_option
+@json_option
+def predict(
+    model_file: Path,
+    paths: tuple[Path, ...],
+    channel: int | None,
+    every: float | None,
+    out: Path | None,
+    workers: int | None,
+    study: str | None,
+    as_json: bool,
+) -> None:
+    """Score recordings with a trained model. A PATH is a file or a folder; no study is needed.
+
+    A file that cannot be used is named and left out. With no PATH, it scores the study's unrated calls, and
+    stores the estimates apart from the ratings.
+    """
+    from callgauge.cluster.connecting import ALL_CORES
+    from callgauge.models.estimate_tables import flat
+    from callgauge.spreadsheet import safe_csv
+    from callgauge_workers.trained.model_file import load_model
+
+    if paths and study:
+        raise click.UsageError("Give recordings or --study, not both.")
+    if not paths and (channel is not None or every is not None):
+        raise click.UsageError("--channel and --every are for recordings. Give at least one PATH.")
+    if out:
+        if out.suffix.lower() != ".csv":
+            raise click.UsageError(f"{out} should end in .csv.")
+        out.parent.mkdir(parents=True, exist_ok=True)
+    model = load_model(model_file)
+    click.echo(printable("\n".join(card_lines(model.card))), err=True)
+    workers = workers or ALL_CORES
+    with progress_bars() as progress:
+        if paths:
+            from callgauge.models.files import predict_files
+
+            found = predict_files(
+                model, paths, channel=channel, every=every, workers=workers, progress=progress
+            )
+        else:
+            from callgauge.home import Home
+            from callgauge.models.unrated import predict_unrated
+
+            found = predict_unrated(Home(), model_file, study=study, workers=workers, progress=progress)
+    if not paths:
+        click.echo(f"Unrated calls whose estimates are now stored: {len(found):,}.", err=True)
+    table = flat(found, model.card.classes)
+    if out:
+        out.write_text(safe_csv(table), encoding="utf-8", errors="replace", newline="")
+        click.echo(f"Wrote {out}.", err=True)
+    if as_json:
+        print_json(found)
+    elif len(table) and not out:
+        table = table.loc[:, (table.notna() & (table != "")).any()]
+        print_table(list(table.columns), table.astype(object).to_numpy().tolist())

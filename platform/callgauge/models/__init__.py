@@ -1,0 +1,1 @@
+"""Training a model on a study, and scoring files and unrated calls with it."""

@@ -1,0 +1,102 @@
+"""A model's rows for spans of a study's calls, through the feature cache."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.cluster.pool import Pool
+from callgauge.home import Home
+from callgauge.progress import Progress
+from callgauge.runs.attributes import attribute_columns
+from callgauge.runs.feature_cache import Need, ensure_features, forget_missing
+from callgauge.runs.sources import CallSource, digest
+from callgauge.studies import Study
+from callgauge_workers.errors import Unavailable
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.features.contract import CallContext, Outcome, Unusable
+from callgauge_workers.spans import Span
+from callgauge_workers.trained.context import usual_readings
+from callgauge_workers.trained.inputs import Inputs
+
+Places = dict[str, str | Unusable]
+"""For each set, where in the store a span's features are, or why it has none."""
+
+
+def readings_of(sets: Sequence[str], calls: Sequence[CallSource], level: str) -> dict[str, list[str]]:
+    contexts = [call.context() for call in calls if call.recording("audio")]
+    reading = [name for name in sets if FEATURE_SETS[name].reads_context and contexts]
+    return {name: usual_readings(name, contexts, level) for name in reading}
+
+
+def place_features(
+    home: Home,
+    inputs: Inputs,
+    sources: Mapping[int, CallSource],
+    spans: Sequence[tuple[int, Span]],
+    pool: Pool,
+    progress: Progress,
+) -> list[Places]:
+    """Extracts what the cache lacks. Each set gets only as much of a call's turns as it had in training."""
+    variants: dict[tuple[int, CallContext], int] = {}
+    given: dict[tuple[int, str], int | Unusable] = {}
+    for call_id in dict.fromkeys(call_id for call_id, _ in spans):
+        for name in inputs.sets:
+            context = inputs.context_for(name, sources[call_id].context())
+            given[call_id, name] = (
+                context
+                if isinstance(context, Unusable)
+                else variants.setdefault((call_id, context), len(variants))
+            )
+    as_trained = {
+        number: replace(sources[call_id], turns=context.turns, transcript=context.transcript)
+        for (call_id, context), number in variants.items()
+    }
+
+    def need(call_id: int, span: Span, name: str) -> Need | Unusable:
+        variant = given[call_id, name]
+        return variant if isinstance(variant, Unusable) else Need(variant, span, name)
+
+    needs = [{name: need(*span, name) for name in inputs.sets} for span in spans]
+    wanted = (each for of_span in needs for each in of_span.values() if isinstance(each, Need))
+    paths = ensure_features(home, as_trained, wanted, pool, progress).paths
+    return [
+        {name: paths[each] if isinstance(each, Need) else each for name, each in row.items()} for row in needs
+    ]
+
+
+def read_features(home: Home, places: Places) -> dict[str, Outcome]:
+    try:
+        return {
+            name: at if isinstance(at, Unusable) else home.store.read_array(at) for name, at in places.items()
+        }
+    except FileNotFoundError:
+        forget_missing(home, (at for at in places.values() if isinstance(at, str)))
+        raise Unavailable(f"Cached features are gone from the store {home.store_url}. Try again.") from None
+
+
+def describe_attributes(table: pd.DataFrame, study: Study) -> list[list[str]]:
+    """A column's name may hold any text of the study's tables, so a model keeps only its digest."""
+    return [[_attribute_of(column, study.attributes), digest(column)] for column in table]
+
+
+def _attribute_of(column: str, names: Sequence[str]) -> str:
+    return max((name for name in names if column == name or column.startswith(f"{name}=")), key=len)
+
+
+def attribute_rows(
+    connection: sa.Connection, study: Study, spans: Sequence[tuple[int, Span]], trained: list[list[str]]
+) -> Iterator[Outcome]:
+    """In the columns that the model was trained on. A text that it never saw is none of those it knows."""
+    names = tuple(dict.fromkeys(name for name, _ in trained))
+    table = attribute_columns(connection, replace(study, attributes=names), spans)
+    by_digest = {digest(column): table[column] for column in table}
+    known = table.notna().T.groupby([_attribute_of(str(column), names) for column in table]).any().T
+    columns = [
+        by_digest.get(column, np.where(known[name] & (column != digest(name)), 0, np.nan))
+        for name, column in trained
+    ]
+    rows = np.column_stack(columns).astype(np.float32)
+    return (row if np.isfinite(row).any() else Unusable("it has no attributes") for row in rows)

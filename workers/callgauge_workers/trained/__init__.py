@@ -1,0 +1,1 @@
+"""Trained models: their file, and their estimates for recordings and for calls that are still going."""

@@ -1,0 +1,110 @@
+"""A trained model, and its estimates."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from callgauge_workers.features.contract import Unusable
+from callgauge_workers.learning.calibration import Calibrator
+from callgauge_workers.learning.fitting import Fitted
+from callgauge_workers.trained.inputs import Inputs, Row, missing_from
+from callgauge_workers.trained.pooling import pooled_code
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a model says of itself, in values that JSON can hold. It names no person and no call."""
+
+    rubric: str
+    role: str
+    level: str
+    classes: list[str]
+    """The text of each code, ascending."""
+    features: str
+    learner: str
+    score: dict[str, Any]
+    """From cross-validation, as in a run's results."""
+    notes: list[str]
+    """Sentences to show wherever the score is shown."""
+    caller_channel: int | None = None
+    """The channel on which the training calls had their caller, if they agreed."""
+    attributes: list[list[str]] = field(default_factory=list)
+    """For each column of ``attributes``: the attribute's name, and a digest of the column's."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: int | str
+    """A point of the scale, or a label. It follows the objective, so it need not be the likeliest."""
+    probabilities: dict[str, float]
+    """Calibrated, by the text of each class."""
+    expected: float | None
+    """The estimated mean of the raters; None for unordered labels."""
+    missing: dict[str, str]
+    """The streams that it was made without, and why."""
+    code: int = field(repr=False)
+    scores: np.ndarray = field(repr=False, compare=False)
+    """The learner's own, by class."""
+
+
+def pattern_of(present: Iterable[bool]) -> str:
+    return "".join("01"[bool(each)] for each in present)
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    inputs: Inputs
+    fitted: Fitted
+    calibrators: dict[str, Calibrator]
+    """By ``pattern_of`` the streams that are present, since a model with fewer should be less sure."""
+    call_calibrators: dict[str, Calibrator]
+    """The same, for calls that are pooled from several spans."""
+
+    def estimate(self, rows: Sequence[Row]) -> list[Estimate | Unusable]:
+        obstacles = [self.inputs.obstacle(row, self.card.learner) for row in rows]
+        usable = [row for row, obstacle in zip(rows, obstacles, strict=True) if obstacle is None]
+        (predicted, expected), scores = self.fitted.assess(self.inputs.matrix(usable, self.fitted.problem))
+        missing = map(missing_from, usable)
+        found = (
+            self._calibrated(self.calibrators, *each)
+            for each in zip(predicted.tolist(), expected.tolist(), scores, missing, strict=True)
+        )
+        return [obstacle or next(found) for obstacle in obstacles]
+
+    def pool(self, spans: Sequence[Estimate | Unusable]) -> Estimate | Unusable:
+        """A call's estimate, from those of its spans in time order."""
+        usable = [span for span in spans if isinstance(span, Estimate)]
+        if len(usable) < 2:
+            why = "it has no exchange" if self.card.level == "exchange" else "it has no turn of the caller"
+            return next(iter(usable or spans), Unusable(why))
+        everywhere = set.intersection(*(set(span.missing) for span in usable))
+        return self._calibrated(
+            self.call_calibrators or self.calibrators,
+            pooled_code((span.code for span in usable), ordered=self.fitted.problem.ordered),
+            float(np.mean([span.expected or 0.0 for span in usable])),
+            np.mean([span.scores for span in usable], axis=0),
+            {stream: why for stream, why in usable[0].missing.items() if stream in everywhere},
+        )
+
+    def _calibrated(
+        self,
+        calibrators: dict[str, Calibrator],
+        code: int,
+        expected: float,
+        scores: np.ndarray,
+        missing: dict[str, str],
+    ) -> Estimate:
+        problem = self.fitted.problem
+        pattern = pattern_of(name not in missing for name, _ in problem.streams)
+        calibrator = calibrators.get(pattern) or calibrators["1" * len(pattern)]
+        return Estimate(
+            code if problem.ordered else self.card.classes[problem.classes.index(code)],
+            dict(zip(self.card.classes, calibrator.probabilities(scores[None])[0].tolist(), strict=True)),
+            expected if problem.ordered else None,
+            missing,
+            code,
+            scores,
+        )
