@@ -37,7 +37,8 @@ def measured(command: list[str], environment: dict[str, str] | None = None) -> F
         process = psutil.Popen(command, env=environment, stdout=output, stderr=errors)
         while not _ends_within(process, 0.25):
             with suppress(psutil.Error, OSError):
-                peaks |= {each.pid: _peak_mb(each) for each in (process, *process.children(recursive=True))}
+                for each in (process, *process.children(recursive=True)):
+                    peaks[each.pid] = max(peaks.get(each.pid, 0), _peak_mb(each))
         seconds = time.perf_counter() - started
         output.seek(0)
         errors.seek(0)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
 
-from callgauge_workers.errors import MediaError, Unavailable
+from callgauge_workers.errors import CallgaugeError, MediaError, Unavailable
 from callgauge_workers.features.contract import CallContext, Outcome, Unusable
 from callgauge_workers.learners.contract import Problem
 from callgauge_workers.learning.splits import Split
@@ -154,7 +154,7 @@ class FitFold:
     blocks: dict[Stream, str]
     split: Split
 
-    def run(self) -> "HeldOut":
+    def run(self) -> "HeldOut | Failed":
         from callgauge_workers.learning.held_out import predict_held_out
 
         store = Store(self.store_url)
@@ -163,6 +163,8 @@ class FitFold:
             blocks = {stream: store.read_array(path) for stream, path in self.blocks.items()}
         except FileNotFoundError:
             raise Unavailable(f"A run's working files are gone from the store {store.url}.") from None
-        return predict_held_out(
-            self.learner, self.problem, blocks, rows, self.split.training(rows), self.split.held_out(rows)
-        )
+        training, held_out = self.split.training(rows), self.split.held_out(rows)
+        try:
+            return predict_held_out(self.learner, self.problem, blocks, rows, training, held_out)
+        except CallgaugeError as refusal:
+            return Failed(str(refusal), retry=False)

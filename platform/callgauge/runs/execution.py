@@ -173,7 +173,9 @@ class _Coordinator:
         for cell, result in (
             cross_validate(self.home, scratch, fitting, self.pool, self.progress) if fitting else ()
         ):
-            if isinstance(result, Failed):
+            if isinstance(result, Failed) and not result.retry:
+                record_no_predictions(self.lease, cell, "skipped", result.reason)
+            elif isinstance(result, Failed):
                 record_no_predictions(self.lease, cell, "failed", result.reason)
                 failures.append(f"{cell.target.title} with {cell.learner}: {result.reason}")
             else:

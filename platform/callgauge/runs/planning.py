@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from callgauge.runs.holdings import Holdings
-from callgauge.runs.presets import PRESETS, dropped_labels
+from callgauge.runs.presets import AUTO_EMBEDDINGS, PRESETS, dropped_labels, narrow
 from callgauge.runs.spec import Spec
 from callgauge.studies import Rubric
 from callgauge_workers.errors import CallgaugeError
@@ -17,7 +17,6 @@ from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream, parse_streams
 from callgauge_workers.pretrained import locate
 
-AUTO_EMBEDDINGS = {"auto": "embedding", "auto-best": "embedding-best"}
 CURVE_SHARES = (0.125, 0.25, 0.5, 0.75)
 MAX_CELLS = 20_000
 
@@ -83,7 +82,6 @@ def plan_run(spec: Spec, holdings: Holdings, *, fetch_models: bool) -> Plan:
 
 
 def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Target, str, str]]:
-    """The preset's grids, in which each setting that the spec gives replaces the preset's own."""
     for learner in spec.learner:
         LEARNERS[learner]
     rubrics = [holdings.study.rubric(name) for name in spec.rubric] or list(holdings.study.rubrics)
@@ -108,14 +106,8 @@ def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Targ
             )
     for (rubric, role), rated in chosen.items():
         grids = list(PRESETS[spec.preset](spec, holdings, rubric, tuple(rated)))
-        # A level that the preset has grids of its own for selects those grids.
-        grids = [grid for grid in grids if set(grid.levels) & set(spec.level)] or grids
-        for grid in grids:
-            levels = [level for level in spec.level if level in grid.levels or not spec.preset] or spec.level
-            features = spec.features if spec.preset and spec.features else grid.features
-            for level, expression, learner in product(
-                levels or grid.levels, features, spec.learner or grid.learners
-            ):
+        for grid in narrow(grids, spec) if spec.preset else grids:
+            for level, expression, learner in product(*grid):
                 yield Target(rubric, role, level), expression, learner
 
 

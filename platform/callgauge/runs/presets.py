@@ -9,6 +9,7 @@ from callgauge.runs.spec import Spec
 from callgauge.studies import Rubric
 
 PAPER_LEARNERS = ("svc", "knn", "tree", "boosting", "adaboost", "forest")
+AUTO_EMBEDDINGS = {"auto": "embedding", "auto-best": "embedding-best"}
 CODEBOOK_SIZES = (4, 8, 16, 32, 64)
 
 
@@ -25,15 +26,14 @@ Preset = Callable[[Spec, Holdings, Rubric, tuple[str, ...]], Iterator[Grid]]
 
 
 def default(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
-    if spec.features:
-        for features in spec.features:
-            yield Grid(rated, (features,), ("auto",) if features.startswith("auto") else PAPER_LEARNERS)
-        return
-    if not spec.learner or "auto" in spec.learner:
-        yield Grid(rated, ("auto",), ("auto",))
-    if spec.learner != ("auto",):
-        usable = [name for name in ("emobase2010", "sift3d", "attributes") if not holdings.lacks(name)]
-        yield Grid(rated, tuple(usable[:1]) or ("emobase2010",), PAPER_LEARNERS)
+    usable = [name for name in ("emobase2010", "sift3d", "attributes") if not holdings.lacks(name)]
+    papers_features = (usable or ["emobase2010"])[0]
+    for features in spec.features or ("auto", papers_features):
+        automatic = features in AUTO_EMBEDDINGS
+        learners = spec.learner or (("auto",) if automatic else PAPER_LEARNERS)
+        if not spec.features:
+            learners = tuple(learner for learner in learners if (learner == "auto") == automatic)
+        yield Grid(spec.level or rated, (features,), learners)
 
 
 def ets(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
@@ -67,6 +67,21 @@ def behaviors(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, 
 
 
 PRESETS: dict[str | None, Preset] = {None: default, "ets": ets, "behaviors": behaviors}
+
+
+def narrow(grids: list[Grid], spec: Spec) -> list[Grid]:
+    """A value that the spec gives picks out the grids that have it; one that none has goes to them all."""
+    for axis, given in zip(Grid._fields, (spec.level, spec.features, spec.learner), strict=True):
+        if given:
+            known = {value for grid in grids for value in getattr(grid, axis)}
+            kept = [
+                tuple(value for value in given if value in getattr(grid, axis) or value not in known)
+                for grid in grids
+            ]
+            grids = [
+                grid._replace(**{axis: values}) for grid, values in zip(grids, kept, strict=True) if values
+            ]
+    return grids
 
 
 def dropped_labels(spec: Spec, rubric: Rubric) -> list[int]:
