@@ -22,7 +22,13 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
     click.echo(printable(f"Run {found.run} of {found.study}"))
     table = readable_table(found)
     shown_rows = _rows_to_show(found.results) | everything
-    table = table[shown_rows]
+    # Where a cell has one task, that task's row only repeats the cell's.
+    repeats = found.results["task"].notna() & (
+        found.results["n"] == found.results.groupby("cell")["n"].transform("max")
+    )
+    table = table[shown_rows & (~repeats | everything)]
+    if found.spec["objective"] != "harmonic_mean" and not everything:
+        table = table.drop(columns="harmonic", errors="ignore")
     for (rubric, role, level), part in (
         table.groupby(["rubric", "role", "level"], sort=False) if len(table) else ()
     ):

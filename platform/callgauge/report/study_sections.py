@@ -80,7 +80,7 @@ def ratings_section(home: Home, study: Study) -> Section:
         mean = "" if pd.isna(row.mean) else f"mean {row.mean:.2f}, "
         wide = len(bars) > 11 or len(bars) * max(map(len, counts)) > 30
         charts[row.role].append(
-            Chart(f"{rated_by(row.rubric, row.role)}: {mean}n = {row.n:,}", bars, row.role, wide)
+            Chart(f"{rated_by(row.rubric, row.role)}\n{mean}n = {row.n:,}", bars, row.role, wide)
         )
 
     columns = {

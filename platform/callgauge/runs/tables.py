@@ -43,12 +43,12 @@ def readable_table(found: RunResults) -> pd.DataFrame:
             "accuracy": text("accuracy", percent),
             "95% interval": text("accuracy_interval", lambda ends: "-".join(map(percent, ends))),
             "baseline": text("baseline", percent),
+            "beaten": text("beats_baseline", lambda beats: "yes" if beats else "no"),
             "human": text("human_accuracy", percent),
             "harmonic": text("harmonic_mean", percent),
             "QWK": text("qwk", hundredths),
             "Pearson": text("pearson", hundredths),
             "human r": text("human_pearson", hundredths),
-            "beats baseline": text("beats_baseline", lambda beats: "yes" if beats else "no"),
             "best": text("picked_afterwards", lambda best: "*" if best else ""),
         }
     )
@@ -66,7 +66,7 @@ def legend(found: RunResults) -> str:
         return "No cell has results."
     return (
         f"Rates are in percent, cross-validated {groupings}. The baseline is the training folds' majority. "
-        "Beating it is a paired test over callers at 5%, corrected for the number of cells."
+        "It counts as beaten by a paired test over callers at 5%, corrected for the number of cells."
     )
 
 
