@@ -5,6 +5,12 @@ from .home import Home as Home
 from .ingest import draft_study as draft_study
 from .ingest import ingest_study as ingest_study
 from .loose_files import file_features as file_features
+from .models.by_time import accuracy_by_time as accuracy_by_time
+from .models.files import predict_files as predict_files
+from .models.live import LiveEstimator as LiveEstimator
+from .models.live import load_model as load_model
+from .models.training import train_model as train_model
+from .models.unrated import predict_unrated as predict_unrated
 from .privacy.forgetting import forget_person as forget_person
 from .privacy.removing import remove_batch as remove_batch
 from .privacy.removing import remove_study as remove_study

@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 100
 _CALLS_NAMED = 20
+_RATES = {
+    "accuracy": "accuracy",
+    "accuracy_interval": "95% interval",
+    "baseline": "baseline",
+    "harmonic_mean": "harmonic",
+}
 
 
 def print_results(found: "RunResults", *, everything: bool = False) -> None:
@@ -60,14 +66,14 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
 
 
 def print_scores(rows: "pd.DataFrame", names: list[str]) -> None:
-    """The main scores, after the columns ``names``."""
-    shown = rows[
-        [*names, "n", "accuracy", "accuracy_interval", "baseline", "harmonic_mean", "qwk", "pearson"]
-    ]
-    shown = shown.dropna(axis=1, how="all").map(
-        lambda value: "{:.3f} to {:.3f}".format(*value) if isinstance(value, list) else value
-    )
-    headings = [name.replace("accuracy_", "95% ").replace("_", " ") for name in shown]
+    """The main scores, with rates in percent, after the columns ``names``."""
+
+    def percent(rates: float | list[float]) -> str:
+        return "-".join(f"{100 * rate:.1f}" for rate in (rates if isinstance(rates, list) else [rates]))
+
+    shown = rows[[*names, "n"]].join(rows[list(_RATES)].map(percent, na_action="ignore"))
+    shown = shown.join(rows[["qwk", "pearson"]]).dropna(axis=1, how="all")
+    headings = [(_RATES | {"qwk": "QWK", "pearson": "Pearson"}).get(name, name) for name in shown]
     print_table(headings, shown.astype(object).to_numpy().tolist(), text_columns=len(names))
 
 
