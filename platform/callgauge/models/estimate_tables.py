@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge_workers.trained.model import Estimate
+from callgauge_workers.trained.model import Card, Estimate
 
 logger = logging.getLogger("callgauge")
 
@@ -42,3 +42,8 @@ def warn_of_missing(estimates: Iterable[Estimate], noun: str) -> None:
             why,
             number,
         )
+
+
+def warn_of_bands(card: Card, sample_rates: Iterable[int], noun: str) -> None:
+    for warning, number in Counter(filter(None, map(card.unfamiliar_band, sample_rates))).items():
+        logger.warning("%s %s at that rate: %d.", warning, noun, number)

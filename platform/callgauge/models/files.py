@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from callgauge.loose_files import find_recordings, run_on_files
-from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_missing
+from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_bands, warn_of_missing
 from callgauge.progress import Progress, no_progress
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features.contract import Unusable
@@ -71,10 +71,14 @@ def predict_files(
         path: DescribeCall(call, model.inputs) if every is None else ReplayCall(call, model, every)
         for path, call in calls.items()
     }
-    done = run_on_files(tasks, workers, client, progress, "Scoring recordings")
-    for path, result in list(done.items()):
+    done, rates = {}, []
+    for path, result in run_on_files(tasks, workers, client, progress, "Scoring recordings").items():
         if isinstance(result, Failed):
-            _warn(path, done.pop(path).reason)
+            _warn(path, result.reason)
+        else:
+            rate, done[path] = result
+            rates.append(rate)
+    warn_of_bands(model.card, rates, "Files")
     table = _whole_calls(model, done) if every is None else _timelines(done)
     if table.empty:
         raise CallgaugeError("No file could be scored.")

@@ -1,6 +1,6 @@
 """A model's rows for spans of a study's calls, through the feature cache."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.cluster.pool import Pool
+from callgauge.db.frames import chunks
+from callgauge.db.tables.studies import recordings
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.runs.attributes import attribute_columns
@@ -29,6 +31,15 @@ def readings_of(sets: Sequence[str], calls: Sequence[CallSource], level: str) ->
     contexts = [call.context() for call in calls if call.recording("audio")]
     reading = [name for name in sets if FEATURE_SETS[name].reads_context and contexts]
     return {name: usual_readings(name, contexts, level) for name in reading}
+
+
+def sample_rates(connection: sa.Connection, calls: Iterable[CallSource]) -> list[int]:
+    """Of each of the calls' recordings of sound."""
+    ids = {audio.id for call in calls if (audio := call.recording("audio"))}
+    query = sa.select(recordings.c.sample_rate)
+    return [
+        rate for chunk in chunks(ids) for rate in connection.scalars(query.where(recordings.c.id.in_(chunk)))
+    ]
 
 
 def place_features(

@@ -15,7 +15,7 @@ from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.runs import runs
 from callgauge.home import Home
 from callgauge.models.choosing import Choice, choose_cell
-from callgauge.models.study_rows import describe_attributes, readings_of
+from callgauge.models.study_rows import describe_attributes, readings_of, sample_rates
 from callgauge.plain import plain
 from callgauge.progress import Progress, no_progress
 from callgauge.runs.attributes import attribute_columns
@@ -25,6 +25,7 @@ from callgauge.runs.sources import CallSource, load_sources
 from callgauge.studies import Study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.spans import SAMPLE_RATE
 from callgauge_workers.trained.inputs import Inputs
 from callgauge_workers.trained.model import Card, Model
 from callgauge_workers.trained.model_file import save_model
@@ -126,6 +127,7 @@ def _card(connection: sa.Connection, choice: Choice, calls: list[CallSource]) ->
     if not result["beats_baseline"]:
         notes.append("In cross-validation it was not clearly better than always giving the commonest answer.")
     channels = {call.channel for call in calls if (audio := call.recording("audio")) and audio.channels > 1}
+    listens = inputs_of(choice.cell, []).sets_of("audio")
     attributes = []
     if Stream((ATTRIBUTES,)) in choice.cell.streams:
         table = attribute_columns(connection, choice.study, load_examples(connection, target).spans)
@@ -141,6 +143,7 @@ def _card(connection: sa.Connection, choice: Choice, calls: list[CallSource]) ->
         notes,
         channels.pop() if len(channels) == 1 else None,
         attributes,
+        sorted({min(rate, SAMPLE_RATE) for rate in sample_rates(connection, calls if listens else ())}),
     )
 
 

@@ -15,8 +15,8 @@ from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls
 from callgauge.home import Home
-from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_missing
-from callgauge.models.study_rows import attribute_rows, place_features, read_features
+from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_bands, warn_of_missing
+from callgauge.models.study_rows import attribute_rows, place_features, read_features, sample_rates
 from callgauge.models.training import record_model
 from callgauge.progress import Progress, no_progress
 from callgauge.ratings.counted import counts
@@ -65,6 +65,7 @@ def predict_unrated(
             detect_missing_turns(home, about.id, pool, progress)
         with home.reading() as connection:
             sources = _unrated(connection, about, loaded.card)
+            warn_of_bands(loaded.card, sample_rates(connection, sources.values()), "Calls")
         of_spans = _estimate_spans(home, about, loaded, sources, pool, progress)
 
     pooled = {call_id: loaded.pool(list(of_spans[call_id].values())) for call_id in sources}

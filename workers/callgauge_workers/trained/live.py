@@ -1,5 +1,6 @@
 """Estimates for a call that is still going."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,8 @@ class LiveEstimator:
         self._lacking = lacking_live(inputs) | dict.fromkeys(unfitted, NEVER_SEEN)
         self._follower = Follower(inputs, [each for each in inputs.streams if each not in self._lacking])
         self._sound = Sound(sample_rate)
+        if warning := self.model.card.unfamiliar_band(sample_rate):
+            logging.getLogger("callgauge").warning(warning)
         self._last_picture = 0.0
         self._open: OpenSpan | None = self._follower.open(0.0)
         self._is_marked = False

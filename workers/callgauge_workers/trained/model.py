@@ -9,6 +9,7 @@ import numpy as np
 from callgauge_workers.features.contract import Unusable
 from callgauge_workers.learning.calibration import Calibrator
 from callgauge_workers.learning.fitting import Fitted
+from callgauge_workers.spans import SAMPLE_RATE
 from callgauge_workers.trained.inputs import Inputs, Row, missing_from
 from callgauge_workers.trained.pooling import pooled_code
 
@@ -32,6 +33,15 @@ class Card:
     """The channel on which the training calls had their caller, if they agreed."""
     attributes: list[list[str]] = field(default_factory=list)
     """For each column of ``attributes``: the attribute's name, and a digest of the column's."""
+    sample_rates: list[int] = field(default_factory=list)
+    """Those of the training calls. All above the rate that features hear count as that."""
+
+    def unfamiliar_band(self, sample_rate: int) -> str | None:
+        """A warning, if sound at that rate has a band that no training call had."""
+        if not (sample_rate and self.sample_rates) or min(sample_rate, SAMPLE_RATE) in self.sample_rates:
+            return None
+        rates = " or ".join(f"{rate:,} Hz{' and up' * (rate == SAMPLE_RATE)}" for rate in self.sample_rates)
+        return f"The model was trained on sound at {rates}, so its score does not hold at {sample_rate:,} Hz."
 
 
 @dataclass(frozen=True)

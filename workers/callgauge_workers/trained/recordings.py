@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +35,7 @@ class LooseCall(NamedTuple):
 class _Opened(NamedTuple):
     media: set[str]
     duration: float
+    sample_rate: int
     channel: int | None
     context: CallContext
     spans: list[Span]
@@ -49,7 +50,7 @@ def _open(call: LooseCall, inputs: Inputs) -> _Opened:
     media = {medium for medium, has in (("audio", info.channels), ("video", info.has_video)) if has}
     # With no turn of the right speaker, the file may be a clip of one turn or exchange.
     spans = spans_of(turns, inputs.level) or [Span()]
-    return _Opened(media, info.duration, channel, context, spans)
+    return _Opened(media, info.duration, info.sample_rate, channel, context, spans)
 
 
 def _transcript(recording: Path) -> str | None:
@@ -62,12 +63,12 @@ def _transcript(recording: Path) -> str | None:
 
 @dataclass(frozen=True)
 class DescribeCall:
-    """Returns the row of each of the file's spans."""
+    """Returns the file's sample rate, and the row of each of its spans."""
 
     call: LooseCall
     inputs: Inputs
 
-    def run(self) -> dict[Span, Row]:
+    def run(self) -> tuple[int, dict[Span, Row]]:
         opened = _open(self.call, self.inputs)
         found: dict[str, list[Outcome]] = {}
         passes: dict[tuple[str, CallContext], list[str]] = defaultdict(list)
@@ -84,7 +85,7 @@ class DescribeCall:
             with open_file(self.call.path) as source:
                 wanted = dict.fromkeys(names, opened.spans)
                 found |= extract(source, wanted, context, channel=opened.channel, refuse_two_parties=True)
-        return {
+        return opened.sample_rate, {
             span: self.inputs.row({name: outcomes[index] for name, outcomes in found.items()})
             for index, span in enumerate(opened.spans)
         }
@@ -92,15 +93,16 @@ class DescribeCall:
 
 @dataclass(frozen=True)
 class ReplayCall:
-    """Plays the file to a live estimator. Returns the call's estimate by time, the last at its end."""
+    """Plays the file to a live estimator. Returns its sample rate, and the call's estimate by time."""
 
     call: LooseCall
     model: Model
     every: float
 
-    def run(self) -> dict[float, Estimate | None]:
+    def run(self) -> tuple[int, dict[float, Estimate | None]]:
         opened = _open(self.call, self.model.inputs)
-        live = LiveEstimator(self.model)
+        # It is fed at 16 kHz whatever the file's rate, which is what a warning should be about.
+        live = LiveEstimator(replace(self.model, card=replace(self.model.card, sample_rates=[])))
         # At one instant, a span ends before the next one starts.
         marks = sorted(
             [(span.end, "end") for span in opened.spans if span.end is not None]
@@ -117,7 +119,7 @@ class ReplayCall:
             if not player.play_until(moment):
                 break
             timeline[moment] = live.call_estimate() if is_counting else None
-        return timeline | {round(min(opened.duration, moment), 6): live.call_estimate()}
+        return opened.sample_rate, timeline | {round(min(opened.duration, moment), 6): live.call_estimate()}
 
 
 class _Player:
