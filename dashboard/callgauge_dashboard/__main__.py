@@ -4,17 +4,22 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
 
+from callgauge.ratings.distributions import rating_distributions
+from callgauge.studies import study_names
 from callgauge.uploads.staging import LARGEST_FILE_MB
 from callgauge_dashboard.app import apologise, show_app
 from callgauge_dashboard.gate import Gate
 from callgauge_dashboard.recordings import RECORDING_ROUTE
 from callgauge_dashboard.theme import THEME
+from callgauge_dashboard.view import the_home
+from callgauge_workers.errors import CallgaugeError
 
 # Given to Streamlit directly, so that no configuration file or variable on the machine loosens them.
 _SETTINGS: dict[str, Any] = {
@@ -44,8 +49,18 @@ def _stop_with_launcher() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
+def _read_ahead() -> None:
+    """While the browser starts, so that the first page of a large study need not wait for its ratings."""
+    with suppress(CallgaugeError):
+        with the_home().reading() as connection:
+            first = study_names(connection)[:1]
+        for study in first:
+            rating_distributions(the_home(), study=study)
+
+
 def main(host: str, port: str, *public_hosts: str) -> None:
     threading.Thread(target=_stop_with_launcher, daemon=True).start()
+    threading.Thread(target=_read_ahead, daemon=True).start()
     names = public_hosts or (host, "localhost", "127.0.0.1", "::1")
     app = st.App(
         partial(show_app, bool(public_hosts)),

@@ -35,6 +35,8 @@ _LOGO = source("logo.svg")
 
 
 def show_app(behind_proxy: bool) -> None:
+    # First, so that an answer given just before leaving the page is saved whatever follows.
+    rate.send_answers()
     st.set_page_config(page_icon=source("icon.svg"), layout="wide", initial_sidebar_state=260)
     st.html(_STYLE)
     st.logo(_LOGO, icon_image=source("icon.svg"))
@@ -52,8 +54,6 @@ def show_app(behind_proxy: bool) -> None:
         )
         for page in _PAGES
     ]
-    # First, so that an answer given just before leaving the page is saved whatever follows.
-    rate.send_answers()
     chosen = st.navigation(pages, expanded=True)
     with explained():
         # Outside any page, which is what keeps these widgets and their URL parameters across pages.

@@ -1,12 +1,14 @@
 """The pieces that charts share. They are plain Vega-Lite: Altair's checks cost more than a page may take."""
 
+import json
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from callgauge_dashboard.theme import NEUTRAL, ROLE_COLOURS, ROLE_SHAPES
+from callgauge_dashboard.theme import INK, ROLE_COLOURS, ROLE_SHAPES
 from callgauge_dashboard.wording import ROLES
 
 Spec = dict[str, Any]
@@ -15,29 +17,46 @@ MOST_ROWS = 24
 
 _CONFIG = {
     "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelLimit": 340, "titlePadding": 10},
-    "legend": {"orient": "top", "title": None, "labelFontSize": 13, "labelLimit": 340, "columnPadding": 18},
+    "legend": {
+        "orient": "top",
+        "title": None,
+        "labelFontSize": 13,
+        "labelLimit": 340,
+        "columnPadding": 18,
+        "symbolOpacity": 1,
+        "offset": 12,
+    },
     "header": {"labelFontSize": 13, "labelFontWeight": 600, "title": None},
 }
+_LETTER_PIXELS = 6.5
+_PADDING = {"left": 8, "right": 4, "top": 4, "bottom": 4}
 
 
 def draw(frame: pd.DataFrame, spec: Spec, description: str, *, height: int | None = None) -> None:
     """``height`` is that of the plot, without its axes and legend. A chart of panels sets its own sizes."""
     sizes = {"height": height, "autosize": {"type": "fit-x", "contains": "padding"}} if height else {}
     st.vega_lite_chart(
-        frame, spec | sizes | {"config": _CONFIG}, width="stretch" if height else "content", alt=description
+        frame,
+        spec | sizes | {"config": _CONFIG, "padding": _PADDING},
+        width="stretch" if height else "content",
+        alt=description,
     )
 
 
 def names_on_axis(field: str, order: Iterable[str], **axis: Any) -> Spec:
-    domain = list(dict.fromkeys(order))
+    domain, axis = list(dict.fromkeys(order)), axis | {"labelFlush": False}
     return {"field": field, "type": "nominal", "scale": {"domain": domain}, "title": None, "axis": axis}
 
 
 def names_across(field: str, order: Iterable[str], room: int = 800) -> Spec:
-    """Level if the names fit in ``room`` pixels, and slanted if not."""
+    """Wrapped to share ``room`` pixels, or slanted if single words are too long for that."""
     names = list(dict.fromkeys(order))
-    fits = len(names) * (max(map(len, names)) * 6.5 + 4) < room
-    return names_on_axis(field, names, labelAngle=0 if fits else -35, labelOverlap=len(names) > 40)
+    letters = max(int((room / len(names) - 4) / _LETTER_PIXELS), 1)
+    lines = [textwrap.wrap(name, letters, break_long_words=False) for name in names]
+    if any(len(each) > 4 or max(map(len, each), default=0) > letters for each in lines):
+        return names_on_axis(field, names, labelAngle=-35, labelOverlap=len(names) > 40)
+    wrapped = f"{json.dumps(lines)}[indexof({json.dumps(names)}, datum.value)]"
+    return names_on_axis(field, names, labelAngle=0, labelExpr=wrapped)
 
 
 def numbers_on_axis(
@@ -84,7 +103,7 @@ def dots_with_intervals(along: str, value: Spec, look: dict[str, Spec]) -> list[
 def counted_bars(frame: pd.DataFrame, colour: str, axis_title: str, form: str, description: str) -> None:
     """A bar for each ``name``, as long as its ``value``, which is also written beside it."""
     reach = [min(frame["value"].min(), 0), max(frame["value"].max() * 1.12, 1e-3)]
-    written = {"type": "text", "align": "left", "dx": 6, "fontSize": 13, "color": NEUTRAL}
+    written = {"type": "text", "align": "left", "dx": 6, "fontSize": 13, "color": INK}
     spec = {
         "encoding": {
             "y": names_on_axis("name", frame["name"]),

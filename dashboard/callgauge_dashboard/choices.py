@@ -30,6 +30,6 @@ def say_no_ratings(view: View) -> None:
 def say_how_to_add_recordings() -> None:
     say(
         "Upload the batch file together with its recordings on the Runs page. Or run "
-        "`callgauge ingest FOLDER --recordings DIR`, or `callgauge ingest FOLDER --fetch` if the batch has URLs.",
+        "`callgauge ingest FOLDER --recordings DIR`, or add --fetch if the batch has their URLs.",
         "next",
     )

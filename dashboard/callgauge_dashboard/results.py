@@ -7,8 +7,9 @@ import pandas as pd
 from callgauge.filters import Filters
 from callgauge.home import Home
 from callgauge.runs.results import RunResults, cell_results, run_results
+from callgauge.runs.spec import describe_spec
 from callgauge_dashboard.view import View
-from callgauge_dashboard.wording import LEVELS, capital, features_name, learner_name, title, who
+from callgauge_dashboard.wording import LEVELS, capital, features_name, learner_name, title, who, words
 
 
 def results_of(view: View, run: int) -> RunResults:
@@ -23,10 +24,29 @@ def filtered_cell(view: View, run: int, cell: int) -> pd.DataFrame:
     return view.ask_of_run(cell_rows, run, cell, filters=view.filters)
 
 
+def settings_in_words(spec: dict[str, Any]) -> str:
+    return words(describe_spec(spec)).replace(" True", "")
+
+
 def target_name(row: Any) -> str:
     return f"{title(row.rubric)}, by {who(row.role)}" + (
         "" if row.level == "call" else f" ({LEVELS[row.level]})"
     )
+
+
+def plain_notes(found: RunResults, about: Any = None) -> list[str]:
+    """The run's notes, with its rubrics named in words. ``about`` a row of results, only those that apply."""
+    names = {
+        f"{row.rubric} ({row.role}, {row.level})": target_name(row) for row in found.targets.itertuples()
+    }
+    notes = []
+    for note in found.notes:
+        named = [name for name in names if name in note]
+        if not named or about is None or target_name(about) in map(names.get, named):
+            for name in sorted(named, key=len, reverse=True):
+                note = note.replace(f"{name}, ", f"{names[name]}; ").replace(name, names[name])
+            notes.append(note)
+    return notes
 
 
 def model_name(row: Any) -> str:

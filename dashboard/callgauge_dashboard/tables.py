@@ -21,7 +21,7 @@ Columns = Mapping[str, str | tuple[str, str]]
 def show_table(
     name: str, frame: pd.DataFrame, columns: Columns, *, pick: str | None = None, download: bool = True
 ) -> str | None:
-    """Columns with nothing in them are left out. Returns the ``pick`` column of a row that was just clicked."""
+    """Empty columns are left out. Returns the ``pick`` column of a row that was just clicked."""
     headings = {
         column: (heading, "") if isinstance(heading, str) else heading
         for column, heading in columns.items()

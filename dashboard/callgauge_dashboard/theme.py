@@ -4,7 +4,6 @@ ROLE_COLOURS = {"caller": "#2b83c9", "expert": "#e69f00", "crowd": "#1fa187"}
 ROLE_SHAPES = {"caller": "circle", "expert": "square", "crowd": "triangle-up"}
 MODEL = "#9166dc"
 NEUTRAL = "#8b919c"
-FLAGGED = "#d55e00"
 INK = "currentColor"
 """The colour of the page's text."""
 

@@ -33,7 +33,7 @@ class View:
         return self.filters != EVERY_CALL
 
     def ask(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
-        """Call a function of the platform with the home, study and filters. Answers last until data changes."""
+        """Call the platform with the home, study and filters. An answer is kept until the study changes."""
         return self.ask_unfiltered(question, *arguments, filters=self.filters, **options)
 
     def ask_unfiltered(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:

@@ -12,6 +12,7 @@ NOTHING = "\N{EN DASH}"
 ALL_TASKS = "All tasks"
 ROLES = {"caller": "Callers", "expert": "Experts", "crowd": "Crowd workers"}
 LEVELS = {"call": "whole calls", "turn": "caller turns", "exchange": "exchanges"}
+UNITS = LEVELS | {"call": "calls"}
 _LEARNERS = {
     "svc": "linear SVM",
     "knn": "nearest neighbours",
@@ -62,7 +63,7 @@ def features_name(features: str) -> str:
 def answer_names(rubric: Rubric) -> dict[int, str]:
     """Each code's text: a label, a point, or a point with its word."""
     if rubric.ordered and rubric.labels:
-        return {code: f"{code} {word}" for code, word in zip(rubric.classes, rubric.labels, strict=True)}
+        return {code: f"{code}: {word}" for code, word in zip(rubric.classes, rubric.labels, strict=True)}
     return rubric.classes
 
 
@@ -70,7 +71,7 @@ def on_scale(mean: float, rubric: Rubric) -> str:
     return (
         f"{mean:.1f} out of {rubric.high}"
         if rubric.low in (0, 1)
-        else f"{mean:.1f} ({rubric.low} to {rubric.high})"
+        else f"{mean:.1f} on a scale of {rubric.low} to {rubric.high}"
     )
 
 
@@ -91,7 +92,7 @@ def formatted(value: Any, form: str) -> str:
 
 
 def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
+    minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}:{rest:02}"
 
 

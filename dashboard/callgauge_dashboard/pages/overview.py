@@ -55,9 +55,13 @@ def show(view: View) -> None:
 def _best_and_worst(view: View, means: pd.DataFrame) -> str:
     scales = means[means["label"].isna()]
     of_any = scales if len(scales) else means
-    role = next(role for role in ROLES if role in set(of_any["role"]))
-    rows = list(of_any[of_any["role"] == role].itertuples())
-    if scales.empty:
+    by_role = [list(of_any[of_any["role"] == role].itertuples()) for role in ROLES]
+    return " ".join([_view_of_role(view, rows) for rows in by_role if rows][:2])
+
+
+def _view_of_role(view: View, rows: list[Any]) -> str:
+    role = rows[0].role
+    if pd.notna(rows[0].label):
         top = max((row for row in rows if row.rubric == rows[0].rubric), key=lambda row: row.mean)
         return (
             f"Asked about {words(top.rubric)}, {who(role)} most often answer “{top.label}” ({top.mean:.0%})."
@@ -76,8 +80,8 @@ def _best_and_worst(view: View, means: pd.DataFrame) -> str:
         return f"{ROLES[role]} rate {words(best.rubric)} {score(best)} on average."
     apart = place(best, best.low) > place(worst, worst.high)
     return (
-        f"{ROLES[role]} rate {words(best.rubric)} highest, at {score(best)}, and {words(worst.rubric)} "
-        f"lowest, at {score(worst)}.{'' if apart else ' The gap is small enough to be chance.'}"
+        f"{ROLES[role]} rate {words(best.rubric)} highest ({score(best)}) and {words(worst.rubric)} "
+        f"lowest ({score(worst)}){'' if apart else ', though that order is uncertain'}."
     )
 
 
@@ -115,7 +119,7 @@ def _chart_means(view: View, means: pd.DataFrame) -> None:
         }
         height = len(order) * (16 + 10 * rows["role"].nunique())
         charts.draw(rows[rows["name"].isin(order)], spec, "Average rating of each rubric", height=height)
-    say("Lines are 95% intervals: where the average would probably lie with many more callers.", "aside")
+    say("Lines are 95% intervals: where the average would probably lie with many more calls.", "aside")
 
 
 def _show_change(view: View, means: pd.DataFrame) -> None:

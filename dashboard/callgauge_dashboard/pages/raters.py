@@ -12,7 +12,7 @@ from callgauge_dashboard.choices import CHOICE_WIDTH, say_no_ratings
 from callgauge_dashboard.paging import page_of
 from callgauge_dashboard.tables import offer_download, show_table
 from callgauge_dashboard.text import explained, say, show_facts
-from callgauge_dashboard.theme import FLAGGED
+from callgauge_dashboard.theme import NEUTRAL
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import capital, count, formatted, joined
 
@@ -41,10 +41,10 @@ def show(view: View) -> None:
     if flagged.any():
         raised = raters.loc[flagged, "flags"].explode().map(FLAGS).map(capital).value_counts()
         bars = pd.DataFrame({"name": raised.index, "value": raised.to_numpy()})
-        charts.counted_bars(bars, FLAGGED, "Raters with this flag", ",", "Raters with each flag")
+        charts.counted_bars(bars, NEUTRAL, "Raters with this flag", ",", "Raters with each flag")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sought = st.text_input("Find a rater", icon=":material/search:", width=CHOICE_WIDTH).strip()
-        only = st.segmented_control("Show", ["All", "Flagged", "Excluded"], default="All", required=True)
+        only = st.selectbox("Show", ["All", "Flagged", "Excluded"], width=CHOICE_WIDTH)
     listed = raters[{"Flagged": flagged, "Excluded": raters["excluded"]}.get(only, slice(None))]
     if sought:
         listed = listed[listed["rater"].str.contains(sought, case=False, regex=False)]
@@ -82,6 +82,7 @@ def _list(listed: pd.DataFrame, listing: object) -> str | None:
         )
         columns = {"rater": "Rater", "role": "Role", "status": "Status", "flags": "Flags"}
         figures = {name: _FIGURES[name] for name in ("ratings", "correlation", "bias")}
+        say("Choose a rater to see the figures behind the flags, and to exclude or restore them.", "aside")
         picked = show_table("Raters", shown, columns | figures, pick="rater", download=False)
     offer_download("Raters", listed, "Download every figure as CSV")
     return picked

@@ -1,5 +1,6 @@
 """How each rubric was answered, by whom, and whether raters agree."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -83,11 +84,11 @@ def _chart_shares(rubric: Rubric, shares: pd.DataFrame) -> None:
     shares = shares.assign(who=shares["role"].map(ROLES), answer=shares["value"].map(names))
     look = charts.by_role(shares["role"])
 
-    def bars(room: int) -> charts.Spec:
+    def bars(field: str, order: Iterable[str], room: int) -> charts.Spec:
         return {
             "mark": {"type": "bar", "cornerRadiusEnd": 2},
             "encoding": {
-                "x": charts.names_across("answer", names.values(), room),
+                "x": charts.names_across(field, order, room),
                 "xOffset": look["offset"],
                 "y": charts.numbers_on_axis("share", None, format=".0%", tickCount=4),
                 "color": look["color"],
@@ -97,13 +98,13 @@ def _chart_shares(rubric: Rubric, shares: pd.DataFrame) -> None:
             },
         }
 
-    spec = bars(800)
+    spec = bars("answer", names.values(), 800)
     spec["encoding"]["y"]["title"] = "Share of ratings"
     charts.draw(shares[shares["task"].isna()], spec, "How often each answer was given", height=190)
     tasks = shares.groupby("task")["n"].sum().nlargest(charts.MOST_ROWS // 2).index
     if len(tasks) > 1:
-        across, width = (4, 190) if sum(map(len, names.values())) < 16 else (2, 400)
-        panel = bars(width) | {"width": width, "height": 100}
+        across, width = (4, 190) if sum(map(len, names)) < 16 else (2, 400)
+        panel = bars("value", names, width) | {"width": width, "height": 100}
         panel["encoding"]["color"] = look["color"] | {"legend": None}
         panels = {
             "facet": {"field": "task", "type": "nominal", "header": {"labelLimit": width}},
@@ -123,13 +124,15 @@ def _tabulate(rubric: Rubric, given: pd.DataFrame) -> None:
         "n": ("Ratings", ","),
         "mean": ("Average", ".2f"),
     }
-    table = given.assign(task=given["task"].fillna(ALL_TASKS), who=given["role"].map(ROLES))
+    table = given.assign(who=given["role"].map(ROLES))
+    if given["task"].notna().any():
+        table["task"] = given["task"].fillna(ALL_TASKS)
     if len(rubric.classes) <= _MOST_ANSWER_COLUMNS:
         for code, name in answer_names(rubric).items():
             table[f"share {code}"] = [
                 row.counts.get(rubric.classes[code], 0) / row.n for row in given.itertuples()
             ]
-            columns[f"share {code}"] = (f"Gave {name}" if rubric.ordered else name, ".0%")
+            columns[f"share {code}"] = (f"Gave {code}" if rubric.ordered else name, ".0%")
     show_table("Ratings", table, columns)
 
 
@@ -154,7 +157,7 @@ def _show_agreement(rubric: Rubric, table: pd.DataFrame) -> None:
         for row in table[table["rubric"] == rubric.name].itertuples()
     ]
     unknown = (
-        f"No call has two ratings of {words(rubric.name)} from the same kind of rater, so agreement is unknown. "
+        f"Agreement on {words(rubric.name)} is unknown: no call has two ratings from one kind of rater. "
         "Have two experts rate the first calls on the Rate page."
     )
     say(" ".join(found) or unknown, "finding")
@@ -174,7 +177,7 @@ def _show_agreement(rubric: Rubric, table: pd.DataFrame) -> None:
             "name": "Rubric",
             "who": "Rated by",
             "verdict": "Agreement",
-            "items": ("Calls or turns rated twice or more", ","),
+            "items": ("Rated twice or more", ","),
             "raters": ("Raters", ","),
             "krippendorff_alpha": ("Krippendorff's alpha", ".3f"),
             "fleiss_kappa": ("Fleiss' kappa", ".3f"),

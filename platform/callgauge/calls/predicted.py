@@ -28,11 +28,11 @@ def latest_runs(home: Home, *, study: str | None = None) -> dict[tuple[str, str]
 
 
 def held_out_predictions(connection: sa.Connection, cell: int) -> pd.DataFrame:
-    """The ``call_id``, ``predicted`` code and ``expected`` value of each span that a cell scored."""
-    query = sa.select(examples.c.call_id, predictions.c.predicted, predictions.c.expected)
+    """The ``call_id``, ``predicted`` code and ``expected`` value of a cell's spans, in time order."""
+    query = sa.select(examples.c.id, examples.c.call_id, predictions.c.predicted, predictions.c.expected)
     return read_columns(
         connection, query.join_from(predictions, examples).where(predictions.c.cell_id == cell)
-    )
+    ).sort_values("id")
 
 
 def call_predictions(home: Home, call_id: int, of_cells: Sequence[int]) -> pd.DataFrame:

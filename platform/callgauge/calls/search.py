@@ -18,6 +18,7 @@ from callgauge.ratings.grouped import group_means
 from callgauge.ratings.labels import vote_table, winning_columns
 from callgauge.ratings.snapshot import Selection, select_ratings
 from callgauge.studies import Rubric, find_study
+from callgauge_workers.trained.pooling import pooled_code
 
 
 class Order(NamedTuple):
@@ -49,7 +50,7 @@ def search_calls(
     study: str | None = None,
     filters: Filters = EVERY_CALL,
 ) -> CallList:
-    """The calls with ``text`` in their id, caller, task or transcript. Those with no value to sort by come last.
+    """The calls with ``text`` in their id, caller, task or transcript. Those with no value come last.
 
     ``cell`` is the cell whose predictions to use. Calls that nobody rated take their stored estimates.
     """
@@ -85,7 +86,7 @@ def search_calls(
 
 
 def describe_calls(home: Home, listed: pd.DataFrame) -> pd.DataFrame:
-    """Adds the ``call`` (its name), ``task``, ``system_version``, ``started_at`` and ``seconds`` to a few rows."""
+    """Adds ``call`` (its id), ``task``, ``system_version``, ``started_at`` and ``seconds`` to a few rows."""
     recorded = calls.outerjoin(
         recordings, recordings.c.id == sa.func.coalesce(calls.c.recording_id, calls.c.video_id)
     )
@@ -140,6 +141,10 @@ def _predictions(
     said = said[~said["call_id"].isin(rated)]
     if cell is not None:
         held_out = held_out_predictions(connection, cell).assign(estimated=False)
+        if not rubric.ordered and not held_out["call_id"].is_unique:
+            held_out["predicted"] = held_out.groupby("call_id")["predicted"].transform(
+                pooled_code, ordered=False
+            )
         said = pd.concat([held_out, said[~said["call_id"].isin(held_out["call_id"])]])
     # The rubric may have been changed since.
     return said[said["predicted"].isin(list(rubric.classes))]
@@ -153,7 +158,7 @@ def _by_call(
     size: int,
     label: int | None,
 ) -> pd.DataFrame:
-    """For each call: the ``code`` that its answers add up to, the value ``shown``, and a ``key`` to sort by."""
+    """For each call: the ``code`` that its answers add up to, the value ``shown``, and a sort ``key``."""
     votes = vote_table(at, codes, rubric)
     winners = winning_columns(votes, rubric.ordered)
     code = (

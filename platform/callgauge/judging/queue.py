@@ -108,7 +108,7 @@ def _ratable_calls(
 def _calibration_set(
     connection: sa.Connection, study: Study, speaker: str | None, ratable: pd.DataFrame
 ) -> list[int]:
-    """A fixed draw from each task in turn. Once rated here a call keeps its place, whatever is added later."""
+    """A fixed draw from each task in turn. Once rated here a call keeps its place, whatever is added."""
     rated_here = read_columns(
         connection,
         sa.select(ratings.c.id, ratings.c.call_id).where(

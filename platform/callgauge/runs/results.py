@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from callgauge.db.columns import read_columns
 from callgauge.db.frames import read_frame
 from callgauge.db.tables.runs import cells, examples, left_out, predictions, targets
 from callgauge.db.tables.studies import calls
@@ -140,10 +141,10 @@ def cell_results(home: Home, found: RunResults, cell: int, filters: Filters) -> 
 
 def cell_predictions(connection: sa.Connection, cell_id: int, filters: Filters = EVERY_CALL) -> pd.DataFrame:
     """A cell's spans with their labels and predictions; ``shown`` says whether each passes the filters."""
-    shown = sa.func.coalesce(sa.and_(sa.true(), *filters.conditions()), False).label("shown")
+    shown = sa.case((sa.and_(sa.true(), *filters.conditions()), 1), else_=0).label("shown")
     query = sa.select(examples, predictions.c.predicted, predictions.c.expected, shown)
     query = query.select_from(predictions.join(examples).join(calls)).where(predictions.c.cell_id == cell_id)
-    return read_frame(connection, query.order_by(predictions.c.example_id))
+    return read_columns(connection, query).astype({"shown": bool}).sort_values("id", ignore_index=True)
 
 
 def _scores_of(

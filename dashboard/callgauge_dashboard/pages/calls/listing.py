@@ -137,7 +137,7 @@ def _provenance(found: CallList, predictor: Predictor | None) -> list[str]:
             else "does not clearly beat guessing, so do not rely on it"
         )
         notes = [
-            f"Predictions are from run {predictor.run} ({model_name(result)}), which {worth}.",
+            f"Predictions are from run {predictor.run}. {model_name(result)}: it {worth}.",
             *predictor.notes,
         ]
     if found.calls["estimated"].any():
@@ -155,12 +155,14 @@ def _tabulate(rows: pd.DataFrame, rubric: Rubric | None, role: str) -> str | Non
             rows.assign(**{name: rows[name].map(rubric.classes) for name in ("rated", "predicted")}),
         )
     rows = rows.assign(
+        # Where a call is named by its recording's URL, only the end tells one from another.
+        short=rows["call"].str.replace(r"^https?://[^?]*/(?=[^/?])", "\N{HORIZONTAL ELLIPSIS}/", regex=True),
         length=rows["seconds"].map(clock, na_action="ignore"),
         estimate=rows["predicted"].where(rows["estimated"]),
         predicted=rows["predicted"].mask(rows["estimated"]),
     )
     columns: dict[str, Any] = {
-        "call": "Call",
+        "short": "Call",
         "task": "Task",
         "system_version": "Version",
         "started_at": ("Date", "%Y-%m-%d"),

@@ -66,10 +66,10 @@ def _summary(call: Call, given: pd.DataFrame) -> str:
     lasts = f" lasts {clock(call.duration)} and" if call.duration else ""
     counted = given[given["excluded"].isna()]
     if counted.empty:
-        return f"Call {call.name}{lasts} has no rating that counts."
+        return f"The call “{call.name}”{lasts} has no rating that counts."
     raters = counted.groupby("role")["rater"].nunique()
     people = [count(raters[role], who(role).removesuffix("s")) for role in ROLES if role in raters]
-    return f"Call {call.name}{lasts} was rated by {joined(people)}."
+    return f"The call “{call.name}”{lasts} was rated by {joined(people)}."
 
 
 def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
@@ -102,15 +102,19 @@ def _part(call: Call, row: Any) -> str:
     return f"From {clock(row.start)}" if at is None else f"Turn {at + 1}"
 
 
+def _answers(values: pd.Series) -> str:
+    """The commonest first."""
+    tally = values.value_counts()
+    return ", ".join(f"{value} ({times} times)" if times > 1 else value for value, times in tally.items())
+
+
 def _remarks(call: Call, given: pd.DataFrame, predicted: pd.DataFrame) -> dict[int, list[str]]:
     remarks = defaultdict(list)
     for verb, rows in (("Rated", given[given["excluded"].isna()]), ("Predicted", predicted)):
         for (speaker, start), of_turn in rows.groupby(["speaker", "start"]):
             if (at := _turn_at(call, speaker, start)) is not None:
                 answers = of_turn.groupby("rubric", sort=False)["value"]
-                said = "; ".join(
-                    f"{words(rubric)} {', '.join(map(str, values))}" for rubric, values in answers
-                )
+                said = "; ".join(f"{words(rubric)} {_answers(values)}" for rubric, values in answers)
                 remarks[at].append(f"{verb}: {said}")
     return remarks
 
@@ -125,7 +129,7 @@ def _tabulate_ratings(call: Call, given: pd.DataFrame) -> None:
     place = {"rubric": "Rubric"} | ({"part": "Part"} if given["speaker"].notna().any() else {})
     counted = given[given["excluded"].isna()]
     if len(counted):
-        by_role = counted.pivot_table("value", list(place), "role", ", ".join, sort=False).reset_index()
+        by_role = counted.pivot_table("value", list(place), "role", _answers, sort=False).reset_index()
         roles = {role: name for role, name in ROLES.items() if role in by_role}
         show_table("Ratings of the call", by_role, place | roles, download=False)
     with st.expander(f"Who gave each of the {count(len(given), 'rating')}"):

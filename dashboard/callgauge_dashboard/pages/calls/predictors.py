@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from callgauge.calls.predicted import latest_runs
 from callgauge.runs.results import leading_cells
-from callgauge_dashboard.results import results_of
+from callgauge_dashboard.results import plain_notes, results_of
 from callgauge_dashboard.view import View, the_home
 
 
@@ -19,7 +19,7 @@ def predictors(view: View) -> list[Predictor]:
     """Those of whole calls come first."""
     latest = latest_runs(the_home(), study=view.study.name)
     chosen = [
-        Predictor(run, row, found.notes)
+        Predictor(run, row, plain_notes(found, row))
         for run in set(latest.values())
         for found in [results_of(view, run)]
         for row in leading_cells(found).itertuples()

@@ -11,11 +11,11 @@ from callgauge.runs.results import TARGET, RunResults, leading_cells
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.predictions import accuracy, details, grid, side_by_side
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import filtered_cell, model_name, results_of, target_name
+from callgauge_dashboard.results import filtered_cell, model_name, plain_notes, results_of, target_name
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import LEVELS, count, who, words
+from callgauge_dashboard.wording import UNITS, count, who, words
 
 _SECTIONS = {
     "By task": accuracy.show_tasks,
@@ -41,7 +41,7 @@ def show(view: View) -> None:
     if found.results.empty:
         with answer:
             say(f"Run {found.run} could not score any rubric.", "answer")
-        say_each([*found.notes, *(f"{each['what']}: {each['reason']}" for each in found.skipped)])
+        say_each([*plain_notes(found), *(f"{each['what']}: {each['reason']}" for each in found.skipped)])
         return
     rivals, cell = _choose_model(found, choices)
     rows = filtered_cell(view, found.run, cell)
@@ -52,7 +52,7 @@ def show(view: View) -> None:
             return
         say(_verdict(rows.iloc[0]), "answer")
         say(_context(found, rows.iloc[0], len(rivals)), "aside")
-    say_each(found.notes)
+    say_each(plain_notes(found))
     shown = Shown(view, found, rivals, rows, names)
     for tab, section in zip(
         st.tabs(list(_SECTIONS), key="section", on_change="rerun", **IN_URL), _SECTIONS.values(), strict=True
@@ -95,21 +95,29 @@ def _choose_model(found: RunResults, places: list[Any]) -> tuple[pd.DataFrame, i
 
 def _verdict(row: Any) -> str:
     what = f"how {who(row.role)} rate {words(row.rubric)}"
-    right = f"It is exactly right for {row.accuracy:.0%} of {LEVELS[row.level].removeprefix('whole ')}"
+    right = f"It is exactly right for {row.accuracy:.0%} of {UNITS[row.level]}"
     if pd.notna(row.baseline):
         right += f", against {row.baseline:.0%} for always guessing the commonest answer"
     if pd.notna(row.human_accuracy):
-        right += f" and {row.human_accuracy:.0%} for one more human rater"
+        right += f" and {row.human_accuracy:.0%} for a human rater"
     if row.beats_baseline:
         return f"The model predicts {what} better than guessing. {right}."
     if row.accuracy > row.baseline:
-        return f"The model is not clearly better than guessing at predicting {what}. {right}: a lead that could be chance."
+        return (
+            f"The model is not clearly better than guessing at predicting {what}. {right}. "
+            "Its lead could be chance."
+        )
     return f"The model is no better than guessing at predicting {what}. {right}."
 
 
 def _context(found: RunResults, row: Any, rivals: int) -> str:
     unheard = {"caller": "callers", "call": "calls", "none": "recordings"}[row.group_by]
     sentences = [f"{model_name(row)}, tested on {unheard} that it had not learned from (n = {row.n:,})."]
+    if pd.notna(row.pearson):
+        human = f", and a human rater's is {row.human_pearson:.2f}" if pd.notna(row.human_pearson) else ""
+        sentences.append(
+            f"Counting near misses, its correlation with the ratings is {row.pearson:.2f}{human}."
+        )
     if row.picked_afterwards:
         sentences.append(f"It was picked afterwards as the best of {rivals}, which flatters its score.")
     leading = leading_cells(found)

@@ -50,12 +50,15 @@ def accuracy_axis() -> charts.Spec:
 
 def show_tasks(shown: Shown) -> None:
     rows = shown.rows.assign(name=shown.rows["task"].fillna(ALL_TASKS))
+    if rows["n"].tolist() == [shown.overall.n] * 2:  # One task, which the total would only repeat.
+        rows = rows.head(1).assign(name=rows["name"].iloc[1])
     _chart(rows, "Accuracy for each task")
     show_table("Accuracy by task", with_verdicts(rows), {"name": "Task", **SCORES, **FINER_SCORES})
     say(
-        "One model serves all tasks, and each task is set against its own commonest answer. A human rater's "
-        "figure is how often one rater matches the others, over all the run's calls. Weighted kappa and "
-        "correlation give credit for near misses: 0 is chance and 1 is perfect.",
+        "One model serves all tasks, and each task is set against its own commonest answer. “Beats guessing” "
+        "is stricter than the interval, since it allows for how many models and tasks the run tried. "
+        "Weighted kappa and correlation give credit for near misses: 0 is chance and 1 is perfect. A human "
+        "rater's figure is how often one rater matches the others, over all the run's calls.",
         "aside",
     )
 

@@ -10,17 +10,18 @@ from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
 from callgauge_dashboard.theme import INK, MODEL, NEUTRAL
-from callgauge_dashboard.wording import LEVELS, ROLES, capital, count, features_name
+from callgauge_dashboard.wording import LEVELS, ROLES, UNITS, capital, count, features_name
 
 
 def show_mistakes(shown: Shown) -> None:
     row = shown.overall
     counts, names = np.array(row.confusion), np.array(row.classes, object)
-    rated, predicted = counts.nonzero()
+    seen = counts.any(axis=0) | counts.any(axis=1)
+    rated, predicted = (counts + np.diag(seen)).nonzero()
     pairs = pd.DataFrame(
         {"rated": names[rated], "predicted": names[predicted], "n": counts[rated, predicted]}
     )
-    pairs["share"] = pairs["n"] / counts.sum(axis=1)[rated]
+    pairs["share"] = pairs["n"] / counts.sum(axis=1).clip(1)[rated]
     pairs["right"] = rated == predicted
     if pairs["right"].all():
         say("The model made no mistakes on these calls.", "finding")
@@ -31,7 +32,7 @@ def show_mistakes(shown: Shown) -> None:
             f"({count(worst.n, 'time')}).",
             "finding",
         )
-    used = names[counts.any(axis=0) | counts.any(axis=1)].tolist()
+    used = names[seen].tolist()
     shade = {"field": "share", "type": "quantitative", "scale": {"domain": [0, 1], "range": [0.06, 0.8]}}
     across = charts.names_across("predicted", used, 650) | {"title": "The model predicted"}
     spec = {
@@ -59,7 +60,7 @@ def show_mistakes(shown: Shown) -> None:
     recalls = pd.DataFrame(
         {"answer": names, "n": counts.sum(axis=1), "recall": [row.recalls[name] for name in names]}
     )
-    columns = {"n": (capital(LEVELS[row.level]), ","), "recall": ("Predicted right (recall)", ".0%")}
+    columns = {"n": (capital(UNITS[row.level]), ","), "recall": ("Predicted right (recall)", ".0%")}
     show_table("Recalls", recalls[recalls["n"] > 0], {"answer": "Rating", **columns})
 
 
@@ -82,10 +83,11 @@ def show_importance(shown: Shown) -> None:
             "finding",
         )
         axis = "How much worse it predicts when this group is scrambled"
-        charts.counted_bars(losses.head(charts.MOST_ROWS), MODEL, axis, ".3f", "Importance of each group")
-        say("Groups that carry the same information cover for each other, so each can look small.", "aside")
+        form = ".3f" if shown.found.spec["objective"] == "qwk" else ".1%"
+        charts.counted_bars(losses.head(charts.MOST_ROWS), MODEL, axis, form, "Importance of each group")
+        say("A group at or below zero is not used, or others carry the same information.", "aside")
         show_table(
-            "Importance", losses, {"name": "Group of features", "value": ("Loss when scrambled", ".3f")}
+            "Importance", losses, {"name": "Group of features", "value": ("Loss when scrambled", form)}
         )
     if isinstance(row.stream_weights, dict) and len(row.stream_weights) > 1:
         weights = _ranked(row.stream_weights)
@@ -108,17 +110,17 @@ def show_learning_curve(shown: Shown) -> None:
     curve = curve[(curve[keys] == shown.overall[keys]).all(axis=1)]
     if len(curve) < 2:
         say(
-            "To see whether more rated calls would help, launch a run with a learning curve on the Runs page.",
+            "To see whether more ratings would help, launch a run with a learning curve on the Runs page.",
             "next",
         )
         return
     shown.say_if_unfiltered()
     first, last = curve.iloc[0], curve.iloc[-1]
-    unit = LEVELS[last.level]
+    unit = UNITS[last.level]
     say(
-        f"Having learned from {first.training_spans:,.0f} {unit} the model is right {first.accuracy:.0%} of the "
-        f"time, and from {last.training_spans:,.0f}, {last.accuracy:.0%}. If the line is still rising at its end, "
-        "more ratings should help.",
+        f"Having learned from {first.training_spans:,.0f} {unit} the model is right {first.accuracy:.0%} "
+        f"of the time; from {last.training_spans:,.0f}, it is right {last.accuracy:.0%} of the time. "
+        "If the line is still rising at its end, more ratings should help.",
         "finding",
     )
     look, axis = {"color": {"value": MODEL}, "shape": {"value": "circle"}}, accuracy_axis()

@@ -6,7 +6,7 @@ from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
 from callgauge_dashboard.theme import INK, MODEL
-from callgauge_dashboard.wording import capital, count, features_name, learner_name
+from callgauge_dashboard.wording import capital, features_name, learner_name
 
 _MOST_ROWS = 12
 
@@ -19,7 +19,7 @@ def show_grid(shown: Shown) -> None:
         learner=cells["learner"].map(learner_name).map(capital),
     )
     say(
-        f"Guessing is beaten by {cells['beats_baseline'].sum()} of {count(len(cells), 'model')} for this rubric. "
+        f"Models that clearly beat guessing: {cells['beats_baseline'].sum() or 'none'} of {len(cells)}. "
         "A model pairs features, which describe a recording, with a learner.",
         "finding",
     )
@@ -34,15 +34,7 @@ def show_grid(shown: Shown) -> None:
     spec = {
         "encoding": {
             "y": charts.names_on_axis("features", features[:_MOST_ROWS], grid=False),
-            "x": charts.names_on_axis(
-                "learner",
-                drawn["learner"],
-                orient="top",
-                labelAngle=0,
-                labelExpr="split(datum.label, ' ')",
-                labelBaseline="bottom",
-                labelPadding=20,
-            ),
+            "x": charts.names_across("learner", drawn["learner"], 650),
             "tooltip": charts.tooltip(
                 features="Features",
                 learner="Learner",

@@ -4,12 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.runs.results import leading_cells
-from callgauge.runs.spec import describe_spec
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH
 from callgauge_dashboard.pages.predictions.accuracy import SCORES, accuracy_axis, with_ends, with_verdicts
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import model_name, results_of, target_name
+from callgauge_dashboard.results import model_name, plain_notes, results_of, settings_in_words, target_name
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say, say_each
@@ -37,8 +36,8 @@ def show_two_runs(shown: Shown) -> None:
     with finding:
         say(_finding(plotted, names), "finding")
     say_each(
-        [f"Run {found.run} has the settings: {describe_spec(found.spec)}." for found in both]
-        + [f"Run {other}: {note}" for note in both[1].notes]
+        [f"Run {found.run} has the settings: {settings_in_words(found.spec)}." for found in both]
+        + [f"Run {other}: {note}" for note in plain_notes(both[1])]
     )
     order = rows["name"].unique()[: charts.MOST_ROWS]
     look = charts.series("run", names, [MODEL, MODEL], ["circle", "triangle-up"])

@@ -107,5 +107,6 @@ def _progress(sitting: Sitting, rater: str, goal: int, level: str) -> str:
         return f"{rater}, you have rated {count(done, 'call')}. {more}"
     sentence = f"{rater}, you have rated {done} of {count(goal, 'call')}."
     if sitting.current in (shared := sitting.queue.calibration):
-        sentence += f" This is number {shared.index(sitting.current) + 1} of the {len(shared)} that every expert rates."
+        place = shared.index(sitting.current) + 1
+        sentence += f" This is number {place} of the {len(shared)} that every expert rates."
     return sentence

@@ -51,44 +51,35 @@ def given_now() -> dict[Question, int | None]:
 
 
 def send_answers() -> None:
-    """Save whatever changed. Not a widget's callback: the next click can cut one short, and it is then lost."""
+    """Save whatever changed. This is no callback, since the next click can cut a callback short."""
     for question, answer in _answers().items():
         code = st.session_state.get(widget_key(question), answer.code)
         if code != answer.code:
             _send(question, answer, code)
 
 
-def settle() -> list[_Answer]:
-    """Wait a moment for the saves under way, and return those that are still waiting."""
-    wait([answer.saving for answer in _answers().values() if answer.saving], _PATIENCE_SECONDS)
-    return [answer for answer in _answers().values() if answer.waiting]
-
-
 def report_saving() -> None:
-    """Returns once all is saved. A click ends the wait, so call this last."""
-    place = st.empty()
-    while waiting := settle():
-        with place:
-            say(
-                f"Saving {count(len(waiting), 'answer')}. The database is busy, but you can go on rating.",
-                "next",
-            )
+    """Say whether all is saved, and keep looking until it is."""
+    under_way = [answer.saving for answer in _answers().values() if answer.saving]
+    waiting = bool(wait(under_way, _PATIENCE_SECONDS).not_done)
+    st.fragment(_report, run_every=1 if waiting else None)(waiting)
+
+
+def _report(was_waiting: bool) -> None:
     failed = {question: answer for question, answer in _answers().items() if answer.error}
-    with place.container():
-        if failed:
-            say(
-                f"{count(len(failed), 'answer')} could not be saved. {next(iter(failed.values())).error}",
-                "problem",
-            )
-            if st.button("Try saving again"):
-                for question, answer in failed.items():
-                    _send(question, answer, answer.code)
-                st.rerun()
-        else:
-            say(
-                "All your answers are saved." if given_now() else "Each answer is saved as you give it.",
-                "aside",
-            )
+    if waiting := sum(answer.waiting for answer in _answers().values()):
+        say(f"Saving {count(waiting, 'answer')}. The database is busy, but you can go on rating.", "next")
+    elif was_waiting:
+        st.rerun()  # Of the whole page, which stops the looking.
+    elif failed:
+        cause = next(iter(failed.values())).error
+        say(f"{count(len(failed), 'answer')} could not be saved. {cause}", "problem")
+        if st.button("Try saving again"):
+            for question, answer in failed.items():
+                _send(question, answer, answer.code)
+            st.rerun()
+    else:
+        say("All your answers are saved." if given_now() else "Each answer is saved as you give it.", "aside")
 
 
 def _answers() -> dict[Question, _Answer]:

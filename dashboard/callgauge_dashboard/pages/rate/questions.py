@@ -42,10 +42,10 @@ def show_questions(
     with right:
         turn: RatedTurn | None = call.turns[parts[step]][:3] if parts else None
         if parts:
-            say(
-                f"Turn {parts[step] + 1}{' and the wait after it' * (level == 'exchange')} ({step + 1} of {len(parts)} to rate)",
-                "finding",
-            )
+            wait = " and the wait after it" if level == "exchange" else ""
+            say(f"Turn {parts[step] + 1}{wait} ({step + 1} of {len(parts)} to rate)", "finding")
+        scales = any(study.rubric(name).ordered and not study.rubric(name).labels for name in rubrics)
+        say(f"{'Scales run from low to high. ' * scales}Click an answer again to take it back.", "aside")
         asked = [Question(study.name, rater, call.id, name, turn) for name in rubrics]
         answers = [
             _ask(study.rubric(each.rubric), each, stored.get(each)) for each in asked if turn or not speaker

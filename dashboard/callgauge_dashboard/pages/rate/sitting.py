@@ -22,7 +22,7 @@ class Sitting:
 
     @property
     def total(self) -> int:
-        return len(self.rated) + int((~np.isin(self.queue.waiting, self.rated)).sum())
+        return len(self.queue.rated) + len(self.queue.waiting)
 
     def move_on(self) -> None:
         """The queue is read again, since other experts may have rated in the meantime."""

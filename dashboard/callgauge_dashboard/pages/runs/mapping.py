@@ -17,7 +17,7 @@ _Settings = dict[str, Any]
 
 
 def confirm_mapping(proposal: Draft | str, study: Study | None, upload: str) -> str | None:
-    """The text of study.toml as confirmed so far, or None while it lacks a name. ``upload`` keys the widgets."""
+    """The text of study.toml so far, or None while it lacks a name. ``upload`` keys the widgets."""
     if isinstance(proposal, str):
         say("The upload has its own study.toml. Check it, then preview.", "finding")
         return st.text_area("study.toml", proposal, height=300, key=f"{upload} own")

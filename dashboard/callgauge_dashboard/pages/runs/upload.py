@@ -43,7 +43,7 @@ def show_upload(visitor: Visitor, study: Study | None) -> None:
 def _choose_files() -> None:
     with st.form("upload files", clear_on_submit=True):
         files = st.file_uploader(
-            "A batch file (CSV, TSV or XLSX) with its recordings, one by one or zipped, or a zipped study folder",
+            "A batch file (CSV, TSV or XLSX) and its recordings, loose or zipped, or a zipped study folder",
             accept_multiple_files=True,
         )
         if st.form_submit_button("Read the files"):

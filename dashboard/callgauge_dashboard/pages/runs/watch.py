@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.runs.records import cancel_run, list_runs, requeue_run, start_in_background
-from callgauge.runs.spec import describe_spec
+from callgauge_dashboard.results import settings_in_words
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import explained, say
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import capital, count, words
+from callgauge_dashboard.wording import capital, count
 
 _ACTIVE = ("queued", "running")
 _ENDINGS = {"cancelled": "was cancelled", "failed": "failed", "interrupted": "was interrupted"}
@@ -69,7 +69,7 @@ def _tabulate(runs: pd.DataFrame) -> None:
         run=runs["run"].map(str),
         status=runs["status"].map(capital) + runs["stale"].notna().map({True: ", out of date", False: ""}),
         tested=[f"{run.cells_done:,} of {run.cells:,}" if run.cells else None for run in runs.itertuples()],
-        settings=[capital(words(describe_spec(spec))) for spec in runs["spec"]],
+        settings=[capital(settings_in_words(spec)) for spec in runs["spec"]],
     )
     columns: dict[str, Any] = {
         "run": "Run",

@@ -1,0 +1,75 @@
+"""One server and one browser for all these tests. A test that changes data loads a study of its own."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from browsing import PATIENCE_MS, Tab
+from callgauge.home import Home
+from callgauge.ingest import ingest_study
+from callgauge.runs.execution import run_experiment
+from callgauge.serving import running_dashboard
+from study_folders import write_rated_calls
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("install Chromium")
+    flags = ["--disable-gpu", "--autoplay-policy=no-user-gesture-required"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture(scope="package")
+def context(browser):
+    return browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+
+
+@pytest.fixture(scope="package")
+def served_home(browser, tmp_path_factory):
+    """Its first study, ``pilot``, has 36 calls whose quality follows their pitch, and two runs."""
+    folder = tmp_path_factory.mktemp("dashboard")
+    home = Home(folder / "home")
+    ingest_study(home, write_rated_calls(folder / "pilot", callers=12, calls_each=3))
+    asked = {"role": "expert", "features": "emobase", "folds": 3}
+    run_experiment(home, learner="knn", group_by="none", **asked)
+    run_experiment(home, learner=["svc", "tree"], learning_curve=True, **asked)
+    yield home
+    home.engine.dispose()
+
+
+@pytest.fixture(scope="package")
+def server(served_home):
+    with running_dashboard(served_home, port=0) as address_and_process:
+        yield address_and_process
+
+
+@pytest.fixture
+def new_tab(context, server):
+    tabs = []
+
+    def new(site=server[0], headers=None):
+        page = context.new_page()
+        page.set_extra_http_headers(headers or {})
+        tabs.append(Tab(page, site))
+        return tabs[-1]
+
+    yield new
+    for each in tabs:
+        each.close()
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()
+
+
+@pytest.fixture
+def own_study(served_home, tmp_path, request):
+    """The name of a new study of 12 recorded and rated calls, with no run."""
+    name = request.node.name[5:35]
+    ingest_study(served_home, write_rated_calls(tmp_path / "study", name=name))
+    return name

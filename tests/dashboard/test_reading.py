@@ -1,0 +1,127 @@
+from playwright.sync_api import expect
+
+from callgauge.calls.detail import find_call
+from callgauge.db.schema import now
+from callgauge.db.tables.models import estimates, models
+from callgauge.ingest import ingest_study
+from callgauge.ratings.raters import rater_quality
+from callgauge.runs.execution import run_experiment
+from callgauge.runs.results import leading_cells, run_results
+from callgauge.studies import find_study
+from study_folders import rating, write_study, write_wav
+
+
+def test_filters_live_in_the_url_and_carry_across_pages(tab):
+    tab.open()
+    expect(tab.answer).to_contain_text("Callers rate quality 3.0 out of 5 on average.")
+    assert [(row["Task"], row["Calls"]) for row in tab.rows("Tasks")] == [
+        ("All tasks", "36"),
+        ("interview", "18"),
+        ("pizza", "18"),
+    ]
+    tab.choose("Task", "pizza")
+    tab.sees("pilot (synthetic data) · task pizza").go("Ratings").sees(
+        "Agreement among experts on quality is good"
+    )
+    assert {(row["Rated by"], row["Ratings"]) for row in tab.rows("Ratings")} == {
+        ("Callers", "18"),
+        ("Experts", "36"),
+    }
+    expect(tab.main.locator("svg.marks")).to_have_count(2)
+    tab.go("Predictions").sees("n = 18")
+    tab.go("Calls").sees("18 calls match.")
+    assert tab.query == {"task": ["pizza"]}
+    tab.page.reload()
+    tab.sees("18 calls match.").press("Clear filters")
+    tab.sees("The study has 36 calls.")
+    assert tab.query == {}
+
+
+def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_home):
+    best = leading_cells(run_results(served_home, 2)).iloc[0]
+    tab.open("predictions")
+    expect(tab.answer).to_contain_text(
+        f"predicts how experts rate quality better than guessing. It is exactly right for "
+        f"{best.accuracy:.0%} of calls, against {best.baseline:.0%} for always guessing"
+    )
+    tab.sees("picked afterwards as the best of 2").sees("This study is synthetic")
+    assert [row["One human rater"] for row in tab.rows("Accuracy by task")] == ["100.0%"] * 3
+    sections = {
+        "Every rubric": ("Every rubric", 1),
+        "Every model": ("Every model", 2),
+        "Mistakes": ("Recalls", 3),
+        "What matters": ("Importance", len(best.importance)),
+        "More data": ("Learning curve", len(run_results(served_home, 2).learning_curve) // 2),
+        "Compare runs": ("Two runs", 2),
+    }
+    for section, (table, rows) in sections.items():
+        tab.page.get_by_role("tab", name=section).click()
+        assert len(tab.rows(table)) == rows
+        expect(tab.settle().main.locator("svg.marks:visible")).to_have_count(1)
+    tab.sees("Run 1: Folds are not grouped")
+    tab.page.get_by_role("tab", name="Left out").click()
+    tab.sees("Every rated call was used.")
+
+
+def test_a_model_no_better_than_guessing_says_so_and_estimates_stay_apart(tab, served_home, tmp_path):
+    write_wav(tmp_path / "same.wav")
+    calls = [{"call_id": f"c{n}", "caller_id": f"w{n}", "recording": "same.wav"} for n in range(9)]
+    ratings = [rating(f"c{n}", "e1", 2 if n < 2 else 4) for n in range(8)]
+    ingest_study(served_home, write_study(tmp_path, name="deaf", calls=calls, ratings=ratings))
+    run_experiment(served_home, study="deaf", features="emobase", learner="tree", folds=2)
+    unrated = find_call(served_home, "c8", study="deaf").id
+    with served_home.writing() as connection:
+        study = find_study(connection, "deaf")
+        described = {"role": "expert", "level": "call", "features": "emobase", "learner": "tree", "path": "m"}
+        model = models.insert().values(
+            study_id=study.id, rubric_id=study.rubrics[0].id, sha256="0", created_at=now(), **described
+        )
+        number = connection.execute(model).inserted_primary_key[0]
+        connection.execute(
+            estimates.insert().values(
+                model_id=number, call_id=unrated, predicted=1, expected=1.2, probabilities={}
+            )
+        )
+    tab.open("predictions", study="deaf")
+    expect(tab.answer).to_contain_text("The model is no better than guessing")
+    tab.go("Calls").sees("do not rely on it")
+    assert [row["Call"] for row in tab.rows("Calls")][:2] == ["c0", "c1"]
+    tab.choose("Sort", "Lowest predicted first")
+    expect(tab.table("Calls").get_by_role("button").first).to_have_text("c8")
+    first = tab.rows("Calls")[0]
+    assert first["Model's estimate"] == "1.2"
+    assert first["Experts' rating"] == first["Model's prediction"] == "\N{EN DASH}"
+    tab.press("c8")
+    assert tab.rows("Predictions for the call")[0]["From"] == "Estimate of a trained model"
+    tab.press("All calls")
+    expect(tab.table("Calls").get_by_role("button").first).to_have_text("c8")
+
+
+def test_what_is_missing_says_what_to_do_and_new_data_shows_at_once(tab, served_home, tmp_path, own_study):
+    ingest_study(served_home, write_study(tmp_path / "a", name="silent", ratings=[rating("c1", "e1", 2)]))
+    tab.open(study="silent").sees("Experts rate quality 2.0 out of 5")
+    for page in ("Predictions", "Rate", "Runs"):
+        tab.go(page).sees("--recordings DIR")
+    ingest_study(served_home, write_study(tmp_path / "b", name="silent", ratings=[rating("c2", "e1", 5)]))
+    tab.go("Overview").sees("Experts rate quality 3.5 out of 5")
+    tab.choose("Study", own_study)
+    tab.sees("Callers rate quality").go("Predictions").sees("Launch one on the Runs page")
+    assert tab.query == {"study": [own_study]}
+    tab.page.goto(f"{tab.site}/calls?call=nowhere&task=nothing&since=never")
+    tab.sees("The study pilot has no call 'nowhere'.")
+
+
+def test_a_rater_is_excluded_with_a_reason_and_restored(tab, served_home, own_study):
+    def excluded():
+        raters = rater_quality(served_home, study=own_study)
+        return raters.loc[raters["excluded"], ["rater", "exclusion_reason"]].to_numpy().tolist()
+
+    tab.open("raters", study=own_study).press("e2")
+    tab.page.get_by_label("Reason for excluding").fill("Was asleep")
+    tab.page.get_by_role("dialog").get_by_role("button", name="Exclude").click()
+    tab.sees("The ratings of e2 no longer count.").sees("1 is excluded")
+    assert excluded() == [["e2", "Was asleep"]]
+    tab.press("e2")
+    tab.press("Restore")
+    tab.sees("The ratings of e2 count again.")
+    assert excluded() == []

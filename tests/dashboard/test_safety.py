@@ -1,0 +1,125 @@
+import csv
+import io
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from callgauge.calls.detail import call_ratings, find_call
+from callgauge.db.tables.studies import rubrics
+from callgauge.ingest import ingest_study
+from callgauge.serving import running_dashboard
+from callgauge.studies import find_study
+from study_folders import rating, turn, write_study, write_wav
+
+MARKUP = '=1+1 **bold** <img src="/seen.png"> ![x](/seen.png) :red[x] $x$ www.a.example'
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+def status(site, path, headers=None):
+    connection = HTTPConnection(urlsplit(site).netloc, timeout=60)
+    connection.request("GET", path, headers=headers or {})
+    code = connection.getresponse().status
+    connection.close()
+    return code
+
+
+def signed_in(user, role):
+    return {"X-Callgauge-User": user, "X-Callgauge-Role": role}
+
+
+@pytest.fixture
+def recording(served_home):
+    return f"/recordings/{find_call(served_home, 'c000', study='pilot').recordings[0].sha256}"
+
+
+def test_a_workers_text_stays_text_in_pages_and_downloads(tab, served_home, tmp_path):
+    write_wav(tmp_path / "a.wav", seconds=2)
+    tables = {
+        "calls": [{"call_id": MARKUP, "task": MARKUP, "recording": "a.wav", "comment": MARKUP}],
+        "turns": [turn(MARKUP, "caller", 0, 1, transcript=MARKUP)],
+        "ratings": [rating(MARKUP, MARKUP, MARKUP, rubric="mood")],
+    }
+    asked = {"mood": {"labels": [MARKUP, "calm"], "question": MARKUP}}
+    ingest_study(served_home, write_study(tmp_path, name="markup", rubrics=asked, **tables))
+
+    def stays_text():
+        tab.settle()
+        assert MARKUP in tab.main.inner_text().replace("\N{WORD JOINER}", "")
+        expect(tab.main.locator("img, a[href*=example], strong, .katex")).to_have_count(0)
+
+    tab.open(study="markup")
+    stays_text()
+    assert list(csv.reader(io.StringIO(tab.download())))[2][0] == f"'{MARKUP}"
+    tab.go("Ratings")
+    stays_text()
+    assert f"'{MARKUP}" in next(csv.reader(io.StringIO(tab.download())))
+    assert tab.go("Calls").rows("Calls")[0]["Call"] == MARKUP
+    tab.press("=1+1")
+    expect(tab.page.locator(".transcript")).to_contain_text(MARKUP)
+    stays_text()
+    tab.go("Rate").page.get_by_label("Your name").fill(MARKUP.upper()[:20])
+    tab.press("Start rating")
+    option = tab.main.get_by_test_id("stButtonGroup").get_by_role("radio").first
+    assert option.inner_text().replace("\N{WORD JOINER}", "") == MARKUP
+    stays_text()
+    assert tab.go("Raters").rows("Raters")[0]["Rater"] == MARKUP
+    assert list(csv.reader(io.StringIO(tab.download("Download every figure"))))[1][0] == f"'{MARKUP}"
+    assert not [url for url in tab.requested if url.endswith("/seen.png")]
+
+
+def test_a_fault_shows_an_apology_and_no_traceback(tab, served_home, own_study):
+    with served_home.writing() as connection:
+        study = find_study(connection, own_study)
+        connection.execute(rubrics.update().where(rubrics.c.study_id == study.id).values(high=2))
+    tab.page.goto(f"{tab.site}/ratings?study={own_study}")
+    expect(tab.main).to_contain_text("a fault in callgauge")
+    for detail in ("Traceback", "Error", ".py"):
+        expect(tab.main).not_to_contain_text(detail)
+
+
+def test_the_server_keeps_to_loopback_and_to_its_own_name(server, recording):
+    site, process = server
+    assert status(site, recording, {"Range": "bytes=0-9"}) == 206
+    assert status(site, "/_stcore/stream", UPGRADE | {"Origin": site}) == 101
+    for path in ("/", recording):
+        assert status(site, path, {"Host": "rebound.example"}) == 421
+    assert status(site, "/_stcore/stream", UPGRADE | {"Origin": "http://other.example"}) == 403
+    sockets = psutil.Process(process.pid).net_connections()
+    assert {(each.laddr.ip, each.laddr.port) for each in sockets} == {("127.0.0.1", urlsplit(site).port)}
+
+
+def test_without_a_proxy_the_headers_mean_nothing(new_tab):
+    new_tab(headers=signed_in("vera", "viewer")).open("rate").sees("Your name")
+
+
+def test_behind_a_proxy_its_user_rates_and_a_viewer_only_looks(new_tab, served_home, own_study, recording):
+    with running_dashboard(served_home, port=0, public_hosts=["127.0.0.1"]) as (site, _):
+        for headers in ({}, {"X-Callgauge-User": "vera"}, signed_in("vera", "owner"), signed_in("", "admin")):
+            assert [status(site, path, headers) for path in ("/", recording)] == [401, 401]
+            assert status(site, "/_stcore/stream", UPGRADE | headers) == 403
+        assert status(site, "/_stcore/health") == status(site, recording, signed_in("vera", "viewer")) == 200
+
+        viewer = new_tab(site, signed_in("vera", "viewer")).open("rate", study=own_study)
+        viewer.sees("viewers cannot rate").go("Runs").sees("Only an admin can launch")
+        expect(viewer.main.locator("input, form, [data-testid=stForm]")).to_have_count(0)
+        viewer.go("Raters").press("e1")
+        viewer.sees("Only an admin can exclude").page.close()
+
+        rater = (
+            new_tab(site, signed_in("rita", "rater"))
+            .open("rate", study=own_study)
+            .sees("rita, you have rated 0")
+        )
+        rater.main.get_by_test_id("stButtonGroup").get_by_text("2", exact=True).click()
+        rater.sees("All your answers are saved.")
+        call = find_call(served_home, int(rater.query["item"][0]), study=own_study)
+        assert call_ratings(served_home, call, study=own_study).set_index("rater").at["rita", "value"] == "2"
+        rater.go("Runs").sees("Only an admin can launch").page.close()

@@ -1,0 +1,69 @@
+import shutil
+
+from playwright.sync_api import expect
+
+from callgauge.ratings.distributions import rating_distributions
+from callgauge.runs.records import create_run, list_runs
+from callgauge.runs.spec import make_spec
+from callgauge.serving import running_dashboard
+from callgauge.status import study_status
+from callgauge.studies import find_study
+from study_folders import assignment, write_table, write_wav
+
+
+def upload(tab, *paths):
+    tab.page.locator("input[type=file]").set_input_files(paths)
+    tab.sees(paths[-1].name)
+    expect(tab.page.get_by_role("button", name="Read the files")).to_be_enabled()
+    tab.press("Read the files")
+
+
+def test_an_empty_home_is_filled_by_an_upload_and_a_run_that_outlives_its_tab(new_tab, sqlite_home, tmp_path):
+    rows = [assignment(f"A{n}", f"W{n}", f"c{n}", 1 + n % 5) for n in range(10)]
+    for n in range(10):
+        write_wav(tmp_path / "audio" / f"c{n}.wav", pitch=100 + 30 * (n % 5), seed=n)
+    shutil.make_archive(tmp_path / "recordings", "zip", tmp_path, "audio")
+    with running_dashboard(sqlite_home, port=0) as (site, _):
+        tab = new_tab(site).open().sees("There is no study here yet.").sees("callgauge demo").go("Runs")
+        upload(tab, write_table(tmp_path / "Batch_1.csv", rows), tmp_path / "recordings.zip")
+        tab.page.get_by_label("Study to add it to").fill("uploaded")
+        tab.page.keyboard.press("Enter")
+        tab.press("Preview")
+        tab.sees("Would add: 1 study").sees("10 recordings")
+        assert study_status(sqlite_home).empty
+        tab.press("Ingest")
+        tab.sees("Added: 1 study").sees("No experiment has been run")
+        assert rating_distributions(sqlite_home).iloc[0][["role", "n", "mean"]].tolist() == ["caller", 10, 3]
+        assert list((sqlite_home.path / "uploads").iterdir()) == []
+
+        tab.choose("Features", "Acoustics (emobase)")
+        tab.choose("Learners", "Decision tree")
+        tab.press("Launch")
+        expect(tab.answer).to_contain_text("Run 1 is under way")
+        tab.page.close()
+        again = new_tab(site).open("runs")
+        expect(again.answer).to_contain_text("Run 1 has finished", timeout=180_000)
+        again.go("Predictions").sees("Decision tree on acoustics (emobase)").page.close()
+
+
+def test_a_second_batch_joins_the_study_on_its_own_scale_and_a_run_is_cancelled(
+    tab, served_home, own_study, tmp_path
+):
+    spec = make_spec({"features": "emobase", "learner": "tree"})
+    run = create_run(served_home, spec, study=own_study)
+    tab.open("runs", study=own_study).press(f"Cancel run {run}")
+    tab.sees(f"Run {run} was cancelled.").sees(f"Resume run {run}")
+    assert list_runs(served_home, study=own_study)["status"].tolist() == ["cancelled"]
+
+    (tmp_path / "torn.zip").write_bytes(b"PK")
+    upload(tab, tmp_path / "torn.zip")
+    tab.sees("torn.zip is not a whole zip file.")
+    rows = [assignment(f"B{n}", f"V{n}", f"new{n}", 1 + n % 3) for n in range(9)]
+    upload(tab, write_table(tmp_path / "Batch_2.csv", rows))
+    expect(tab.page.get_by_label("Study to add it to")).to_have_value(own_study)
+    tab.press("Preview")
+    tab.sees("Would add").press("Ingest")
+    tab.sees("Added: ")
+    assert study_status(served_home, study=own_study)[["calls", "ratings"]].to_numpy().tolist() == [[21, 45]]
+    with served_home.reading() as connection:
+        assert find_study(connection, own_study).rubric("quality").high == 5
