@@ -57,7 +57,7 @@ class LiveEstimator:
         self._sound = Sound(sample_rate)
         if warning := self.model.card.unfamiliar_band(sample_rate):
             logging.getLogger("callgauge").warning(warning)
-        self._last_picture = 0.0
+        self._last_picture = self._picture_seconds = 0.0
         self._open: OpenSpan | None = self._follower.open(0.0)
         self._is_marked = False
         self._ended: list[Estimate | Unusable] = []
@@ -71,7 +71,7 @@ class LiveEstimator:
     @property
     def spans(self) -> list[Estimate | None]:
         """The estimate of each span that has ended, in order."""
-        return list(map(_if_usable, self._ended))
+        return list(map(_if_usable, self._ended_so_far()))
 
     def push_audio(self, chunk: ArrayLike) -> None:
         """Any number of samples, or samples by channels: floats from -1 to 1, or integers of 8 to 32 bits."""
@@ -90,7 +90,8 @@ class LiveEstimator:
         frame = (
             picture if isinstance(picture, Frame) else Frame(picture, self.seconds if time is None else time)
         )
-        self._last_picture = max(self._last_picture, frame.time)
+        if frame.time > self._last_picture:
+            self._last_picture, self._picture_seconds = frame.time, frame.time - self._last_picture
         self._follower.see(frame)
         self._settle()
 
@@ -107,25 +108,30 @@ class LiveEstimator:
         if self._open is None:
             raise CallgaugeError("No span is open. Call start_span() first.")
         span, self._open = self._open, None
-        # Without sound the time is the last picture's, which itself still belongs to the span.
-        if self._sound.seconds:
-            span.bounds = span.bounds._replace(end=self.seconds)
-            self._follower.hear(np.empty(0, np.float32))
+        # Without sound the time is the last picture's, which belongs to the span for as long as it shows.
+        shown = 0.0 if self._sound.seconds else self._picture_seconds
+        span.bounds = span.bounds._replace(end=self.seconds + shown)
+        self._follower.hear(np.empty(0, np.float32))
         self._settling[span] = len(self._ended)
         self._ended.append(self._read(span))
-        span.bounds = span.bounds._replace(end=self.seconds)
         return _if_usable(self._ended[-1])
 
     def estimate(self) -> Estimate | None:
         """Of the open span so far, or else of the last one. None while there is too little to go by."""
-        return _if_usable(self._read(self._open) if self._open else self._ended[-1])
+        return _if_usable(self._read(self._open) if self._open else self._ended_so_far()[-1])
 
     def call_estimate(self) -> Estimate | None:
         """Of the call so far: its spans pooled, the open one included."""
-        return _if_usable(self.model.pool(self._ended + ([self._read(self._open)] if self._open else [])))
+        going = [self._read(self._open)] if self._open else []
+        return _if_usable(self.model.pool(self._ended_so_far() + going))
 
     def _read(self, span: OpenSpan) -> Estimate | Unusable:
         return self.model.estimate([self._follower.row(span, self._sound.held_back()) | self._lacking])[0]
+
+    def _ended_so_far(self) -> list[Estimate | Unusable]:
+        for span, index in self._settling.items():
+            self._ended[index] = self._read(span)
+        return self._ended
 
     def _settle(self) -> None:
         for span in list(self._settling):
