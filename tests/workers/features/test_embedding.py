@@ -14,7 +14,7 @@ def test_a_call_pools_the_frames_of_its_callers_turns_and_no_others():
         [list(encoder_states("whisper-base", part))[-1] for part in (samples[:16_000], samples[32_000:])]
     )
     for name, statistic in (("mean", np.mean), ("deviation", np.std)):
-        pooled = [values[f"layer6_{name}_{channel}"] for channel in range(512)]
+        pooled = [values[f"base6_{name}_{channel}"] for channel in range(512)]
         np.testing.assert_allclose(pooled, statistic(last_layer, axis=0), rtol=1e-3, atol=1e-4)
 
 

@@ -11,20 +11,36 @@ from callgauge_workers.speech.networks.whisper import encoder_states
 from callgauge_workers.speech.windows import OverCallerSpeech
 
 
+class _Layers(NamedTuple):
+    size: str
+    numbers: range
+    """Counted from 1."""
+    channels: int
+
+
+_BASE = _Layers("base", range(1, 7), 512)
+_SMALL = _Layers("small", range(4, 7), 768)
+"""Its middle layers hear most about the voice, and stopping there halves its cost."""
+
+
 class _Moments(NamedTuple):
     frames: int
     means: np.ndarray
-    """Layers by channels, as are ``variances``."""
     variances: np.ndarray
 
 
-class _Encoder(NamedTuple):
-    model: str
-    layers: int
+class _Encoders(NamedTuple):
+    parts: tuple[_Layers, ...]
 
     def hear(self, window: np.ndarray, *, is_last: bool) -> _Moments:
-        states = np.stack(list(islice(encoder_states(self.model, window), self.layers)))
-        return _Moments(states.shape[1], states.mean(axis=1), states.var(axis=1))
+        states = np.hstack(
+            [
+                state
+                for size, numbers, _ in self.parts
+                for state in islice(encoder_states(f"whisper-{size}", window), numbers[0] - 1, numbers[-1])
+            ]
+        )
+        return _Moments(len(states), states.mean(axis=0), states.var(axis=0))
 
 
 def _pool(responses: list[list[_Moments]]) -> np.ndarray:
@@ -36,29 +52,29 @@ def _pool(responses: list[list[_Moments]]) -> np.ndarray:
         share * (within + (part - mean) ** 2)
         for share, part, within in zip(shares, means, variances, strict=True)
     )
-    return np.hstack((mean, np.sqrt(variance)), dtype=np.float32).ravel()
+    return np.hstack((mean, np.sqrt(variance)), dtype=np.float32)
 
 
-def _feature_set(model: str, *, layers: int, channels: int) -> FeatureSet:
-    encoder = _Encoder(model, layers)
-    numbers = range(1, layers + 1)
+def _feature_set(*parts: _Layers) -> FeatureSet:
+    cells = [
+        (size, layer, statistic, channel)
+        for statistic in ("mean", "deviation")
+        for size, numbers, channels in parts
+        for layer in numbers
+        for channel in range(channels)
+    ]
     return FeatureSet(
         version=1,
         medium="audio",
-        columns=tuple(
-            f"layer{layer}_{statistic}_{channel}"
-            for layer in numbers
-            for statistic in ("mean", "deviation")
-            for channel in range(channels)
-        ),
-        groups=tuple(f"encoder layer {layer}" for layer in numbers for _ in range(2 * channels)),
-        start=partial(OverCallerSpeech, listen=lambda _: encoder, describe=_pool),
+        columns=tuple(f"{size}{layer}_{statistic}_{channel}" for size, layer, statistic, channel in cells),
+        groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),
+        start=partial(OverCallerSpeech, listen=lambda _: _Encoders(parts), describe=_pool),
         reads_context=True,
-        models=(model,),
+        models=tuple(f"whisper-{part.size}" for part in parts),
         extra="speech",
         needs_modules=("huggingface_hub",),
     )
 
 
-FEATURE_SET = _feature_set("whisper-base", layers=6, channels=512)
-BEST = _feature_set("whisper-small", layers=8, channels=768)
+FEATURE_SET = _feature_set(_BASE)
+BEST = _feature_set(_BASE, _SMALL)

@@ -47,7 +47,7 @@ def turn_facts(turns: Sequence[Turn], start: float, end: float) -> dict[str, flo
     facts |= {
         "silence_share": silences.sum() / (end - start),
         "longest_silence": silences.max(),
-        "long_silences": np.count_nonzero(silences >= _LONG_SILENCE),
+        "long_silences": (silences >= _LONG_SILENCE).sum(),
     }
     for speaker, stretches in talk.items():
         if len(whole[speaker]):
@@ -65,7 +65,7 @@ def turn_facts(turns: Sequence[Turn], start: float, end: float) -> dict[str, flo
         starts = whole[speaker][:, 0]
         latencies, interrupts = _entries(whole[speaker], whole[other])
         inside = (starts >= start) & (starts <= end)
-        facts[f"{speaker}_interruptions"] = np.count_nonzero(interrupts & inside)
+        facts[f"{speaker}_interruptions"] = (interrupts & inside).sum()
         if len(latencies := latencies[inside & ~np.isnan(latencies)]):
             facts[f"{speaker}_latency_mean"] = latencies.mean()
             facts[f"{speaker}_latency_median"] = np.median(latencies)

@@ -35,10 +35,10 @@ def _vocabulary() -> _Vocabulary:
     folder = locate(MODEL)
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     settings = json.loads((folder / "generation_config.json").read_bytes())
-    prompt = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
+    prompt = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
     end = settings["eos_token_id"]
     banned = [index for index in settings["suppress_tokens"] if index < end]
-    return _Vocabulary(tokenizer, [tokenizer.token_to_id(token) for token in prompt], end, banned)
+    return _Vocabulary(tokenizer, tokenizer.encode(prompt, add_special_tokens=False).ids, end, banned)
 
 
 def _decoder(samples: np.ndarray, *, shortest: int = 0) -> Decoder:
