@@ -104,8 +104,8 @@ def accuracy_by_time(
     if result["picked_afterwards"]:
         notes.append("This cell was picked afterwards as the best of several, so its scores flatter it.")
     _keep_for_report(home, cell, plain(rows))
-    named = (result[key] for key in ("rubric", "role", "level", "features", "learner"))
-    return AccuracyByTime(found.run, *named, pd.DataFrame(plain(rows)), notes)
+    named = {key: result[key] for key in ("rubric", "role", "level", "features", "learner")}
+    return AccuracyByTime(found.run, **named, results=pd.DataFrame(plain(rows)), notes=notes)
 
 
 def _moments(lengths: np.ndarray, every: float | None) -> list[float]:

@@ -69,9 +69,10 @@ def _narrowed(connection: sa.Connection, spec: Spec, holdings: Holdings) -> Spec
             raise CallgaugeError(f"A model has one {name}. Choose one of {', '.join(given)}.")
     rubric = _rubric(spec, holdings)
     role = spec.role[0] if spec.role else _role(connection, holdings.study, rubric)
-    chosen = {"rubric": (rubric.name,), "role": (role,)}
+    chosen: dict[str, tuple[str, ...]] = {"rubric": (rubric.name,), "role": (role,)}
     if not spec.preset:
-        chosen["level"] = spec.level or tuple(holdings.rated.get((rubric, role), ())[:1])
+        levels = [*spec.level, *holdings.rated.get((rubric, role), [])]
+        chosen["level"] = tuple(levels[:1])
         chosen |= {"features": spec.features or ("auto",), "learner": spec.learner or ("auto",)}
     return spec.model_copy(update=chosen)
 

@@ -13,7 +13,7 @@ from callgauge.runs.results import RunResults
 def by_time_section(home: Home, found: RunResults) -> Iterator[Section]:
     query = sa.select(cells.c.id, cells.c.details).join(targets).where(targets.c.run_id == found.run)
     with home.reading() as connection:
-        scored = {cell: (details or {}).get("by_time") for cell, details in connection.execute(query)}
+        scored = {cell: (details or {}).get("by_time", []) for cell, details in connection.execute(query)}
     charts = [
         Chart(
             f"{rated_by(row.rubric, row.role)}, per {row.level}: {row.features} with {row.learner} "

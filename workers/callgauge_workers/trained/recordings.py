@@ -12,6 +12,7 @@ import numpy as np
 from callgauge_workers.errors import MediaError
 from callgauge_workers.extraction import extract
 from callgauge_workers.features.contract import CallContext, Outcome, Unusable
+from callgauge_workers.features.timing import turn_facts
 from callgauge_workers.levels import spans_of
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.probe import probe
@@ -22,6 +23,9 @@ from callgauge_workers.tasks import open_file
 from callgauge_workers.trained.inputs import Inputs, Row
 from callgauge_workers.trained.live import LiveEstimator
 from callgauge_workers.trained.model import Estimate, Model
+
+_ONE_SCENE_OVERLAP = 0.8
+"""Where this much of the system's speech is also the caller's, the channels are ordinary stereo."""
 
 
 class LooseCall(NamedTuple):
@@ -46,6 +50,9 @@ def _open(call: LooseCall, inputs: Inputs) -> _Opened:
         info = probe(source)
         channel = call.usual_channel if call.channel is None and info.channels > 1 else call.channel
         turns = detect_turns(source, caller_channel=channel) if inputs.needs_turns and info.channels else []
+    facts = turn_facts(turns, 0, info.duration)
+    if facts.get("overlap_share", 0) > _ONE_SCENE_OVERLAP * facts.get("system_talk_share", 1):
+        turns = [turn for turn in turns if turn.speaker == "caller"]
     context = CallContext(tuple(turns), _transcript(Path(call.path)) if inputs.readings else None)
     media = {medium for medium, has in (("audio", info.channels), ("video", info.has_video)) if has}
     # With no turn of the right speaker, the file may be a clip of one turn or exchange.
