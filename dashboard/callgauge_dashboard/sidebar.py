@@ -12,7 +12,7 @@ from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.visitors import Visitor
 
 IN_URL: dict[str, Any] = {"bind": "query-params"}
-_FILTER_KEYS = {"task": [], "batch": [], "version": [], "since": None, "until": None}
+_FILTER_KEYS: dict[str, Any] = {"task": [], "batch": [], "version": [], "since": None, "until": None}
 
 
 def choose_view(visitor: Visitor) -> View | None:
@@ -67,4 +67,8 @@ def _clear_filters() -> None:
 
 def _leave_study() -> None:
     _clear_filters()
+    close_call()
+
+
+def close_call() -> None:
     st.query_params.pop("call", None)

@@ -38,13 +38,13 @@ def serve_dashboard(
         raise CallgaugeError(
             "--behind-proxy and --public-host go together. The public host is the name that people type."
         )
-    with running_dashboard(home, port=port, host=host, public_hosts=public_hosts) as (url, server):
+    running = running_dashboard(home, port=port, host=host, public_hosts=public_hosts)
+    with suppress(KeyboardInterrupt), running as (url, server):
         logger.info("The dashboard is at %s (Ctrl-C stops it).", url)
         if open_browser and not behind_proxy:
             webbrowser.open(url)
-        with suppress(KeyboardInterrupt):
-            if server.wait() > 0:
-                raise CallgaugeError("The dashboard stopped. The cause is printed above.")
+        if server.wait() > 0:
+            raise CallgaugeError("The dashboard stopped. The cause is printed above.")
 
 
 @contextmanager
@@ -66,6 +66,8 @@ def running_dashboard(
         env=os.environ | home.environment(),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
+        # Ctrl-C then reaches only this process, which stops the server without a traceback.
+        start_new_session=True,
     ) as server:
         try:
             _wait_until_listening(server, host, port)
@@ -91,7 +93,7 @@ def _free_port(host: str, ports: Sequence[int]) -> int:
             with socket.create_server((host, port), family=family) as trial:
                 return trial.getsockname()[1]
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
     raise CallgaugeError(f"Cannot listen on {host} port {ports[0]}: {cause}. Choose another with --port.")
 
 

@@ -14,22 +14,31 @@ from study_folders import write_rated_calls
 
 expect.set_options(timeout=PATIENCE_MS)
 
+# Without a graphics card, spinners and fades cost more than the pages do.
+STILL = """const still = new CSSStyleSheet();
+still.replaceSync("*, ::before, ::after { animation: none !important; transition: none !important; }");
+document.adoptedStyleSheets.push(still);"""
+
 
 @pytest.fixture(scope="package")
-def browser():
+def context(tmp_path_factory):
     chromium = shutil.which("chromium") or pytest.skip("install Chromium")
-    flags = ["--disable-gpu", "--autoplay-policy=no-user-gesture-required"]
+    flags = ["--disable-gpu", "--disable-software-rasterizer", "--autoplay-policy=no-user-gesture-required"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+        # With a profile on disk and one process for a site, Streamlit's scripts are compiled only once.
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
+            executable_path=chromium,
+            args=[*flags, "--process-per-site"],
+            viewport={"width": 1280, "height": 800},
+            reduced_motion="reduce",
+        )
+        context.add_init_script(STILL)
+        yield context
 
 
 @pytest.fixture(scope="package")
-def context(browser):
-    return browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
-
-
-@pytest.fixture(scope="package")
-def served_home(browser, tmp_path_factory):
+def served_home(context, tmp_path_factory):
     """Its first study, ``pilot``, has 36 calls whose quality follows their pitch, and two runs."""
     folder = tmp_path_factory.mktemp("dashboard")
     home = Home(folder / "home")

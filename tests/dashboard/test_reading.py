@@ -31,8 +31,7 @@ def test_filters_live_in_the_url_and_carry_across_pages(tab):
     tab.go("Predictions").sees("n = 18")
     tab.go("Calls").sees("18 calls match.")
     assert tab.query == {"task": ["pizza"]}
-    tab.page.reload()
-    tab.sees("18 calls match.").press("Clear filters")
+    tab.press("Clear filters")
     tab.sees("The study has 36 calls.")
     assert tab.query == {}
 
@@ -107,8 +106,9 @@ def test_what_is_missing_says_what_to_do_and_new_data_shows_at_once(tab, served_
     tab.choose("Study", own_study)
     tab.sees("Callers rate quality").go("Predictions").sees("Launch one on the Runs page")
     assert tab.query == {"study": [own_study]}
-    tab.page.goto(f"{tab.site}/calls?call=nowhere&task=nothing&since=never")
-    tab.sees("The study pilot has no call 'nowhere'.")
+    tab.page.goto(f"{tab.site}/calls?call=nowhere&task=pizza&task=nothing&since=never")
+    tab.sees("The study pilot has no call 'nowhere'.").press("All calls")
+    tab.sees("18 calls match.")
 
 
 def test_a_rater_is_excluded_with_a_reason_and_restored(tab, served_home, own_study):

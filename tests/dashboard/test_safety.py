@@ -55,6 +55,8 @@ def test_a_workers_text_stays_text_in_pages_and_downloads(tab, served_home, tmp_
         assert MARKUP in tab.main.inner_text().replace("\N{WORD JOINER}", "")
         expect(tab.main.locator("img, a[href*=example], strong, .katex")).to_have_count(0)
 
+    # With no proxy these mean nothing, so the Rate page below still asks for a name.
+    tab.page.set_extra_http_headers(signed_in("vera", "viewer"))
     tab.open(study="markup")
     stays_text()
     assert list(csv.reader(io.StringIO(tab.download())))[2][0] == f"'{MARKUP}"
@@ -94,10 +96,6 @@ def test_the_server_keeps_to_loopback_and_to_its_own_name(server, recording):
     assert status(site, "/_stcore/stream", UPGRADE | {"Origin": "http://other.example"}) == 403
     sockets = psutil.Process(process.pid).net_connections()
     assert {(each.laddr.ip, each.laddr.port) for each in sockets} == {("127.0.0.1", urlsplit(site).port)}
-
-
-def test_without_a_proxy_the_headers_mean_nothing(new_tab):
-    new_tab(headers=signed_in("vera", "viewer")).open("rate").sees("Your name")
 
 
 def test_behind_a_proxy_its_user_rates_and_a_viewer_only_looks(new_tab, served_home, own_study, recording):

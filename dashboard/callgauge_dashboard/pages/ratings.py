@@ -104,7 +104,7 @@ def _chart_shares(rubric: Rubric, shares: pd.DataFrame) -> None:
     tasks = shares.groupby("task")["n"].sum().nlargest(charts.MOST_ROWS // 2).index
     if len(tasks) > 1:
         across, width = (4, 190) if sum(map(len, names)) < 16 else (2, 400)
-        panel = bars("value", names, width) | {"width": width, "height": 100}
+        panel: charts.Spec = bars("value", names, width) | {"width": width, "height": 100}
         panel["encoding"]["color"] = look["color"] | {"legend": None}
         panels = {
             "facet": {"field": "task", "type": "nominal", "header": {"labelLimit": width}},

@@ -11,7 +11,7 @@ from callgauge.calls.predicted import call_estimates, call_predictions
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.calls.predictors import predictors
 from callgauge_dashboard.player import show_player
-from callgauge_dashboard.tables import show_table
+from callgauge_dashboard.tables import Columns, show_table
 from callgauge_dashboard.text import say, say_each, show_facts
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, capital, clock, count, joined, title, who, words
@@ -143,5 +143,5 @@ def _tabulate_predictions(call: Call, predicted: pd.DataFrame) -> None:
         part=[_part(call, row) for row in predicted.itertuples()],
     )
     place = {"rubric": "Rubric"} | ({"part": "Part"} if predicted["speaker"].notna().any() else {})
-    columns = {"value": "Likeliest answer", "expected": ("Expected value", ".1f"), "source": "From"}
+    columns: Columns = {"value": "Likeliest answer", "expected": ("Expected value", ".1f"), "source": "From"}
     show_table("Predictions for the call", rows, {**place, **columns}, download=False)

@@ -15,7 +15,7 @@ from callgauge_dashboard.results import filtered_cell, model_name, plain_notes, 
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import UNITS, count, who, words
+from callgauge_dashboard.wording import UNITS, who, words
 
 _SECTIONS = {
     "By task": accuracy.show_tasks,
@@ -66,7 +66,7 @@ def _say_no_run(view: View, runs: pd.DataFrame) -> None:
     if runs["status"].isin(["queued", "running"]).any():
         say("The first run is under way, and has no results yet.", "answer")
         say("Watch it on the Runs page.", "next")
-    elif view.study.attributes or view.ask_unfiltered(has_recordings):
+    elif view.ask_unfiltered(has_recordings) or view.study.attributes:
         say("Nothing has been predicted yet: this study has no run with results.", "answer")
         say("Launch one on the Runs page, or with `callgauge run`.", "next")
     else:
@@ -123,7 +123,5 @@ def _context(found: RunResults, row: Any, rivals: int) -> str:
     leading = leading_cells(found)
     if len(leading) > 1:
         beaten = leading["beats_baseline"].sum()
-        sentences.append(
-            f"Over the whole run, guessing is beaten on {beaten} of {count(len(leading), 'rubric')}."
-        )
+        sentences.append(f"Over the whole run, guessing is beaten in {beaten} of {len(leading)} cases.")
     return " ".join(sentences)

@@ -62,13 +62,12 @@ def show_questions(
             if step > 0:
                 st.button("Previous turn", on_click=st.session_state.update, args=({step_key: step - 1},))
             if more := step + 1 < len(parts):
-                kind = "primary" if complete else "secondary"
                 st.button(
                     "Next turn",
                     "next-turn",
                     on_click=st.session_state.update,
                     args=({step_key: step + 1},),
-                    type=kind,
+                    type="primary" if complete else "secondary",
                 )
             st.button(
                 "Next call" if begun else "Skip this call",

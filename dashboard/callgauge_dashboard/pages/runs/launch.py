@@ -26,7 +26,7 @@ _OBJECTIVES = {"accuracy": "Accuracy", "harmonic_mean": "Harmonic mean of recall
 
 def show_launch(view: View) -> None:
     study = view.study
-    if not study.attributes and not view.ask_unfiltered(has_recordings):
+    if not view.ask_unfiltered(has_recordings) and not study.attributes:
         say("An experiment needs recordings, and this study has none.")
         say_how_to_add_recordings()
         return

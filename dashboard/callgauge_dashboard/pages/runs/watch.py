@@ -52,7 +52,9 @@ def _summary(runs: pd.DataFrame, active: pd.DataFrame) -> str:
 
 
 def _show_progress(view: View, run: Any) -> None:
-    stage = run.progress if isinstance(run.progress, dict) else {"stage": "Starting", "done": 0, "total": 0}
+    stage: dict[str, Any] = (
+        run.progress if isinstance(run.progress, dict) else {"stage": "Starting", "done": 0, "total": 0}
+    )
     steps = f": {stage['done']:,} of {stage['total']:,}" if stage["total"] else ""
     tested = f" ({run.cells_done:,} of {count(run.cells, 'model')} tested)" if run.cells else ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

@@ -1,0 +1,110 @@
+"""How long each page takes in Chromium, with 100,000 calls, a million ratings and a run over all of them.
+
+    python benchmarks/dashboard_pages.py [FOLDER]
+
+The synthetic home is built in FOLDER if it is not there. The clock runs in the browser, from the click or
+the request until the page's last chart and table are drawn.
+
+cold       a newly started server, and the page opened by its address in a new tab
+changed    reached from the sidebar just after the study changed, so that no answer is remembered
+warm       reached from the sidebar again: the median of three
+"""
+
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import BrowserContext, Page, sync_playwright
+
+from callgauge import Home
+from callgauge.serving import running_dashboard
+from callgauge.studies import find_study, touch_study
+from large_home import build_large_home
+from large_run import add_large_run
+
+# The sidebar's name for the page, the URL's query, and how many charts and tables or players it ends up with.
+CASES = {
+    "Overview": ("Overview", "", 5),
+    "Ratings": ("Ratings", "", 5),
+    "Predictions": ("Predictions", "", 2),
+    "Predictions, filtered": ("Predictions", "since=2025-02-01", 2),
+    "Calls": ("Calls", "", 2),
+    "Rate": ("Rate", "", 1),
+    "Raters": ("Raters", "", 1),
+    "Runs": ("Runs", "", 1),
+}
+_DRAWN = """([title, parts]) => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const charts = all("[data-testid=stVegaLiteChart]");
+  const others = all("[data-testid=stBidiComponentIsolated]");
+  return document.querySelector("h1")?.textContent === title
+    && all("[data-test-script-state=notRunning]").length && !all("[data-stale=true]").length
+    && charts.length + others.length >= parts
+    && charts.every((chart) => chart.querySelector("svg.marks"))
+    && others.every((other) => other.shadowRoot?.querySelector("table, .player"))
+    && performance.now() - (window.clickedAt ?? 0);
+}"""
+# Signed in, so that the Rate page opens on a call and not on the form for a name.
+_EXPERT = {"X-Callgauge-User": "expert-1", "X-Callgauge-Role": "admin"}
+
+
+def seconds_until_drawn(page: Page, title: str, parts: int) -> float:
+    return page.wait_for_function(_DRAWN, arg=[title, parts], timeout=120_000).json_value() / 1000
+
+
+def visit(page: Page, title: str, parts: int) -> float:
+    link = page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True)
+    link.evaluate("link => { window.clickedAt = performance.now(); link.click(); }")
+    return seconds_until_drawn(page, title, parts)
+
+
+def measure(context: BrowserContext, home: Home, port: int, case: tuple[str, str, int]) -> list[float]:
+    title, query, parts = case
+    elsewhere = "Rate" if title == "Runs" else "Runs"
+    with (
+        running_dashboard(home, port=port, public_hosts=["127.0.0.1"]) as (site, _),
+        context.new_page() as page,
+    ):
+        page.goto(f"{site}/{'' if title == 'Overview' else title.lower()}?{query}", wait_until="commit")
+        cold = seconds_until_drawn(page, title, parts)
+        visits = []
+        for changed in (True, False, False, False):
+            visit(page, elsewhere, 1)
+            if changed:
+                with home.writing() as connection:
+                    touch_study(connection, find_study(connection).id)
+            visits.append(visit(page, title, parts))
+    return [cold, visits[0], statistics.median(visits[1:])]
+
+
+def main(folder: Path) -> None:
+    if not (folder / "callgauge.db").exists():
+        add_large_run(build_large_home(folder))
+    home = Home(folder)
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
+        context = playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=shutil.which("chromium"),
+            args=["--disable-gpu"],
+            viewport={"width": 1280, "height": 800},
+            extra_http_headers=_EXPERT,
+        )
+        # One port throughout, and a first visit that is not timed: a browser keeps Streamlit's scripts.
+        with (
+            running_dashboard(home, port=0, public_hosts=["127.0.0.1"]) as (site, _),
+            context.new_page() as page,
+        ):
+            page.goto(site)
+            seconds_until_drawn(page, "Overview", 5)
+        print(f"{'seconds':24}{'cold':>8}{'changed':>9}{'warm':>8}\n{'target':24}{2:8.2f}{2:9.2f}{0.5:8.2f}")
+        for name, case in CASES.items():
+            cold, changed, warm = measure(context, home, int(site.rpartition(":")[2]), case)
+            print(f"{name:24}{cold:8.2f}{changed:9.2f}{warm:8.2f}", flush=True)
+        context.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1] if len(sys.argv) > 1 else scratch))
