@@ -10,8 +10,6 @@ import argparse
 import tempfile
 
 import pandas as pd
-from commands import callgauge
-from measuring import DATA, tuning_callers
 
 from callgauge import Home
 from callgauge.runs.frozen import load_targets
@@ -19,6 +17,8 @@ from callgauge.runs.results import cell_predictions
 from callgauge.runs.scores import score_cell
 from callgauge.runs.sources import load_sources
 from callgauge.studies import find_study
+from commands import callgauge
+from measuring import DATA, tuning_callers
 
 
 def main() -> None:

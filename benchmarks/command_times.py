@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+
 from commands import callgauge, measured
 from measuring import DATA
 

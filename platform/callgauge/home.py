@@ -50,7 +50,7 @@ class Home:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise CallgaugeError(
-                f"Cannot make the home {self.path}: {error.strerror}. Set CALLGAUGE_HOME to a folder of yours."
+                f"Cannot make {self.path}: {error.strerror}. Set CALLGAUGE_HOME to another folder."
             ) from None
         return self.path
 

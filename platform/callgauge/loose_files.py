@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 logger = logging.getLogger("callgauge")
 
 MEDIA_SUFFIXES = frozenset(
-    ".wav .flac .ogg .oga .opus .mp3 .m4a .aac .aif .aiff .mp4 .m4v .mov .webm .mkv .avi .mpg .mpeg".split()
+    (
+        *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff"),
+        *(".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg"),
+    )
 )
 # A cluster takes a few seconds to start, which only a longer job wins back.
 _WORTH_A_CLUSTER_SECONDS = 10
@@ -126,7 +129,7 @@ def file_features(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> "pd.DataFrame":
-    """A row for each usable file: ``file``, then the set's columns. Channels are mixed unless one is given."""
+    """A row for each usable file: ``file``, then the set's columns. Without ``channel``, all are mixed."""
     import pandas as pd
 
     vectors, _ = describe_files(paths, feature_set, channel, workers, client, progress)

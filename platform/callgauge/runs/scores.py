@@ -16,6 +16,7 @@ from callgauge_workers.trained.pooling import pooled_code
 
 RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 100
+_MOST_UNITS = 1000
 _RARE_CLASS_PEOPLE = 3
 
 
@@ -68,21 +69,24 @@ def _score(spans: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
     label, predicted = spans["label"].to_numpy(int), spans["predicted"].to_numpy(int)
     person = np.unique(spans["person"].to_numpy(int), return_inverse=True)[1]
     people = int(person.max()) + 1
+    # Many people are resampled in bundles, which gives the same interval for a fraction of the draws.
+    units = min(people, _MOST_UNITS)
+    unit = person % units
     baseline_right = label == spans["baseline"].to_numpy(float)
 
     # Every score follows from sums, so a resample is a weighted sum of each person's own.
     pairs = np.searchsorted(codes, label) * len(codes) + np.searchsorted(codes, predicted)
     seen_pairs, pair_of = np.unique(pairs, return_inverse=True)
-    pair_counts = sparse.coo_array((np.ones(len(spans)), (person, pair_of))).tocsr()
+    pair_counts = sparse.coo_array((np.ones(len(spans)), (unit, pair_of))).tocsr()
     x, y = (_centred(spans[name].to_numpy(float)) for name in ("expected", "mean"))
     moments = np.column_stack(
-        [np.bincount(person, term) for term in (np.ones(len(x)), x, y, x * x, y * y, x * y)]
+        [np.bincount(unit, term) for term in (np.ones(len(x)), x, y, x * x, y * y, x * y)]
     )
 
     def measure(weights: np.ndarray) -> dict[str, np.ndarray]:
-        counts = np.zeros((len(weights), len(codes) ** 2))
-        counts[:, seen_pairs] = weights @ pair_counts
-        counts = counts.reshape(-1, len(codes), len(codes))
+        flat = np.zeros((len(weights), len(codes) ** 2))
+        flat[:, seen_pairs] = weights @ pair_counts
+        counts = flat.reshape(-1, len(codes), len(codes))
         undefined = np.full(len(weights), np.nan)
         return {
             "accuracy": metrics.accuracy(counts),
@@ -92,10 +96,10 @@ def _score(spans: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
         }
 
     scores: dict[str, Any] = {"n": len(spans), "callers": people}
-    resampled = [measure(weights) for weights in _resamples(people)]
-    for name, value in measure(np.ones((1, people))).items():
+    resampled = [measure(weights) for weights in _resamples(units)]
+    for name, value in measure(np.ones((1, units))).items():
         scores[name] = value[0]
-        scores[f"{name}_interval"] = _interval(np.concatenate([each[name] for each in resampled]), people)
+        scores[f"{name}_interval"] = _interval(np.concatenate([each[name] for each in resampled]), units)
 
     counts = metrics.confusion(label, predicted, codes)
     people_of_class = spans.groupby("label")["person"].nunique()

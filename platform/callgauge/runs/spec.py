@@ -29,14 +29,14 @@ class Spec(BaseModel):
     level: OneOrMore[Level] = ()
     features: OneOrMore[str] = ()
     learner: OneOrMore[str] = ()
-    folds: int = Field(10, ge=2, le=1000)
+    folds: int = Field(default=10, ge=2, le=1000)
     group_by: Literal["caller", "call", "none"] = "caller"
     objective: Objective = "accuracy"
     tune: bool = False
     scale: bool | None = None
     drop_label: OneOrMore[str] = ()
     learning_curve: bool = False
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
 
 _PRESET_DEFAULTS = {"behaviors": {"folds": 5, "objective": "harmonic_mean"}}

@@ -51,7 +51,7 @@ def detect_missing_turns(home: Home, study_id: int, pool: Pool, progress: Progre
     done = found = 0
     progress("Finding turns", 0, len(waiting))
     for batch in pool.map(jobs):
-        spoken = {}
+        spoken: dict[int, list[Turn]] = {}
         for (recording, channel), result in batch:
             if isinstance(result, Failed) or not result:
                 problem = result if isinstance(result, Failed) else "no speech was found in it"

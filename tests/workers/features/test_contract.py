@@ -4,8 +4,6 @@ import io
 
 import numpy as np
 import pytest
-from media_files import moving_pictures, recording
-from synthetic_voices import cut_at_random, utterance
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import extract, is_installed
@@ -13,6 +11,8 @@ from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.features.contract import CallContext, Unusable
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Span, Turn
+from media_files import moving_pictures, recording
+from synthetic_voices import cut_at_random, utterance
 
 AUDIO_SETS = [name for name in FEATURE_SETS.names() if FEATURE_SETS[name].medium == "audio"]
 SPANS = [Span(), Span(0.5, 2.5), Span(100, 101)]
