@@ -8,7 +8,6 @@ import numpy as np
 from callgauge_workers.spans import SAMPLE_RATE, Turn
 
 DETECTOR_MODELS = ("silero-vad",)
-DETECTOR_MODULES = ("safetensors",)
 
 _SURE, _POSSIBLE = 0.5, 0.15
 """Speech is a run of probabilities above the second that somewhere passes the first."""
@@ -32,7 +31,7 @@ def detect_turns(source: BinaryIO, *, caller_channel: int | None) -> list[Turn]:
     Speech on ``caller_channel`` is the caller's, and on any other the system's. With None, the
     channels are mixed and all speech is put down to the caller, unless each channel has its own party.
     """
-    # Imported here so that the platform can read the names above without loading FFmpeg and numba.
+    # Imported here so that the platform can read the name above without loading FFmpeg and numba.
     from callgauge_workers.media.audio import read_audio
     from callgauge_workers.media.probe import probe
 
