@@ -2,17 +2,27 @@
 
 import hashlib
 import io
+import re
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
 from callgauge_workers.errors import CallgaugeError, Unavailable
+
+Result = TypeVar("Result")
+
+# A URL's user and password, and its query.
+_SECRETS = re.compile(r"(?<=://)\S+(?=@)|(?<=\?)\S+")
+_PART_BYTES = 16 << 20
+_REQUESTS_AT_ONCE = 10
 
 
 def recording_path(sha256: str) -> str:
@@ -28,6 +38,11 @@ def feature_path(sha256: str, key: str) -> str:
     return f"{features_folder(sha256)}/{key}.npy"
 
 
+def without_secrets(url: str) -> str:
+    """The URL as messages may show it."""
+    return _SECRETS.sub("***", url) if "://" in url else url
+
+
 class Store:
     """Files by relative path. A file appears whole or not at all.
 
@@ -37,58 +52,106 @@ class Store:
     def __init__(self, url: str) -> None:
         import fsspec  # Slow to import, and commands on plain files have no store.
 
-        self.url = url
-        try:
-            self.fs, self._root = fsspec.url_to_fs(url)
-        except (ImportError, ValueError) as error:
+        self.url = without_secrets(url)
+        self._secrets = _SECRETS.findall(url)
+        self._is_s3 = url.startswith(("s3://", "s3a://"))
+        if self._is_s3 and self._secrets:
             raise CallgaugeError(
-                f"Cannot open the store {url}: {error}. Check CALLGAUGE_STORE_URL."
+                f"The store {self.url} must be written as s3://BUCKET/FOLDER. Give the rest in "
+                "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+            )
+        if self._is_s3 and not find_spec("s3fs"):
+            raise CallgaugeError(
+                'An S3 store needs the "s3" extra. In your callgauge checkout, run: pip install ".[s3]"'
+            )
+        # Other processes write here too, so no listing stays true.
+        options: dict[str, Any] = {"use_listings_cache": False}
+        if self._is_s3:
+            options["max_concurrency"] = 1  # Otherwise each read first asks for the size.
+        try:
+            self.fs, root = fsspec.url_to_fs(url, **options)
+        except Exception as error:
+            raise CallgaugeError(
+                f"Cannot open the store {self.url}: {self._cause(error)}. Check CALLGAUGE_STORE_URL."
             ) from None
+        self._root = root.rstrip("/")
         self._local = "file" in self.fs.protocol
 
     def locate(self, path: str) -> str:
         return f"{self._root}/{path}"
 
     def exists(self, path: str) -> bool:
-        with self._explaining_faults():
-            return self.fs.exists(self.locate(path))
+        # Not fs.exists, which takes any fault for a no.
+        with suppress(FileNotFoundError), self._explaining_faults():
+            return bool(self.fs.info(self.locate(path)))
+        return False
 
     def names(self, folder: str) -> list[str]:
         """What is in a folder now, if there is one."""
         with suppress(FileNotFoundError), self._explaining_faults():
-            self.fs.invalidate_cache()
-            return [path.rpartition("/")[2] for path in self.fs.ls(self.locate(folder), detail=False)]
+            listed = self.fs.ls(self.locate(folder.rstrip("/")), detail=False)
+            return [name for path in listed if (name := path.rpartition("/")[2])]
         return []
+
+    def files(self, folder: str) -> set[str]:
+        """The paths of all files in and under a folder."""
+        with suppress(FileNotFoundError), self._explaining_faults():
+            found = self.fs.find(self.locate(folder.rstrip("/")))
+            return {path.removeprefix(f"{self._root}/") for path in found if not path.endswith("/")}
+        return set()
 
     def open(self, path: str) -> BinaryIO:
         """A remote file is copied here first, so that a lost connection never looks like damaged media."""
-        with self._explaining_faults():
+        with self._explaining_faults(), ExitStack() as on_failure:
             if self._local:
                 return Path(self.locate(path)).open("rb")
-            copy = tempfile.TemporaryFile()  # noqa: SIM115
-            with self.fs.open(self.locate(path), "rb") as remote:
-                shutil.copyfileobj(remote, copy, 1 << 22)
+            copy = on_failure.enter_context(tempfile.TemporaryFile())
+            with self.fs.open(self.locate(path), "rb", cache_type="none") as remote:
+                shutil.copyfileobj(remote, copy, _PART_BYTES)
             copy.seek(0)
+            on_failure.pop_all()
             return copy
 
     def write(self, path: str, source: BinaryIO) -> None:
-        final = self.locate(path)
+        with self._explaining_faults(missing_is_fault=True):
+            (self._upload if self._is_s3 else self._write_and_rename)(self.locate(path), source)
+
+    def _write_and_rename(self, final: str, source: BinaryIO) -> None:
         temporary = f"{final}.{uuid.uuid4().hex}.partial"
-        with self._explaining_faults():
-            try:
-                self.fs.makedirs(final.rpartition("/")[0], exist_ok=True)
-                with self.fs.open(temporary, "wb") as file:
-                    shutil.copyfileobj(source, file, 1 << 20)
-                self.fs.mv(temporary, final)
-            except BaseException:
-                with suppress(OSError):
-                    self.fs.rm_file(temporary)
-                raise
+        try:
+            self.fs.makedirs(final.rpartition("/")[0], exist_ok=True)
+            with self.fs.open(temporary, "wb") as file:
+                shutil.copyfileobj(source, file, 1 << 20)
+            self.fs.mv(temporary, final)
+        except BaseException:
+            with suppress(OSError):
+                self.fs.rm_file(temporary)
+            raise
+
+    def _upload(self, final: str, source: BinaryIO) -> None:
+        """S3 shows an object only once it is whole, and renaming one there would copy it."""
+        start = source.read(_PART_BYTES)
+        if len(start) < _PART_BYTES:
+            self.fs.pipe_file(final, start)
+            return
+        upload = self.fs.open(final, "wb", autocommit=False, block_size=_PART_BYTES)
+        try:
+            with upload:
+                upload.write(start)
+                shutil.copyfileobj(source, upload, _PART_BYTES)
+            upload.commit()
+        except BaseException:
+            with suppress(Exception):
+                upload.discard()
+            raise
 
     def delete(self, path: str) -> None:
         """Delete a file or a folder, if it is there."""
         with suppress(FileNotFoundError), self._explaining_faults():
             self.fs.rm(self.locate(path), recursive=True)
+        # S3 answers a bulk deletion with success even where it refused every object.
+        if self._is_s3 and self.exists(path):
+            raise Unavailable(f"The store {self.url} did not delete {path}. Check its permissions.")
 
     def add_recording(self, source: BinaryIO) -> str:
         """Keep a recording under its content hash, and return the hash."""
@@ -110,14 +173,28 @@ class Store:
             content = self.fs.cat_file(self.locate(path))
         return np.load(io.BytesIO(content), allow_pickle=False)
 
+    def each(self, action: Callable[[str], Result], paths: Iterable[str]) -> Iterator[Result]:
+        """Do something with many files, in order. A remote store is asked about several at a time."""
+        if self._local:
+            yield from map(action, paths)
+            return
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+            yield from threads.map(action, paths)
+
     @contextmanager
-    def _explaining_faults(self) -> Iterator[None]:
+    def _explaining_faults(self, *, missing_is_fault: bool = False) -> Iterator[None]:
         try:
             yield
-        except FileNotFoundError:
-            raise
         except Exception as error:  # Each of fsspec's back ends has errors of its own.
+            if isinstance(error, FileNotFoundError) and not missing_is_fault:
+                raise
             raise Unavailable(
-                f"Cannot use the store {self.url}: {getattr(error, 'strerror', None) or error}. "
+                f"Cannot use the store {self.url}: {self._cause(error)}. "
                 "Check that it can be reached and has room."
-            ) from error
+            ) from None
+
+    def _cause(self, error: BaseException) -> str:
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        for secret in self._secrets:
+            cause = cause.replace(secret, "***")
+        return _SECRETS.sub("***", cause)

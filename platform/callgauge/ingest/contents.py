@@ -71,5 +71,8 @@ class Contents:
     notes: list[str] = field(default_factory=list)
 
     def call_names(self) -> pd.Index:
-        frames = (self.calls, self.claims, self.turns, self.ratings.dropna(subset="value"))
-        return pd.Index(pd.concat([frame["call"] for frame in frames]).unique(), name="call")
+        rated = self.ratings["call"][self.ratings["value"].notna()]
+        return pd.Index(
+            pd.concat([self.calls["call"], self.claims["call"], self.turns["call"], rated]).unique(),
+            name="call",
+        )

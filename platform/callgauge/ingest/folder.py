@@ -194,7 +194,7 @@ def _one_of_each_rating(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     standing = twice.sort_values("value", key=pd.Series.notna, kind="stable").drop_duplicates(
         identity, keep="last"
     )
-    return rows.drop(twice.index.difference(standing.index))
+    return rows.drop(twice.index.difference(standing.index)) if len(twice) else rows
 
 
 def _check_attributes(settings: StudySettings, tables: list[Table]) -> None:

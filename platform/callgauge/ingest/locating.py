@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
+from callgauge.ingest.spelling import plain_text
+
 VIDEO_SUFFIXES = (".mp4", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg", ".m4v")
 MEDIA_SUFFIXES = (
     ".wav",
@@ -50,8 +52,8 @@ class FileNames:
     def __init__(self, paths: Iterable[Path]) -> None:
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in dict.fromkeys(paths):
-            self._by_name[path.name.lower()].append(path)
-            self._by_name[path.stem.lower()].append(path)
+            self._by_name[plain_text(path.name).lower()].append(path)
+            self._by_name[plain_text(path.stem).lower()].append(path)
 
     def __bool__(self) -> bool:
         return bool(self._by_name)
@@ -59,7 +61,7 @@ class FileNames:
     def candidates(self, name: str) -> list[Path]:
         """The files that share most of the name's folders."""
         parts = path_parts(name)
-        paths = self._by_name.get(parts[-1].lower(), [])
+        paths = self._by_name.get(plain_text(parts[-1]).lower(), [])
         best = max((_fit(parts, path) for path in paths), default=None)
         return [path for path in paths if _fit(parts, path) == best]
 

@@ -34,6 +34,8 @@ _SPEAKERS = {
 def read_calls(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
     calls = pd.DataFrame({ours: table.optional(theirs) for theirs, ours in CALL_COLUMNS.items()})
     names = _ids(table, "call_id")
+    footer = names.tail(1).str.fullmatch(r"(?i)(grand )?totals?:?|sum|average|mean|\W+")
+    table.refuse(footer, names.tail(1), "looks like a footer and not a call. Delete the row")
     calls["caller"] = cells.ids(table, table.optional("caller_id"))
     calls["started_at"] = times(table, table.optional("started_at"), settings)
     calls["caller_channel"] = cells.whole_numbers(table, table.optional("caller_channel"), 0)
@@ -121,7 +123,7 @@ def _extra(table: Table, known: tuple[str, ...], settings: StudySettings, notes:
     if personal:
         notes.append(f"{table.name}: not stored, as addresses or locations: {listed(personal, 20)}.")
     kept = {
-        attributes.get(name_key(column.name), column.name): _typed(table, column)
+        attributes.get(name_key(column.name), column.name): _typed(table, column, notes)
         for column in further
         if column.name not in personal
     }
@@ -130,10 +132,16 @@ def _extra(table: Table, known: tuple[str, ...], settings: StudySettings, notes:
     return pd.Series(filled, table.cells.index, dtype=object)
 
 
-def _typed(table: Table, column: pd.Series) -> pd.Series:
+def _typed(table: Table, column: pd.Series, notes: list[str]) -> pd.Series:
     """Numbers if all of it is, unless leading zeros or great length show them to be ids."""
     values = cells.without_placeholders(column)
     numbers = cells.as_numbers(table, values)
+    if values.count() / 2 <= numbers.count() < values.count():
+        stray = values[numbers.isna()].dropna()
+        notes.append(
+            f"{table.name}, row {stray.index[0]}: {column.name} {stray.iloc[0][:60]!r} is no number, "
+            "so the whole column is kept as text."
+        )
     if numbers.count() < values.count() or values.str.match(r"0\d|\d{16}").any():
         return column
     return (

@@ -11,7 +11,7 @@ from callgauge.ingest.contents import Contents
 from callgauge.ingest.folder import list_files
 from callgauge.ingest.intake import Intake
 from callgauge.ingest.report import IngestReport
-from callgauge.ingest.spelling import listed
+from callgauge.ingest.spelling import listed, plain_text
 from callgauge.progress import Progress
 from callgauge_workers.errors import CallgaugeError, MediaError
 
@@ -43,7 +43,7 @@ def gather_recordings(
     media, stated = _names(contents, stored, by_name)
     trusted = set() if reach.confined else _trusted_names(contents)
     names = list(dict.fromkeys(media[[f"{kind}_name" for kind in KINDS]].stack().dropna()))
-    by_case = {file.lower(): file for file in in_folder}
+    by_case = {plain_text(file).lower(): file for file in in_folder}
     paths = {
         name: path
         for name in stated

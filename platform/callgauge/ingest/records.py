@@ -10,6 +10,7 @@ from pathlib import Path
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
+from callgauge.ingest.spelling import plain_text
 from callgauge_workers.errors import CallgaugeError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -25,8 +26,7 @@ def read_text(path: Path, name: str) -> str:
     text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if text is None:
         raise CallgaugeError(f"{name} cannot be read as text. Save it as UTF-8.")
-    # PostgreSQL cannot hold a NUL, and joined files have a byte-order mark in their middle.
-    return str(text).replace("\0", "").replace("\ufeff", "")
+    return plain_text(str(text))
 
 
 def readings(path: Path, name: str) -> dict[str, Reading]:
@@ -36,7 +36,8 @@ def readings(path: Path, name: str) -> dict[str, Reading]:
         try:
             with CalamineWorkbook.from_path(path) as book:
                 sheets = {
-                    s: book.get_sheet_by_name(s).to_python(skip_empty_area=False) for s in book.sheet_names
+                    s: book.get_sheet_by_name(s, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for s in book.sheet_names
                 }
         except CalamineError as error:
             raise CallgaugeError(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
@@ -76,4 +77,4 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         # A spreadsheet keeps 15 digits; a longer number shows as 1.2e+17, and is refused as an id.
         return f"{cell:.15g}"
-    return cell.isoformat() if isinstance(cell, date) else str(cell).replace("\0", "")
+    return cell.isoformat() if isinstance(cell, date) else plain_text(str(cell))

@@ -15,7 +15,17 @@ def read_typed(connection: sa.Connection, query: sa.Select[Any], types: dict[str
     """With the same types however many rows there are, and whichever are null."""
     result = connection.execute(query.execution_options(yield_per=50_000))
     names = list(result.keys())
-    return stacked((pd.DataFrame(rows, columns=names, dtype=object) for rows in result.partitions()), types)
+    pieces = (zip(names, zip(*rows, strict=True), strict=True) for rows in result.partitions())
+    frames = (
+        pd.DataFrame({name: _series(cells, types[name]) for name, cells in piece if name in types})
+        for piece in pieces
+    )
+    return stacked(frames, types)
+
+
+def _series(cells: tuple[Any, ...], kind: str) -> pd.Series:
+    # By way of floats, which hold any id exactly: pandas checks Python's integers and Nones one by one.
+    return pd.Series(np.array(cells, float) if kind == "Int64" else list(cells), dtype=kind)
 
 
 def differs(old: pd.DataFrame, new: pd.DataFrame, columns: Iterable[str]) -> pd.Series:

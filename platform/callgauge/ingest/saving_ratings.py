@@ -1,5 +1,7 @@
 """Writes ratings: adds the new, corrects the changed, and settles which of them count."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 import sqlalchemy as sa
 
@@ -7,7 +9,9 @@ from callgauge.db.frames import insert_frame
 from callgauge.db.tables.ratings import assignments, ratings
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.ingest.assignments import COUNTING
+from callgauge.ingest.cells import each_distinct
 from callgauge.ingest.coding import OFF_THE_SCALE, codes_by_rubric
+from callgauge.ingest.contents import stacked
 from callgauge.ingest.report import IngestReport
 from callgauge.ingest.rows import delete_rows, differs, looked_up, read_typed, stored_match, update_rows
 from callgauge.ingest.saving_calls import delete_abandoned
@@ -24,7 +28,8 @@ _COLUMNS = {
 }
 # An assignment has one rater and one role, so its ratings keep their identity when the role is corrected.
 _ANSWERER = ["call_id", "rubric_id", "assignment_id", "rater", "own_role", "repeat"]
-_USE = ["rubric_id", "role", "call_id"]
+_STORED = {"id": "Int64", "ingested": "bool", **_COLUMNS}
+_ROWS_AT_ONCE = 200_000
 
 
 def save_ratings(
@@ -36,51 +41,72 @@ def save_ratings(
 ) -> None:
     new = _with_own_role(given).assign(code=codes_by_rubric(given, settings))
     _note_strays(new, report)
-    query = sa.select(*(ratings.c[name] for name in ("id", "ingested", *_COLUMNS))).join(calls)
-    types = {"id": "Int64", "ingested": "bool", **_COLUMNS}
-    stored = _with_own_role(read_typed(connection, query.where(calls.c.study_id == study_id), types))
-    by_hand, stored = stored[~stored["ingested"]], stored[stored["ingested"]]
-    if new["turn"].notna().any():
-        spans = stored_match(numbered_spans(connection, study_id), new, ["call_id", "turn"])
-        new[SPAN] = spans[SPAN]
-        stored = _renumbered(connection, stored, new, report)
-    else:
-        new[SPAN] = stored[SPAN].head(0).reindex(new.index)
-    old = stored_match(stored, new, [*_ANSWERER, "turn"])
-    is_stored = old["id"].notna()
-    answered = new["value"].notna()
-    is_new = answered & ~is_stored & ~_answered_by_hand(new, by_hand, report)
-    _refuse_unknown_turns(new[is_new])
-    if left := (is_stored & new["turn"].notna() & differs(old, new, SPAN)).sum():
-        report.notes.append(
-            f"{left:,} ratings stay with the span that their turn had when they were first ingested."
-        )
-    corrected = is_stored & answered & differs(old, new, ["code", "role"])
-    # Off the scale there is no code to compare.
-    uncoded = is_stored & answered & new["code"].isna() & (old["value"] != new["value"])
-    corrected |= (
-        old.loc[uncoded, "value"].map(answer_key) != new.loc[uncoded, "value"].map(answer_key)
-    ).reindex(new.index, fill_value=False)
-    blanked = is_stored & ~answered
-    moved = _moved(stored, new, is_new)
-    report.correct(new.assign(what=new["rubric"], old=old["value"], new=new["value"])[corrected | blanked])
+    of_turns = new.dropna(subset="turn")
+    spans = stacked([], _COLUMNS)
+    if len(of_turns):
+        spans = stored_match(numbered_spans(connection, study_id), of_turns, ["call_id", "turn"])
+    new[SPAN] = spans[SPAN].reindex(new.index)
+    is_new = pd.Series(False, new.index)
+    unmatched = [stacked([], _STORED)]
+    for part, stored in _in_parts(connection, study_id, new):
+        by_hand = stored[~stored["ingested"]]
+        stored = _renumbered(connection, stored[stored["ingested"]], part, report)
+        old = stored_match(stored, part, [*_ANSWERER, "turn"])
+        _correct(connection, old[old["id"].notna()], part[old["id"].notna()], report)
+        fresh = part[old["id"].isna() & part["value"].notna()]
+        is_new.loc[fresh.index] = ~_answered_by_hand(fresh, by_hand, report)
+        unmatched.append(stored[stored["assignment_id"].notna() & ~stored["id"].isin(old["id"].dropna())])
+    _refuse_unknown_turns(new[is_new & new["turn"].notna() & new["start"].isna()])
+    moved = _moved(pd.concat(unmatched, ignore_index=True), new, is_new)
     report.correct(_withdrawals(connection, study_id, moved))
-    outdated = pd.concat([old.loc[corrected | blanked, _USE], moved[_USE]])
-    report.mark_stale(
-        mark_ratings_changed(connection, outdated.itertuples(index=False), "a rating was corrected")
-    )
+    _count_as_corrected(connection, moved, report)
+    delete_rows(connection, ratings.c.id, moved["id"].tolist())
+    _settle_exclusions(connection, study_id, report, announce=True)
+    # Columns that are blank throughout are much of the work of writing a large table.
+    filled = [name for name in _COLUMNS if new[name].notna().any()]
+    insert_frame(connection, ratings, new.loc[is_new, filled].assign(ingested=True))
+    _settle_exclusions(connection, study_id, report, announce=False)
+    delete_abandoned(connection, moved["call_id"].tolist())
+    report.count("ratings", added=is_new.sum())
+
+
+def _in_parts(
+    connection: sa.Connection, study_id: int, new: pd.DataFrame
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """The given and the stored ratings of some calls at a time, so that memory never holds all of both."""
+    in_study = sa.select(ratings.c.call_id).join(calls).where(calls.c.study_id == study_id)
+    counting = in_study.add_columns(sa.func.count().label("n")).group_by(ratings.c.call_id)
+    stored = read_typed(connection, counting, {"call_id": "Int64", "n": "Int64"}).set_index("call_id")["n"]
+    sizes = stored.add(new["call_id"].value_counts(), fill_value=0).sort_index()
+    query = in_study.with_only_columns(*(ratings.c[name] for name in _STORED))
+    for _, some in sizes.groupby(sizes.cumsum() // _ROWS_AT_ONCE):
+        first, last = int(some.index[0]), int(some.index[-1])
+        rows = read_typed(connection, query.where(ratings.c.call_id.between(first, last)), _STORED)
+        yield new[new["call_id"].between(first, last).fillna(False)], _with_own_role(rows)
+
+
+def _correct(connection: sa.Connection, old: pd.DataFrame, new: pd.DataFrame, report: IngestReport) -> None:
+    if new.empty:
+        return
+    if left := (new["turn"].notna() & differs(old, new, SPAN)).sum():
+        report.notes.append(f"{left:,} ratings stay with the span that their turn had when first ingested.")
+    blanked = new["value"].isna()
+    # Off the scale there is no code to compare.
+    texts = [pd.DataFrame({"key": each_distinct(rows["value"], answer_key)}) for rows in (old, new)]
+    reworded = new["code"].isna() & differs(texts[0], texts[1], ["key"])
+    corrected = ~blanked & (differs(old, new, ["code", "role"]) | reworded)
+    report.correct(new.assign(what=new["rubric"], old=old["value"], new=new["value"])[corrected | blanked])
+    _count_as_corrected(connection, old[corrected | blanked], report)
     update_rows(
         connection, ratings, new.loc[corrected, ["value", "code", "role"]].assign(id=old.loc[corrected, "id"])
     )
-    delete_rows(connection, ratings.c.id, [*old.loc[blanked, "id"].tolist(), *moved["id"].tolist()])
-    _settle_exclusions(connection, study_id, report, announce=True)
-    # Columns that are blank throughout are most of the work of writing a large table.
-    insert_frame(
-        connection, ratings, new.loc[is_new, list(_COLUMNS)].dropna(axis=1, how="all").assign(ingested=True)
-    )
-    _settle_exclusions(connection, study_id, report, announce=False)
-    delete_abandoned(connection, moved["call_id"].tolist())
-    report.count("ratings", added=is_new.sum(), changed=len(outdated))
+    delete_rows(connection, ratings.c.id, old.loc[blanked, "id"].tolist())
+
+
+def _count_as_corrected(connection: sa.Connection, rows: pd.DataFrame, report: IngestReport) -> None:
+    used = rows[["rubric_id", "role", "call_id"]].itertuples(index=False)
+    report.mark_stale(mark_ratings_changed(connection, used, "a rating was corrected"))
+    report.count("ratings", changed=len(rows))
 
 
 def _with_own_role(rows: pd.DataFrame) -> pd.DataFrame:
@@ -102,6 +128,8 @@ def _renumbered(
     It shows in that every span which a rater had rated in a call is still among those that the file means.
     """
     of_turns = stored.dropna(subset="turn")
+    if of_turns.empty:
+        return stored
     numbers = stored_match(new.dropna(subset="start"), of_turns, [*_ANSWERER, *SPAN])["turn"]
     all_found = (
         of_turns.assign(found=numbers.notna()).groupby(_ANSWERER, dropna=False)["found"].transform("all")
@@ -114,15 +142,17 @@ def _renumbered(
 
 def _answered_by_hand(new: pd.DataFrame, by_hand: pd.DataFrame, report: IngestReport) -> pd.Series:
     """Which rows of ratings.csv their rater has also answered in the dashboard."""
+    if by_hand.empty:
+        return pd.Series(False, new.index)
     theirs = stored_match(by_hand, new, ["call_id", "rubric_id", "rater", "own_role", *SPAN])
-    found = theirs["id"].notna() & new["assignment_id"].isna() & new["value"].notna()
+    found = theirs["id"].notna() & new["assignment_id"].isna()
     if count := (found & differs(theirs, new, ["code"])).sum():
         report.notes.append(f"{count:,} ratings have another value in the dashboard, which stands.")
     return found
 
 
-def _refuse_unknown_turns(added: pd.DataFrame) -> None:
-    for row in added[added["turn"].notna() & added["start"].isna()].head(1).itertuples():
+def _refuse_unknown_turns(unplaced: pd.DataFrame) -> None:
+    for row in unplaced.head(1).itertuples():
         raise CallgaugeError(
             f"{row.file}, row {row.row}: the call {row.call} has no turn {row.turn}. "
             "Turns count from 1, in time order. Correct the number, or add the turn to turns.csv."
@@ -133,6 +163,8 @@ def _moved(stored: pd.DataFrame, new: pd.DataFrame, is_new: pd.Series) -> pd.Dat
     """The stored ratings of assignments that now name another call in their place."""
     grown = new.loc[is_new, "assignment_id"].dropna().unique()
     suspects = stored[stored["assignment_id"].isin(grown)]
+    if suspects.empty:
+        return suspects
     now = new[new["assignment_id"].isin(suspects["assignment_id"])]
     # One row is all of its assignment. Of one with several rows, this may be only a part.
     whole = now[now.groupby("assignment_id")["row"].transform("nunique") == 1]

@@ -1,11 +1,19 @@
 """What makes two spellings the same name, and the same number."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
 _SEPARATORS = re.compile(r"(?<!\d)[\s_-]+|[\s_-]++(?!\d)")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+
+
+def plain_text(text: str) -> str:
+    """Text that looks the same is the same: no invisible marks, one kind of space, one kind of accent."""
+    for unseen in "\0\ufeff\u200b":
+        text = text.replace(unseen, "")
+    return unicodedata.normalize("NFC", text.replace("\u00a0", " "))
 
 
 @lru_cache(maxsize=100_000)

@@ -59,6 +59,10 @@ def _is_day_first(table: Table, cells: pd.Series, settings: StudySettings) -> bo
 def _parse(text: str, day_first: bool, zone: tzinfo) -> datetime | None:
     if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
+        # A spreadsheet's count of days, as a date shows in a cell that is formatted as a number.
+        elapsed = timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        return (datetime(1899, 12, 30, tzinfo=zone) + elapsed).astimezone(UTC)
     # The clock is read apart, so that the slow parser sees each day once and not each row.
     clock = _CLOCK.search(text)
     try:

@@ -10,7 +10,7 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import turns
 from callgauge.home import Home
-from callgauge.ingest import ingest_study
+from callgauge.ingest import ingest_study, saving_ratings
 from callgauge_workers.errors import CallgaugeError
 from real_data import DATA, needs_real_data
 from stored_study import everything, stored
@@ -46,7 +46,8 @@ def test_ingesting_twice_changes_nothing(home, tmp_path):
     assert everything(home) == before
 
 
-def test_a_correction_replaces_the_value_and_makes_runs_stale(home, tmp_path):
+def test_a_correction_replaces_the_value_and_makes_runs_stale(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(saving_ratings, "_ROWS_AT_ONCE", 2)
     rows = [rating("c1", "e1", 2), rating("c1", "e2", 4), rating("c1", "e3", 5), rating("c2", "e1", 9)]
     ingest_study(home, write_study(tmp_path, ratings=rows))
     add_run(home, "expert")
@@ -133,7 +134,8 @@ def test_a_kill_just_before_the_commit_leaves_the_database_as_it_was(sqlite_home
     before = everything(sqlite_home)
     script = (
         "import os, sys; from callgauge.home import Home; from callgauge.ingest import study;"
-        "study.touch_study = lambda *_: os.kill(os.getpid(), 9); study.ingest_study(Home(sys.argv[1]), sys.argv[2])"
+        "study.touch_study = lambda *_: os.kill(os.getpid(), 9);"
+        "study.ingest_study(Home(sys.argv[1]), sys.argv[2])"
     )
     folder = write_study(tmp_path / "study", ratings=[rating("c1", "e1", 2)])
     assert (
@@ -165,6 +167,7 @@ def test_a_dry_run_does_not_create_the_home(tmp_path):
         ({"ratings": [rating("c1", "e1", 1, rubric="speed")]}, "row 2: rubric 'speed' is unknown"),
         ({"ratings": [rating("1.23E+17", "e1", 1)]}, "a spreadsheet has rounded"),
         ({"calls": [{"call_id": "0036"}], "ratings": [rating("36", "e1", 1)]}, "36 looks like 0036"),
+        ({"calls": [{"call_id": "c1"}, {"call_id": "Total"}]}, "row 3: call_id 'Total' looks like a footer"),
         ({"turns": [turn("c1", "caller", 3, 2)]}, "row 2: end '2' is before"),
         ({"toml": "atributes = []"}, "no key atributes here. Did you mean attributes"),
         ({"rubrics": {"quality": {"scale": [5, 1]}}}, "rubrics.quality: scale is"),

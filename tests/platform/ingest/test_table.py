@@ -26,7 +26,7 @@ def column(*texts):
 @pytest.mark.parametrize(
     "content",
     [
-        b"call_id,start,note\n007,1.5\nZo\xc3\xab,1200.25,x\n",
+        b"call_id,start,note\n007,1.5\nZoe\xcc\x88,1200.25,x\n",
         "sep=;\r\nCall ID;Start\r\n007;1,5\r\n;\r\nZoë;1.200,25\r\n".encode("cp1252"),
         "Pilot, day 1\n\n CALL_ID \tstart\n007\t1.5\n CALL_ID \tstart\nZoë\t20:00.25\n".encode("utf-16"),
         '\ufeff"call_id","start",,\n"007","1.5",,\n\n"Zoë","1,200.25",,'.encode(),
@@ -86,6 +86,7 @@ def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
         "13/07/20 14:05",
         "13.07.2020 14:05",
         "1594649100",
+        "44025.5868055556",
     ],
 )
 def test_times_are_read_as_utc(text):

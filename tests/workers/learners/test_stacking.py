@@ -46,7 +46,9 @@ def test_recognising_callers_earns_no_confidence(learner):
     rows.features += 2 * random.normal(size=(120, 200))[rows.groups]
     fitted = rows[:400].fit(learner)
     assert rows[400:].accuracy_of(fitted) < 0.45
-    assert fitted.predict(rows.features[400:]).expected.std() < 0.5 * rows.labels.std()
+    assert fitted.estimator.rounding_.scatter > 0.7 * rows.labels.var()
+    rows.groups = np.arange(1200)
+    assert rows[:400].fit(learner).estimator.rounding_.scatter < 0.2 * rows.labels.var()
 
 
 def test_auto_finds_what_a_line_cannot_and_says_how():

@@ -83,7 +83,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         kernel = np.zeros((len(rows), len(self.rows_)))
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             piece = slice(start, start + _ROWS_AT_ONCE)
-            for block in np.flatnonzero(self.weights_):
+            for block in np.flatnonzero(self.weights_).tolist():
                 distances = self._distances(rows[piece], self.rows_, block)
                 kernel[piece] += self.weights_[block] * np.exp(-self.gamma_ * distances)
         return kernel

@@ -94,7 +94,7 @@ class KernelSearch:
         return weights
 
     def _alignments(self, kernels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How alike each kernel finds rows of different groups that share a label; also in standard errors."""
+        """How alike each kernel finds rows that share a label but no group; also in standard errors."""
         targets = self.labels[:, None] == np.unique(self.labels)
         centred_targets = targets - targets.mean(axis=0)
         if self.problem.ordered:
@@ -110,7 +110,7 @@ class KernelSearch:
             products = ((kernel - centre - centre[:, None] + centre.mean()) * agreement)[np.ix_(order, order)]
             by_pair = np.triu(np.add.reduceat(np.add.reduceat(products, starts), starts, axis=1), 1)
             sums.append((by_pair.sum(), np.linalg.norm(by_pair) or 1))
-        alignments, errors = np.transpose(sums)
+        alignments, errors = np.array(sums).T
         return alignments, alignments / errors
 
     def _score(self, kernel: np.ndarray, cost: float) -> float:
