@@ -104,7 +104,7 @@ def main() -> None:
     cells = [row for row in ours.json()["results"] if row["task"] is None]
     scores = [row["harmonic_mean"] for row in cells]
     print(
-        f"{len(cells)} cells of {cells[0]['n']} exchanges: harmonic mean {min(scores):.2f} to {max(scores):.2f}"
+        f"{len(cells)} cells of {cells[0]['n']} exchanges: objective {min(scores):.2f} to {max(scores):.2f}"
     )
     print(f"callgauge, two workers: {ours.seconds:.0f} s")
     print(f"plain pipeline: {peer:.0f} CPU s, or {peer / 2 / ours.seconds:.0f} times as long on two cores")

@@ -15,6 +15,7 @@ from callgauge.spreadsheet import as_text
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import require_installed
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 from callgauge_workers.tasks import DescribeFile, Task
 
 if TYPE_CHECKING:
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("callgauge")
 
-MEDIA_SUFFIXES = frozenset(
-    (
-        *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff"),
-        *(".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg"),
-    )
-)
 # A cluster takes a few seconds to start, which only a longer job wins back.
 _WORTH_A_CLUSTER_SECONDS = 10
 

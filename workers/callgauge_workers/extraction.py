@@ -1,8 +1,8 @@
 """One pass over a recording, for all its spans and feature sets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -37,6 +37,7 @@ def extract(
     """Describe the ``wanted`` spans by each named set, all of one medium. Raises ``MediaError``."""
     sets = [FEATURE_SETS[name] for name in wanted]
     extractors = {name: FEATURE_SETS[name].start(spans, context) for name, spans in wanted.items()}
+    pieces: Iterator[Any]
     if sets[0].medium == "audio":
         pieces = read_audio(source, channel=channel, refuse_two_parties=refuse_two_parties)
     else:

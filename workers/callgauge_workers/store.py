@@ -156,7 +156,7 @@ class Store:
     def add_recording(self, source: BinaryIO) -> str:
         """Keep a recording under its content hash, and return the hash."""
         source.seek(0)
-        sha256 = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[arg-type]
+        sha256 = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
         if not self.exists(recording_path(sha256)):
             source.seek(0)
             self.write(recording_path(sha256), source)

@@ -1,7 +1,7 @@
 """Searching and sorting a study's calls, by what people or models made of them."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,9 @@ def search_calls(
         selection = select_ratings(home, connection, study, filters)
         found, ids = selection.snapshot.study, selection.snapshot.call_ids
         listed = selection.chosen & (ids.isin(_matching(connection, found.id, text)) if text else True)
-        keys = {order.by: _ranks(connection, found.id, order.by, ids)} if order.by in ("date", "name") else {}
+        keys: dict[str, Any] = {}
+        if order.by in ("date", "name"):
+            keys[order.by] = _ranks(connection, found.id, order.by, ids)
         table = pd.DataFrame({"id": ids, "rated": np.nan, "predicted": np.nan, "estimated": False})
         tally = pd.DataFrame(columns=["code", "rated", "predicted"])
         if rubric is not None:

@@ -21,7 +21,7 @@ def choose_cluster(
 ) -> Connect | None:
     """The given client, else the scheduler, else local ``workers``; with none of them, this process."""
     if client is not None:
-        return partial(nullcontext, client)
+        return lambda: nullcontext(client)
     if scheduler:
         return partial(_remote_cluster, scheduler)
     return None if workers is None else partial(_local_cluster, workers)

@@ -37,7 +37,8 @@ def open_engine(url: str) -> sa.Engine:
         return create(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
     except ImportError:
         raise CallgaugeError(
-            'PostgreSQL needs the "postgres" extra. In your callgauge checkout, run: pip install ".[postgres]"'
+            'PostgreSQL needs the "postgres" extra. '
+            'In your callgauge checkout, run: pip install ".[postgres]"'
         ) from None
 
 

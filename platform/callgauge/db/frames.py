@@ -17,7 +17,7 @@ def chunks(items: Iterable[Item], size: int = 10_000) -> Iterator[list[Item]]:
         yield chunk
 
 
-def read_frame(connection: sa.Connection, query: sa.SelectBase) -> pd.DataFrame:
+def read_frame(connection: sa.Connection, query: sa.Executable) -> pd.DataFrame:
     result = connection.execute(query)
     # Converted piecewise, since a million rows as Python objects take several times the frame's memory.
     names = list(result.keys())

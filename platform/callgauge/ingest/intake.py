@@ -59,7 +59,7 @@ class Intake:
 
     def _take(self, file: BinaryIO) -> str:
         file.seek(0)
-        sha256 = self._unless_forgotten(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+        sha256 = self._unless_forgotten(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
         file.seek(0)
         try:
             self.facts[sha256] = {**probe(file)._asdict(), "problem": None}

@@ -7,21 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from callgauge.ingest.spelling import plain_text
-
-VIDEO_SUFFIXES = (".mp4", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg", ".m4v")
-MEDIA_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".ogg",
-    ".opus",
-    ".oga",
-    ".mp3",
-    ".m4a",
-    ".aac",
-    ".aiff",
-    ".au",
-    *VIDEO_SUFFIXES,
-)
+from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 
 
 def is_url(name: str) -> bool:

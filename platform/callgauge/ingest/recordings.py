@@ -14,6 +14,7 @@ from callgauge.ingest.report import IngestReport
 from callgauge.ingest.spelling import listed, plain_text
 from callgauge.progress import Progress
 from callgauge_workers.errors import CallgaugeError, MediaError
+from callgauge_workers.media.suffixes import VIDEO_SUFFIXES
 
 KINDS = ("recording", "video")
 
@@ -118,8 +119,8 @@ def _names(
     found = {}
     for call, paths in by_name.match(unnamed).items():
         # A sound file and a film of one name are the call's recording and its video.
-        paths.sort(key=lambda path: path.suffix.lower() in locating.VIDEO_SUFFIXES)
-        is_film = [path.suffix.lower() in locating.VIDEO_SUFFIXES for path in paths]
+        paths.sort(key=lambda path: path.suffix.lower() in VIDEO_SUFFIXES)
+        is_film = [path.suffix.lower() in VIDEO_SUFFIXES for path in paths]
         if len(paths) == 1 or is_film == [False, True]:
             found[call] = dict(zip(columns, (path.name for path in paths), strict=False))
         elif paths:

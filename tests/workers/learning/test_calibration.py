@@ -5,7 +5,9 @@ import pytest
 import skops.io
 from scipy.special import softmax
 
-from callgauge_workers.learning.calibration import Calibrator, held_out_scores
+from callgauge_workers.learning.calibration import Calibrator
+from callgauge_workers.learning.fitting import fit
+from callgauge_workers.learning.folds import inner_splits
 from callgauge_workers.learning.persistence import TRUSTED_TYPES
 from learning_problems import synthetic
 
@@ -13,14 +15,13 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def calibrated(learner, training, features):
-    scores = held_out_scores(
-        learner,
-        training.problem,
-        training.features,
-        training.labels,
-        means=training.labels * 1.0,
-        groups=training.groups,
-    )
+    scores = np.empty((len(training.labels), len(training.problem.classes)))
+    for rows, rest in inner_splits(training.labels, training.groups, 0, 5):
+        labels, groups = training.labels[rows], training.groups[rows]
+        fitted = fit(
+            learner, training.problem, training.features[rows], labels, means=labels * 1.0, groups=groups
+        )
+        scores[rest] = fitted.assess(training.features[rest])[1]
     calibrator = Calibrator.fit(training.problem, scores, training.labels)
     calibrator = skops.io.loads(skops.io.dumps(calibrator), trusted=list(TRUSTED_TYPES))
     return calibrator.probabilities(training.fit(learner).assess(features)[1])

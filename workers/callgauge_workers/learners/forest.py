@@ -1,6 +1,7 @@
 """A forest of extremely randomised trees."""
 
-from typing import Self
+from collections.abc import Iterable
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -22,10 +23,20 @@ def _forest_size(features: np.ndarray) -> dict[str, int]:
     }
 
 
+def _mean_of_leaves(forests: Iterable[Any], features: np.ndarray) -> np.ndarray:
+    """What ``predict`` gives, without the checks for each tree that are most of a live estimate's time."""
+    rows = np.ascontiguousarray(features, np.float32)
+    trees = [tree.tree_ for forest in forests for tree in forest.estimators_]
+    return np.mean([tree.predict(rows).reshape(len(rows), -1) for tree in trees], axis=0)
+
+
 class LabelForest(ExtraTreesClassifier):
     def fit(self, features: np.ndarray, labels: np.ndarray) -> Self:
         self.set_params(**_forest_size(features))
         return super().fit(np.asfortranarray(features), labels)
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return _mean_of_leaves([self], features)
 
 
 class ScaleForest(BaseEstimator):
@@ -54,7 +65,7 @@ class ScaleForest(BaseEstimator):
         return self
 
     def estimate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.rounding_.estimate(np.mean([grove.predict(features) for grove in self.groves_], axis=0))
+        return self.rounding_.estimate(_mean_of_leaves(self.groves_, features)[:, 0])
 
 
 def build(problem: Problem) -> ScaleForest | LabelForest:

@@ -7,11 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from callgauge_workers.learners.contract import Problem
-from callgauge_workers.learning.fitting import fit
-from callgauge_workers.learning.folds import inner_splits
 from callgauge_workers.learning.threads import one_quiet_thread
 
-_FOLDS = 5
 _SCORE_FLOOR = 1e-3
 _PENALTY = 0.5
 # A class that no training row had keeps this many rows' worth of probability: unseen is not impossible.
@@ -32,7 +29,7 @@ class Calibrator:
 
     @classmethod
     def fit(cls, problem: Problem, scores: np.ndarray, labels: np.ndarray) -> "Calibrator":
-        """``scores`` are out-of-fold, from ``Fitted.assess`` or ``held_out_scores``."""
+        """``scores`` are out-of-fold, from ``Fitted.assess``."""
         evidence = _evidence(problem, scores)
         truth = labels[:, None] == np.array(problem.classes)
         log_counts = np.log(truth.sum(axis=0) + _UNSEEN_ROWS)
@@ -64,20 +61,3 @@ def _evidence(problem: Problem, scores: np.ndarray) -> np.ndarray:
         points = np.array(problem.classes)
         kinds.append(-((points - (scores @ points)[:, None]) ** 2) / max(np.ptp(points), 1))
     return np.stack(kinds, axis=-1)
-
-
-def held_out_scores(
-    learner: str,
-    problem: Problem,
-    features: np.ndarray,
-    labels: np.ndarray,
-    *,
-    means: np.ndarray,
-    groups: np.ndarray,
-) -> np.ndarray:
-    """Grouped out-of-fold scores, for a caller that has not kept those of its own cross-validation."""
-    scores = np.empty((len(labels), len(problem.classes)))
-    for rows, rest in inner_splits(labels, groups, problem.seed, _FOLDS):
-        fitted = fit(learner, problem, features[rows], labels[rows], means=means[rows], groups=groups[rows])
-        scores[rest] = fitted.assess(features[rest])[1]
-    return scores

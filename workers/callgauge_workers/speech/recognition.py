@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import SAMPLE_RATE
@@ -23,7 +23,7 @@ _MOST_REPEATS = 4
 
 
 class _Vocabulary(NamedTuple):
-    tokenizer: Tokenizer
+    tokenizer: CompiledTokenizer
     prompt: list[int]
     end: int
     banned: list[int]
@@ -33,7 +33,7 @@ class _Vocabulary(NamedTuple):
 @cache
 def _vocabulary() -> _Vocabulary:
     folder = locate(MODEL)
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     settings = json.loads((folder / "generation_config.json").read_bytes())
     prompt = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
     end = settings["eos_token_id"]
@@ -81,7 +81,8 @@ def word_confidences(samples: np.ndarray, words: Sequence[str]) -> np.ndarray:
     logits = _decoder(samples).read(prompt + tokens[:-1])[len(prompt) - 1 :, :end]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     # Capitals and punctuation are not spoken, so they must cost a word nothing.
-    odds[:, [tokenizer.token_to_id(mark) for mark in (",", ".", "?", "!", "...", "-")]] = 0
+    marks = (",", ".", "?", "!", "...", "-")
+    odds[:, [tokenizer.encode(mark, add_special_tokens=False).ids[0] for mark in marks]] = 0
     shares = odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-30)
     confidences = np.full(len(words), np.nan)
     at = 0

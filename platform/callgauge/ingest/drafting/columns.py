@@ -131,7 +131,8 @@ class ColumnGuess:
 
     def _take_ratings(self, candidates: dict[str, pd.Series]) -> bool:
         from_a_form = any(name_key(name).startswith("answer.") for name in self._questions)
-        ratings, passed_over = {}, []
+        ratings: dict[str, str] = {}
+        passed_over = []
         for column, values in candidates.items():
             if (from_a_form and not name_key(column).startswith("answer.")) or is_personal(
                 values.rename(column)

@@ -133,7 +133,8 @@ def _draft_batches(
     for table in tables:
         if table.name not in exports:
             alike[frozenset(table.cells) | {str("expert" in table.name.lower())}].append(table)
-    batches, wording = [], {}
+    batches = []
+    wording: dict[str, str] = {}
     for group in alike.values():
         first, files = group[0], [table.name for table in group]
         cells = pd.concat(
