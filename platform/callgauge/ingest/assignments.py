@@ -71,11 +71,12 @@ def read_assignments(
     names = names.fillna(
         cells.each_distinct(unnamed, lambda key: blake2b(key.encode(), digest_size=12).hexdigest(), "str")
     )
+    statuses = _statuses(table, column("status"), declared=bool(batch.status))
     return pd.DataFrame(
         {
             "assignment": names,
             "rater": raters,
-            "status": _statuses(table, column("status"), declared=bool(batch.status)),
+            "status": statuses.mask(_started_again(table, raters, calls, statuses), "started again"),
             "decided_at": _decision_times(table, settings),
             "submitted_at": times(table, column("submitted_at"), settings),
             "work_seconds": cells.seconds(table, column("work_seconds")),
@@ -95,6 +96,15 @@ def _statuses(table: Table, column: pd.Series, *, declared: bool) -> pd.Series:
         statuses = statuses.mask(undecided & table.optional("Approve").notna(), "approved")
         statuses = statuses.mask(undecided & table.optional("Reject").notna(), "rejected")
     return statuses
+
+
+def _started_again(table: Table, raters: pd.Series, calls: pd.Series, statuses: pd.Series) -> pd.Series:
+    """A survey keeps the response that someone abandoned beside the one that they then finished."""
+    if not (table.find("ResponseId") and table.find("Finished")):
+        return pd.Series(False, statuses.index)
+    finished = table.required("Finished").str.lower().map(cells.YES_OR_NO)
+    work, submitted = raters.str.lower() + "\n" + calls, statuses == "submitted"
+    return submitted & finished.eq(False) & work.isin(work[submitted & finished.eq(True)].dropna())
 
 
 def _decision_times(table: Table, settings: StudySettings) -> pd.Series:

@@ -10,13 +10,15 @@ from callgauge.ingest.spelling import answer_key
 
 OFF_THE_SCALE = "off the scale"
 
-_POINT_WITH_WORDS = re.compile(r"([+-]?\d+)\s*(?:[-\u2013:=.)]\s*|\()[^\W\d]\D*|[^\W\d]\D*\(([+-]?\d+)\)")
+_POINT_WITH_WORDS = re.compile(
+    r"([+-]?\d+)(?:\s*(?:[-\u2013:=.)]\s*|\()|\s+)[^\W\d]\D*|[^\W\d]\D*?(?:\(([+-]?\d+)\)|\n\s*([+-]?\d+))"
+)
 
 
 def point_of(answer: str) -> float | None:
-    """The number in ``4``, ``4.0``, ``4 - Good`` or ``Good (4)``."""
+    """The number in ``4.0``, ``4 - Good``, ``4 stars`` or ``Good (4)``, or on a line below its word."""
     worded = _POINT_WITH_WORDS.fullmatch(answer)
-    key = answer_key(worded[1] or worded[2] if worded else answer)
+    key = answer_key(worded[1] or worded[2] or worded[3] if worded else answer)
     return key if isinstance(key, float) else None
 
 

@@ -92,7 +92,7 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
         batches.append(_read_batch_file(folder, files, file, batch, settings, notes))
         if len(batch_files) > 1:
             progress("Reading batches", done, len(batch_files))
-    given = [own_tables.read_ratings(table, settings) for table in ratings]
+    given = [own_tables.read_ratings(table, settings, notes) for table in ratings]
     assignments = _one_of_each_assignment(stacked([batch.assignments for batch in batches], ASSIGNMENTS))
     claims = stacked([batch.claims for batch in batches], CALLS | {"assignment": "str"})
     contents = Contents(

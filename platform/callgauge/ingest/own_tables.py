@@ -78,7 +78,7 @@ def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
     return turns[~repeated]
 
 
-def read_ratings(table: Table, settings: StudySettings) -> pd.DataFrame:
+def read_ratings(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
     """Long, with the columns rubric and value; or wide, with a column named after each rubric."""
     roles = {spelling: role for role in ROLES for spelling in (role, f"{role}s")}
     rows = pd.DataFrame(
@@ -98,6 +98,11 @@ def read_ratings(table: Table, settings: StudySettings) -> pd.DataFrame:
     if table.find("rubric") or not wide:
         return rows.assign(
             rubric=rubric_names(table, table.required("rubric"), settings), value=table.required("value")
+        )
+    known = {name_key(name) for name in (*RATING_COLUMNS, *wide)}
+    if unread := [name for name in table.cells if name_key(name) not in known]:
+        notes.append(
+            f"{table.name}: not read, since they are no rubrics of study.toml: {listed(unread, 20)}."
         )
     return pd.concat(rows.assign(rubric=name, value=table.required(name)) for name in wide).sort_index(
         kind="stable"

@@ -15,6 +15,7 @@ from callgauge.ingest.contents import Contents
 from callgauge.ingest.folder import read_folder
 from callgauge.ingest.forgetting import without_forgotten
 from callgauge.ingest.intake import Intake
+from callgauge.ingest.lookalikes import lookalike_notes
 from callgauge.ingest.recordings import KINDS, Reach, gather_recordings
 from callgauge.ingest.report import IngestReport
 from callgauge.ingest.rows import looked_up
@@ -57,7 +58,7 @@ def ingest_study(
             stored = stored_calls(connection, sa.select(studies.c.id).filter_by(name=name).scalar_subquery())
             intake = Intake(home, connection, forgotten, dry_run=dry_run)
         contents = without_forgotten(contents, forgotten)
-        report = IngestReport(name, dry_run, notes=contents.notes)
+        report = IngestReport(name, dry_run, notes=[*contents.notes, *lookalike_notes(contents)])
         try:
             media = gather_recordings(contents, stored, reach, intake, report, progress)
             with _transaction(home, dry_run) as connection:

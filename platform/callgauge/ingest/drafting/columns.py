@@ -28,6 +28,8 @@ _CALL_WORDS = {
     "sample",
 }
 _CALL_WORDS |= {"item", "recording", "audio", "video", "file", "filename", "url", "code", "case"}
+_PERSON_WORDS = {"rater", "user", "name", "listener", "subject", "reviewer", "coder", "labeler", "pid", "who"}
+_PERSON_WORDS |= {"prolific", "mturk", "worker"}
 # What forms record about the worker and the page, beside the ratings.
 _NO_RATING = re.compile(
     r"\b(age|gender|sex|birth|country|language|tongue|consent|browser|device|headset|headphones?|attention|check"
@@ -158,22 +160,10 @@ class ColumnGuess:
             if (column := self._table.find(*spellings)) and column != self.keys["call"]:
                 self.keys[key] = column
         if not self._table.find(*USUAL_COLUMNS["rater"]):
-            people = {
-                "rater",
-                "user",
-                "name",
-                "listener",
-                "subject",
-                "reviewer",
-                "coder",
-                "labeler",
-                "pid",
-                "who",
-            }
             columns = [
                 name
                 for name in self._questions
-                if people & set(words_of(name).split()) and name not in self.keys.values()
+                if _PERSON_WORDS & set(words_of(name).split()) and name not in self.keys.values()
             ]
             self.keys |= {"rater": columns[0]} if columns else {}
             self.doubts.append(
@@ -194,11 +184,15 @@ class ColumnGuess:
             expected = self._table.find(*(f"{name}_{end}" for end in ("ans", "answer", "expected")))
             if expected and values.dropna().isin(calls).mean() > 0.9:
                 rubrics = list(self.keys["ratings"])
-                check = {"call": name, "expected": expected, "tolerance": 0}
+                # A trap dictates its answer. A gold clip is judged, so careful raters miss by a point.
+                low, high = (guess_rubric(self.answers[rubrics[0]]) or {}).get("scale", (0, 0))
+                tolerance = int("gold" in words_of(name).split() and high - low >= 4)
+                check = {"call": name, "expected": expected, "tolerance": tolerance}
                 self.keys.setdefault("checks", []).append(
                     check | ({"rubric": rubrics[0]} if rubrics[1:] else {})
                 )
-                self.doubts.append(f"{name} is taken as a check item, to be answered exactly as {expected}.")
+                closeness = "within a point of" if tolerance else "exactly as"
+                self.doubts.append(f"{name} is taken as a check item, to be answered {closeness} {expected}.")
 
 
 def _questions(table: Table) -> dict[str, pd.Series]:

@@ -126,9 +126,7 @@ def _draft_batches(
     tables: list[Table], known_calls: set[str], answers: dict[str, list[pd.Series]], doubts: list[str]
 ) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """One section for each set of tables that have the same columns."""
-    exports = [
-        table.name for table in tables if all(map(table.find, ("Submission id", "Participant id", "Status")))
-    ]
+    exports = [table.name for table in tables if _is_prolific_export(table)]
     alike: dict[frozenset[str], list[Table]] = defaultdict(list)
     for table in tables:
         if table.name not in exports:
@@ -160,6 +158,12 @@ def _draft_batches(
             for doubt in (f"the raters' role is taken as {role}, not {others}.", *guess.doubts)
         ]
     return batches, wording
+
+
+def _is_prolific_export(table: Table) -> bool:
+    # Older exports call a submission a session.
+    submission = table.find("Submission id") or (table.find("started_datetime") and table.find("session_id"))
+    return bool(submission and table.find("Participant id") and table.find("Status"))
 
 
 def _guess_role(table: Table, keys: dict[str, Any]) -> str:

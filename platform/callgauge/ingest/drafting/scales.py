@@ -27,6 +27,7 @@ _USUAL_SCALES = [
     (0, 5),
 ]
 _USUAL_SCALES += [(0, 6), (0, 10), (-1, 1), (-2, 2), (-3, 3), (-5, 5), (0, 100)]
+_COMMONEST_ENDS = (5, 7, 10, 100)
 _BIPOLAR = [
     ("disagree", "agree"),
     ("dissatisfied", "satisfied"),
@@ -85,7 +86,9 @@ def _scale(points: pd.Series, certain: bool) -> dict[str, Any] | None:
     for low, high in sorted(_USUAL_SCALES, key=lambda scale: scale[1] - scale[0]):
         within = whole.between(low, high)
         # A rare answer just past the end, as 0 is to 1-10, is more likely a point of the scale than a stray.
-        adjoining = ((whole == low - 1) & (low == 1) & (high == 10)) | ((whole == high + 1) & (high < 5))
+        adjoining = ((whole == low - 1) & (low == 1) & (high == 10)) | (
+            (whole == high + 1) & (high not in _COMMONEST_ENDS)
+        )
         strays = (~within).sum() <= max(_STRAY_SHARE * len(whole), len(whole) > 10) and not adjoining.any()
         if strays and whole.max() > low and (high < 100 or whole.nunique() > 10):
             return {"scale": [low, high]}
