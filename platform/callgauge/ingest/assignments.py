@@ -79,7 +79,7 @@ def read_assignments(
             "status": statuses.mask(_started_again(table, raters, calls, statuses), "started again"),
             "decided_at": _decision_times(table, settings),
             "submitted_at": times(table, column("submitted_at"), settings),
-            "work_seconds": cells.seconds(table, column("work_seconds")),
+            "work_seconds": _work_seconds(table, column("work_seconds")),
         }
     )
 
@@ -105,6 +105,13 @@ def _started_again(table: Table, raters: pd.Series, calls: pd.Series, statuses: 
     finished = table.required("Finished").str.lower().map(cells.YES_OR_NO)
     work, submitted = raters.str.lower() + "\n" + calls, statuses == "submitted"
     return submitted & finished.eq(False) & work.isin(work[submitted & finished.eq(True)].dropna())
+
+
+def _work_seconds(table: Table, column: pd.Series) -> pd.Series:
+    # These sources count whole seconds, so 1.300 can only be a spreadsheet's way to write 1300.
+    if column.name == table.find("WorkTimeInSeconds", "Duration (in seconds)"):
+        column = column.str.replace(r"^([1-9]\d{0,2})[.,](\d{3})$", r"\1\2", regex=True)
+    return cells.seconds(table, column)
 
 
 def _decision_times(table: Table, settings: StudySettings) -> pd.Series:

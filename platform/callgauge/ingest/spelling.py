@@ -19,7 +19,7 @@ def plain_text(text: str) -> str:
 @lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
     """``Call ID`` and ``call_id`` share a key. ``Q1_1`` and ``Q11`` do not."""
-    return re.sub(r"[\s_-]+", "_", _SEPARATORS.sub("", name.casefold()))
+    return re.sub(r"[\s_-]+", "_", _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def words_of(name: str) -> str:

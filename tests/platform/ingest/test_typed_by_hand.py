@@ -45,3 +45,19 @@ def test_an_abandoned_response_counts_until_its_participant_finishes_another(sql
     ingest_study(sqlite_home, folder)
     assert ("1", "started again") in stored(sqlite_home, "ratings", "value excluded")
     assert ("3", None) in stored(sqlite_home, "ratings", "value excluded")
+
+
+@pytest.mark.parametrize(
+    ("heading", "written", "seconds"),
+    [
+        ("WorkTimeInSeconds", "1.300", 1300),
+        ("Duration \uff08in seconds\uff09", "1,300", 1300),
+        ("work_seconds", "1.300", 1.3),
+    ],
+)
+def test_a_marketplaces_work_time_is_whole_seconds(sqlite_home, tmp_path, heading, written, seconds):
+    (folder := tmp_path / "study").mkdir()
+    (folder / "Batch_1.csv").write_text(f"WorkerId;call_id;ease;{heading}\nW;c1;4;{written}\n", "utf-8")
+    write_draft(folder)
+    ingest_study(sqlite_home, folder)
+    assert stored(sqlite_home, "assignments", "work_seconds") == [seconds]
