@@ -14,7 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # A developer's own home, database or cluster must never be what a test writes to.
-for variable in ("HOME", "DATABASE_URL", "STORE_URL", "SCHEDULER"):
+for variable in ("HOME", "DATABASE_URL", "STORE_URL", "SCHEDULER", "CERTIFICATE"):
     os.environ.pop(f"CALLGAUGE_{variable}", None)
 
 
@@ -60,3 +60,16 @@ def cli(sqlite_home):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """One server for all tests, since fsspec keeps its connection to the first."""
+    from s3_server import S3Server
+
+    server = S3Server()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        yield server
+    server.stop()

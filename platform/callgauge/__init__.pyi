@@ -1,3 +1,4 @@
+from .cluster.checking import check_workers as check_workers
 from .export import export_study as export_study
 from .filters import Filters as Filters
 from .home import CallgaugeError as CallgaugeError
@@ -32,3 +33,6 @@ from .runs.results import run_results as run_results
 from .simulate import simulate_study as simulate_study
 from .status import failed_recordings as failed_recordings
 from .status import study_status as study_status
+from .upkeep.cleaning import clean_store as clean_store
+from .upkeep.copying import back_up as back_up
+from .upkeep.copying import restore as restore

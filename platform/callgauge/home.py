@@ -16,6 +16,12 @@ from callgauge_workers.errors import CallgaugeError, Unavailable
 if TYPE_CHECKING:
     from callgauge_workers.store import Store
 
+DATABASE_FILE = "callgauge.db"
+
+
+def sqlite_url(file: Path) -> str:
+    return sa.URL.create("sqlite", database=str(file)).render_as_string()
+
 
 class Home:
     """A database and a store. Each argument defaults to its ``CALLGAUGE_`` environment variable."""
@@ -27,12 +33,17 @@ class Home:
         database_url: str | None = None,
         store_url: str | None = None,
         scheduler: str | None = None,
+        certificate: str | os.PathLike[str] | None = None,
     ) -> None:
         self.path = Path(path or os.environ.get("CALLGAUGE_HOME") or "callgauge-data").expanduser().resolve()
-        sqlite_url = sa.URL.create("sqlite", database=str(self.path / "callgauge.db")).render_as_string()
-        self.database_url = database_url or os.environ.get("CALLGAUGE_DATABASE_URL") or sqlite_url
-        self.store_url = store_url or os.environ.get("CALLGAUGE_STORE_URL") or str(self.path / "store")
+        own_database = sqlite_url(self.path / DATABASE_FILE)
+        self.database_url = database_url or os.environ.get("CALLGAUGE_DATABASE_URL") or own_database
+        store_url = store_url or os.environ.get("CALLGAUGE_STORE_URL") or str(self.path / "store")
+        # Workers have other working folders.
+        self.store_url = store_url if "://" in store_url else str(Path(store_url).expanduser().absolute())
         self.scheduler = scheduler or os.environ.get("CALLGAUGE_SCHEDULER") or None
+        certificate = certificate or os.environ.get("CALLGAUGE_CERTIFICATE")
+        self.certificate = str(Path(certificate).expanduser().absolute()) if certificate else None
 
     def environment(self) -> dict[str, str]:
         """The variables with which another process opens this same home."""
@@ -41,7 +52,13 @@ class Home:
             "CALLGAUGE_DATABASE_URL": self.database_url,
             "CALLGAUGE_STORE_URL": self.store_url,
             "CALLGAUGE_SCHEDULER": self.scheduler or "",
+            "CALLGAUGE_CERTIFICATE": self.certificate or "",
         }
+
+    @property
+    def has_own_store(self) -> bool:
+        """A store elsewhere may serve other databases too."""
+        return self.store_url == str(self.path / "store")
 
     @cached_property
     def folder(self) -> Path:

@@ -1,6 +1,5 @@
 """Starts the dashboard. It is a process of its own, since the platform never imports its pages."""
 
-import ipaddress
 import logging
 import os
 import socket
@@ -11,6 +10,7 @@ import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from callgauge.addresses import host_and_port, is_loopback
 from callgauge.home import Home
 from callgauge_workers.errors import CallgaugeError
 
@@ -52,7 +52,7 @@ def running_dashboard(
     home: Home, *, port: int | None = None, host: str = "127.0.0.1", public_hosts: Sequence[str] = ()
 ) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     """The address and process of a dashboard that is listening. Port 0 stands for any free one."""
-    if not public_hosts and not _is_loopback(host):
+    if not public_hosts and not is_loopback(host):
         raise CallgaugeError(
             f"The dashboard has no login of its own, so it will not listen on {host}. "
             "Use an SSH tunnel, or an authenticating proxy with --behind-proxy."
@@ -71,19 +71,12 @@ def running_dashboard(
     ) as server:
         try:
             _wait_until_listening(server, host, port)
-            yield f"http://{f'[{host}]' if ':' in host else host}:{port}", server
+            yield f"http://{host_and_port(host, port)}", server
         finally:
             server.terminate()
             with suppress(subprocess.TimeoutExpired):
                 server.wait(_SECONDS_TO_STOP)
             server.kill()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _free_port(host: str, ports: Sequence[int]) -> int:

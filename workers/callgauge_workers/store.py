@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -23,6 +24,11 @@ Result = TypeVar("Result")
 _SECRETS = re.compile(r"(?<=://)\S+(?=@)|(?<=\?)\S+")
 _PART_BYTES = 16 << 20
 _REQUESTS_AT_ONCE = 10
+
+
+def sha256_of(source: BinaryIO) -> str:
+    source.seek(0)
+    return hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def recording_path(sha256: str) -> str:
@@ -75,7 +81,7 @@ class Store:
                 f"Cannot open the store {self.url}: {self._cause(error)}. Check CALLGAUGE_STORE_URL."
             ) from None
         self._root = root.rstrip("/")
-        self._local = "file" in self.fs.protocol
+        self.is_local = "file" in self.fs.protocol
 
     def locate(self, path: str) -> str:
         return f"{self._root}/{path}"
@@ -93,17 +99,25 @@ class Store:
             return [name for path in listed if (name := path.rpartition("/")[2])]
         return []
 
-    def files(self, folder: str) -> set[str]:
-        """The paths of all files in and under a folder."""
+    def files(self, folder: str) -> dict[str, int]:
+        """The size of each file in and under a folder, by its path."""
         with suppress(FileNotFoundError), self._explaining_faults():
-            found = self.fs.find(self.locate(folder.rstrip("/")))
-            return {path.removeprefix(f"{self._root}/") for path in found if not path.endswith("/")}
-        return set()
+            found = self.fs.find(self.locate(folder.rstrip("/")), detail=True)
+            return {
+                path.removeprefix(f"{self._root}/"): about["size"]
+                for path, about in found.items()
+                if not path.endswith("/")
+            }
+        return {}
+
+    def modified(self, path: str) -> datetime:
+        with self._explaining_faults():
+            return self.fs.modified(self.locate(path)).replace(tzinfo=UTC)
 
     def open(self, path: str) -> BinaryIO:
         """A remote file is copied here first, so that a lost connection never looks like damaged media."""
         with self._explaining_faults(), ExitStack() as on_failure:
-            if self._local:
+            if self.is_local:
                 return Path(self.locate(path)).open("rb")
             copy = on_failure.enter_context(tempfile.TemporaryFile())
             with self.fs.open(self.locate(path), "rb", cache_type="none") as remote:
@@ -153,14 +167,13 @@ class Store:
         if self._is_s3 and self.exists(path):
             raise Unavailable(f"The store {self.url} did not delete {path}. Check its permissions.")
 
-    def add_recording(self, source: BinaryIO) -> str:
-        """Keep a recording under its content hash, and return the hash."""
+    def add_recording(self, source: BinaryIO, *, expected: str) -> bool:
+        """Keep a recording under its content hash, unless that is not the one expected."""
+        if sha256_of(source) != expected:
+            return False
         source.seek(0)
-        sha256 = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
-        if not self.exists(recording_path(sha256)):
-            source.seek(0)
-            self.write(recording_path(sha256), source)
-        return sha256
+        self.write(recording_path(expected), source)
+        return True
 
     def write_array(self, path: str, array: np.ndarray) -> None:
         buffer = io.BytesIO()
@@ -175,7 +188,7 @@ class Store:
 
     def each(self, action: Callable[[str], Result], paths: Iterable[str]) -> Iterator[Result]:
         """Do something with many files, in order. A remote store is asked about several at a time."""
-        if self._local:
+        if self.is_local:
             yield from map(action, paths)
             return
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:

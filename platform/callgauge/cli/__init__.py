@@ -52,6 +52,10 @@ def main() -> None:
     # Work is spread over processes; threads inside each would only compete, and change rounding.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Dask logs a traceback for each fault that callgauge explains or mends itself.
+    os.environ.setdefault(
+        "DASK_LOGGING", repr(dict.fromkeys(("distributed", "distributed.client"), "critical"))
+    )
     # Searching the libraries' own objects for cycles, as they load and again at exit, takes a quarter of a
     # short command's time.
     gc.set_threshold(100_000)

@@ -2,36 +2,62 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from callgauge.cluster.pool import Connect
+from callgauge.cluster.settings import DASK_SETTINGS, Endpoint, parse_endpoint, refused_certificate
+from callgauge_workers.errors import Unavailable
 
 if TYPE_CHECKING:
     from distributed import Client
 
+    from callgauge.home import Home
+
 ALL_CORES = 0
 """As ``workers``: one local worker for each core that this process may use."""
 
+_CONNECT_SECONDS = 10
+
+
+class Cluster(NamedTuple):
+    connect: "Callable[[], AbstractContextManager[Client]]"
+    is_local: bool = False
+    """Started from this process, so its workers have all that this process has."""
+    store_url: str | None = None
+
 
 def choose_cluster(
-    client: "Client | None", workers: int | None, scheduler: str | None = None
-) -> Connect | None:
-    """The given client, else the scheduler, else local ``workers``; with none of them, this process."""
+    client: "Client | None", workers: int | None, home: "Home | None" = None
+) -> Cluster | None:
+    """The given client, else the home's scheduler, else local ``workers``; with none, this process."""
+    store_url = home.store_url if home else None
     if client is not None:
-        return lambda: nullcontext(client)
-    if scheduler:
-        return partial(_remote_cluster, scheduler)
-    return None if workers is None else partial(_local_cluster, workers)
+        return Cluster(lambda: nullcontext(client), store_url=store_url)
+    if home and home.scheduler:
+        endpoint = parse_endpoint(home.scheduler, home.certificate)
+        return Cluster(partial(_remote_cluster, endpoint), store_url=store_url)
+    return None if workers is None else Cluster(partial(_local_cluster, workers), is_local=True)
 
 
 @contextmanager
-def _remote_cluster(address: str) -> Iterator["Client"]:
+def _remote_cluster(endpoint: Endpoint) -> Iterator["Client"]:
     from distributed import Client
+    from distributed.comm.core import FatalCommClosedError
 
-    with Client(address, set_as_default=False) as client:
+    try:
+        client = Client(
+            str(endpoint), security=endpoint.security, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
+    except FatalCommClosedError:
+        raise refused_certificate(endpoint) from None
+    except OSError:
+        raise Unavailable(
+            f"Cannot reach the scheduler {endpoint}. Check that it is running, and check "
+            "CALLGAUGE_SCHEDULER and CALLGAUGE_CERTIFICATE."
+        ) from None
+    with client:
         yield client
 
 
@@ -41,22 +67,17 @@ def _local_cluster(workers: int) -> Iterator["Client"]:
     from dask.system import CPU_COUNT
     from distributed import Client, LocalCluster
 
-    settings = {
-        # The pool finds out itself which task killed a worker, and sooner.
-        "distributed.scheduler.allowed-failures": 0,
-        "distributed.scheduler.http.routes": [],
-        "distributed.worker.http.routes": [],
-        "distributed.worker.profile.enabled": False,
-        # Trimming after every free costs numerical code a third of its time in page faults.
-        "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 26,
-    }
+    from callgauge.cluster.certificates import make_certificates, mutual_tls
+
     with (
-        dask.config.set(settings),
+        dask.config.set(DASK_SETTINGS),
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
             n_workers=workers or CPU_COUNT,
             threads_per_worker=1,
             host="127.0.0.1",
+            # The machine's other users can reach loopback too.
+            security=mutual_tls(make_certificates(folder)["scheduler"]),
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
             local_directory=folder,

@@ -1,25 +1,31 @@
 """Hands tasks to Dask a bounded number at a time, and pins a crash on the task that caused it."""
 
+import logging
 import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from callgauge_workers.errors import Unavailable
+from callgauge.cluster.connecting import Cluster
+from callgauge_workers.errors import CallgaugeError, Unavailable
 from callgauge_workers.tasks import Failed, Task, run_batch
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
+    from callgauge_workers.readiness import Requirements
+
+logger = logging.getLogger("callgauge")
+
 Tag = TypeVar("Tag")
-Connect = Callable[[], AbstractContextManager["Client"]]
 
 # Dask costs a few milliseconds a task, so quick tasks travel together.
 _BATCH_SECONDS = 0.25
 _BATCHES_PER_THREAD = 3
+_QUIET_WAIT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 600
 # One death may be a worker that was stopped; a second, with nothing else running, is the task's doing.
 _DEATHS_ALONE = 2
@@ -34,30 +40,38 @@ class Job(NamedTuple, Generic[Tag]):
 
 
 class Pool:
-    """Without ``connect``, tasks run in this process. With it, the first task starts the cluster."""
+    """Without a ``cluster``, tasks run in this process. With one, the first task connects to it."""
 
-    def __init__(self, connect: Connect | None = None, check: Callable[[], None] = lambda: None) -> None:
-        self._connect = connect
+    def __init__(self, cluster: Cluster | None = None, check: Callable[[], None] = lambda: None) -> None:
+        self._cluster = cluster
         self._check = check
         self._client: Client | None = None
+        self._requirements: Requirements | None = None
+        self._unchecked: dict[str, Any] | None = None
         self._exit = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._client = None
+        self._client = self._requirements = None
         self._exit.close()
 
-    def map(self, jobs: Iterable[Job[Tag]]) -> Iterator[list[tuple[Tag, Any]]]:
-        """Yield batches of (tag, result or ``Failed``) as they end. ``check`` may raise to stop it."""
-        if self._connect is None:
+    def map(
+        self, jobs: Iterable[Job[Tag]], *, feature_sets: Iterable[str] = (), models: Iterable[str] = ()
+    ) -> Iterator[list[tuple[Tag, Any]]]:
+        """Yield batches of (tag, result or ``Failed``) as they end. ``check`` may raise to stop it.
+
+        Every worker must have the ``feature_sets`` and ``models``.
+        """
+        if self._cluster is None:
             for batch in _batches(jobs):
                 self._check()
                 with threadpool_limits(1):
                     results = run_batch([job.task for job in batch])
                 yield _tagged(batch, results)
             return
+        self._unchecked = {"feature_sets": tuple(sorted(feature_sets)), "models": tuple(models)}
         suspects: list[Job[Tag]] = []
         for batch, outcome in self._on_cluster(_batches(jobs)):
             if outcome is None:
@@ -75,7 +89,7 @@ class Pool:
         """Yield each batch with its results, or with None if its worker died."""
         in_flight: dict[Future, list[Job[Tag]]] = {}
         ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
-        room, counted_at, staffed_at = 1, 0.0, time.monotonic()
+        room, counted_at, warned_at, staffed_at = 1, 0.0, 0.0, time.monotonic()
         try:
             while True:
                 self._check()
@@ -89,8 +103,11 @@ class Pool:
                     threads, counted_at = self._count_threads(), time.monotonic()
                     room = _BATCHES_PER_THREAD * max(threads, 1)
                     staffed_at = counted_at if threads else staffed_at
+                    if counted_at - staffed_at > _QUIET_WAIT_SECONDS and warned_at < staffed_at:
+                        logger.warning("Waiting for a worker. Start one with `callgauge worker`.")
+                        warned_at = counted_at
                     if counted_at - staffed_at > _WAIT_FOR_WORKERS_SECONDS:
-                        raise Unavailable("The cluster has no workers. Start one with `callgauge worker`.")
+                        raise CallgaugeError("No worker came. Start one, and run the same command again.")
                     continue
                 try:
                     future = ended.get(timeout=0.5)
@@ -102,31 +119,43 @@ class Pool:
                 future.release()
 
     def _submit(self, tasks: list[Task]) -> "Future":
-        assert self._connect is not None
-        self._client = self._client or self._exit.enter_context(self._connect())
-        try:
-            # Wrapped, since Dask would search the tasks' own lists and tuples for keys and calls.
-            return self._client.submit(_Batch(tasks), pure=False)
-        except Exception as error:
-            raise _scheduler_lost() from error
+        from callgauge_workers.on_dask import Batch
+
+        client = self._ready_client()
+        with _explaining_lost_scheduler(client):
+            return client.submit(Batch(tasks, self._requirements), pure=False)
+
+    def _ready_client(self) -> "Client":
+        from callgauge.cluster.checking import require_ready_workers, requirements_for
+
+        assert self._cluster is not None
+        client = self._client = self._client or self._exit.enter_context(self._cluster.connect())
+        if self._unchecked is not None and not self._cluster.is_local:
+            known = self._requirements or self._exit.enter_context(requirements_for(self._cluster.store_url))
+            self._requirements = known._replace(**self._unchecked)
+            with _explaining_lost_scheduler(client):
+                require_ready_workers(client, self._requirements)
+        self._unchecked = None
+        return client
 
     def _count_threads(self) -> int:
         assert self._client is not None
-        if self._client.status != "running":
-            raise _scheduler_lost()
-        try:
+        with _explaining_lost_scheduler(self._client):
             return sum(self._client.nthreads().values())
-        except OSError as error:
+
+
+@contextmanager
+def _explaining_lost_scheduler(client: "Client") -> Iterator[None]:
+    try:
+        if client.status != "running":
+            raise _scheduler_lost()
+        yield
+    except CallgaugeError:
+        raise
+    except Exception as error:  # A client that is closing raises errors of many kinds.
+        if isinstance(error, OSError) or client.status != "running":
             raise _scheduler_lost() from error
-
-
-class _Batch:
-    def __init__(self, tasks: list[Task]) -> None:
-        self.__name__ = type(tasks[0]).__name__
-        self._tasks = tasks
-
-    def __call__(self) -> list[Any]:
-        return run_batch(self._tasks)
+        raise
 
 
 def _result(future: "Future") -> list[Any] | None:

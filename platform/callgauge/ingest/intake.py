@@ -15,8 +15,8 @@ from callgauge.ingest.report import IngestReport
 from callgauge.ingest.rows import delete_rows
 from callgauge.privacy.forgotten import Forgotten
 from callgauge_workers.errors import MediaError
-from callgauge_workers.media.probe import probe
-from callgauge_workers.store import recording_path
+from callgauge_workers.media.prober import probe_apart
+from callgauge_workers.store import recording_path, sha256_of
 
 _UNREADABLE = {"duration": None, "channels": 0, "sample_rate": None, "has_video": False}
 
@@ -31,7 +31,7 @@ class Intake:
         )
         self._seen = {row.stamp: row for row in connection.execute(sound)}
         # One listing, since asking a remote store about each file takes a request each.
-        self._in_store = set(home.store.names(recording_path("")) if self._seen else ())
+        self._in_store = set(home.store.names(recording_path("")))
         self._copied: set[str] = set()
         self._new_stamps: dict[str, str] = {}
         self.facts: dict[str, dict[str, Any]] = {}
@@ -53,24 +53,22 @@ class Intake:
         return sha256
 
     def take_url(self, url: str, *, may_be_private: bool) -> str:
-        with tempfile.TemporaryFile(dir=self._home.folder) as file:
+        with tempfile.TemporaryDirectory() as folder, Path(folder, "download").open("w+b") as file:
             download(url, file, may_be_private=may_be_private)
             return self._take(file)
 
     def _take(self, file: BinaryIO) -> str:
-        file.seek(0)
-        sha256 = self._unless_forgotten(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
-        file.seek(0)
+        sha256 = self._unless_forgotten(sha256_of(file))
         try:
-            self.facts[sha256] = {**probe(file)._asdict(), "problem": None}
+            self.facts[sha256] = {**probe_apart(file.name), "problem": None}
         except MediaError as error:
             # Not copied: whatever it is, it is no recording.
             self.facts[sha256] = {**_UNREADABLE, "problem": str(error)}
             return sha256
-        if not self._dry_run:
+        if not self._dry_run and sha256 not in self._in_store and sha256 not in self._copied:
             self._copied.add(sha256)
-            if (copied := self._home.store.add_recording(file)) != sha256:
-                self._home.store.delete(recording_path(copied))
+            if not self._home.store.add_recording(file, expected=sha256):
+                self._copied.remove(sha256)
                 raise MediaError("it changed while it was read. Ingest again when it is complete")
         return sha256
 

@@ -84,7 +84,7 @@ def accuracy_by_time(
     ]
     # A live estimator knows no turns and no transcript.
     heard = {key: replace(source, turns=(), transcript=None) for key, source in sources.items()}
-    with Pool(choose_cluster(client, workers, home.scheduler)) as pool:
+    with Pool(choose_cluster(client, workers, home)) as pool:
         places = place_features(home, inputs, heard, cut, pool, progress)
     predicted, expected = _predict_held_out(home, cell, inputs, places, progress)
 

@@ -60,7 +60,7 @@ def predict_unrated(
         about = find_study(connection, study)
     _check_rubric(loaded.card, about)
     loaded.inputs.fetch_pretrained()
-    with Pool(choose_cluster(client, workers, home.scheduler)) as pool:
+    with Pool(choose_cluster(client, workers, home)) as pool:
         if loaded.inputs.needs_turns:
             detect_missing_turns(home, about.id, pool, progress)
         with home.reading() as connection:

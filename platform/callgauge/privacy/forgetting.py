@@ -142,8 +142,8 @@ def _delete_stray_media(home: Home) -> None:
     with home.reading() as connection:
         gone = Forgotten(connection, None)
         known = set(connection.scalars(sa.select(recordings.c.sha256)))
-    # A store elsewhere may serve other databases too, so only what is known to be forgotten goes from it.
-    own_store = home.store_url == str(home.path / "store")
+    # From a shared store, only what is known to be forgotten goes.
+    own_store = home.has_own_store
     delete_media(home.store, lambda sha256: sha256 not in known if own_store else gone.has_recording(sha256))
 
 

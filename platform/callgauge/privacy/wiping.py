@@ -12,7 +12,7 @@ from callgauge.db.engine import open_engine
 from callgauge.db.schema import metadata
 from callgauge.db.tables.privacy import forgotten, secret_keys
 from callgauge.db.tables.studies import studies
-from callgauge.home import Home
+from callgauge.home import Home, sqlite_url
 from callgauge.privacy.forgotten import Forgotten
 from callgauge.privacy.redacting import redact_mentions
 from callgauge.privacy.traces import delete_traces, find_traces
@@ -74,7 +74,7 @@ def wipe_backups(home: Home, person: str, study: str | None) -> list[Path]:
 def _forget_in_backup(home: Home, backup: Path, person: str, study: str | None) -> None:
     with home.reading() as current:
         hashes = {table: current.execute(table.select()).all() for table in (secret_keys, forgotten)}
-    engine = open_engine(sa.URL.create("sqlite", database=str(backup)).render_as_string())
+    engine = open_engine(sqlite_url(backup))
     try:
         with engine.begin() as connection:
             # With the hashes, a backup that is restored keeps the person out as well.

@@ -79,7 +79,7 @@ def execute_run(
         while True:
             before = work.total()
             try:
-                with Pool(choose_cluster(client, workers, home.scheduler), lease.check) as pool:
+                with Pool(choose_cluster(client, workers, home), lease.check) as pool:
                     _Coordinator(home, run, lease, pool, progress, work).advance()
                 break
             except Unavailable as error:

@@ -60,11 +60,12 @@ def ensure_features(
     passes: dict[tuple[int, str], dict[str, dict[Span, str]]] = defaultdict(lambda: defaultdict(dict))
     for key, need in reversed(missing.items()):
         passes[need.call_id, sets[need.feature_set].medium][need.feature_set][need.span] = key
+    lacking = {need.feature_set for need in missing.values()}
     if passes:
         progress("Extracting features", 0, len(passes))
-        warm_up({need.feature_set for need in missing.values()})
+        warm_up(lacking)
     done = 0
-    for batch in pool.map(_jobs(home, sources, passes)):
+    for batch in pool.map(_jobs(home, sources, passes), feature_sets=lacking):
         rows = [row for (recording, task), result in batch for row in _rows(recording, task, result)]
         record_outcomes(home, rows)
         problems |= {row["key"]: row["problem"] for row in rows}

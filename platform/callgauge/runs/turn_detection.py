@@ -38,7 +38,7 @@ def detect_missing_turns(home: Home, study_id: int, pool: Pool, progress: Progre
             waiting[recording, source.channel].append(call_id)
     if not waiting:
         return 0
-    _prepare_detector()
+    models = _prepare_detector()
 
     jobs = (
         Job(
@@ -50,7 +50,7 @@ def detect_missing_turns(home: Home, study_id: int, pool: Pool, progress: Progre
     )
     done = found = 0
     progress("Finding turns", 0, len(waiting))
-    for batch in pool.map(jobs):
+    for batch in pool.map(jobs, models=models):
         spoken: dict[int, list[Turn]] = {}
         for (recording, channel), result in batch:
             if isinstance(result, Failed) or not result:
@@ -70,7 +70,7 @@ def _key(recording: Recording, channel: int | None) -> str:
     return digest(recording.sha256, channel, _DETECTION)
 
 
-def _prepare_detector() -> None:
+def _prepare_detector() -> tuple[str, ...]:
     from callgauge_workers.speech.turns import DETECTOR_MODELS
 
     try:
@@ -78,6 +78,7 @@ def _prepare_detector() -> None:
             locate(model)
     except CallgaugeError as error:
         raise DetectorMissing(str(error)) from None
+    return DETECTOR_MODELS
 
 
 def _store_turns(

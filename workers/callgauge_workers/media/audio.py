@@ -21,6 +21,7 @@ from callgauge_workers.media.container import (
 )
 from callgauge_workers.media.parties import ChannelLevels
 from callgauge_workers.media.resampling import Resampler, mix_down, to_float, to_mono_16k
+from callgauge_workers.media.watchdog import watched
 
 __all__ = ["Resampler", "read_audio", "to_mono_16k"]
 
@@ -35,6 +36,7 @@ class _Block(NamedTuple):
     """float32, channels by samples."""
 
 
+@watched
 def read_audio(
     source: BinaryIO, *, channel: int | None = None, refuse_two_parties: bool = False
 ) -> Iterator[np.ndarray]:

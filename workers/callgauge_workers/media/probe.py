@@ -16,6 +16,7 @@ from callgauge_workers.media.container import (
     origin,
     video_stream,
 )
+from callgauge_workers.media.watchdog import decoding
 
 _TAIL_SECONDS = 10
 
@@ -28,6 +29,7 @@ class MediaInfo(NamedTuple):
     has_video: bool
 
 
+@decoding()
 def probe(source: BinaryIO) -> MediaInfo:
     """Raises ``MediaError`` for a file that is empty, truncated, past a limit or not a recording."""
     with suppress(MediaError), open_recording(source) as container:

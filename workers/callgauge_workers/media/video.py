@@ -22,6 +22,7 @@ from callgauge_workers.media.container import (
     origin,
     video_stream,
 )
+from callgauge_workers.media.watchdog import watched
 
 
 class Frame:
@@ -53,6 +54,7 @@ def tick_of(time: float, rate: float) -> int:
     return math.floor(time * rate + 1e-6)
 
 
+@watched
 def read_video(source: BinaryIO, *, frame_rate: float | None = None) -> Iterator[Frame]:
     """Yield frames in time order: all, or the first in each ``1 / frame_rate`` s. Raises ``MediaError``."""
     with open_recording(source) as container:
