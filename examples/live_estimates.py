@@ -35,12 +35,12 @@ def follow(model: Path, recording: Path, turns: list[tuple[float, float]]) -> No
                 if is_speaking and not was_speaking:
                     live.start_span()
                 elif was_speaking and not is_speaking and (turn := live.end_span()):
-                    print(f"{live.seconds:5.1f} s  turn: {turn.value}, expected {turn.expected:.2f}")
+                    print(f"{live.seconds:5.1f} s  expected rating of the turn: {turn.expected:.2f}")
                 was_speaking = is_speaking
                 live.push_audio(sound[first : first + CHUNK])
     if call := live.call_estimate():
         shares = ", ".join(f"{point}: {share:.0%}" for point, share in call.probabilities.items())
-        print(f"call: {call.value} ({shares})")
+        print(f"expected rating of the call: {call.expected:.2f} ({shares})")
 
 
 if __name__ == "__main__":

@@ -86,6 +86,9 @@ def describe_files(
     progress: Progress,
 ) -> tuple[dict[Path, np.ndarray], int]:
     """The vectors of the files that have one, and how many have none; a warning names each of those."""
+    if feature_set not in FEATURE_SETS.names():
+        usable = ", ".join(name for name in FEATURE_SETS.names() if not FEATURE_SETS[name].bag)
+        raise CallgaugeError(f"There is no feature set called {feature_set!r}. Choose from: {usable}.")
     chosen = FEATURE_SETS[feature_set]
     if chosen.bag:
         raise CallgaugeError(

@@ -22,12 +22,12 @@ _OPTIONS = (
         required=False,
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
     ),
-    click.option("--rubric", multiple=True, metavar="NAME", help="[default: every rubric]"),
+    click.option("--rubric", multiple=True, metavar="NAME", help="The question whose ratings are predicted."),
     click.option(
         "--role",
         multiple=True,
         type=_choice("caller", "expert", "crowd"),
-        help="Whose ratings.  [default: each]",
+        help="Whose ratings.",
     ),
     click.option(
         "--level", multiple=True, type=_choice("call", "turn", "exchange"), help="[default: as rated]"

@@ -27,7 +27,7 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
 
     click.echo(printable(f"Run {found.run} of {found.study}"))
     table = readable_table(found)
-    shown_rows = _rows_to_show(found.results) | everything
+    shown_rows = _rows_to_show(found.results, found.spec["objective"]) | everything
     # Where a cell has one task, that task's row only repeats the cell's.
     repeats = found.results["task"].notna() & (
         found.results["n"] == found.results.groupby("cell")["n"].transform("max")
@@ -49,19 +49,13 @@ def print_results(found: "RunResults", *, everything: bool = False) -> None:
         print_scores(pooled, ["rubric", "role", "features", "learner"])
     if len(found.learning_curve):
         click.echo("\nLearning curve: scores with a share of the training callers")
-        curve = found.learning_curve.filter(regex="^(?!.*_interval)").dropna(axis=1, how="all")
-        curve["training_spans"] = curve["training_spans"].round().astype(int)
-        print_table(
-            [name.replace("_", " ") for name in curve],
-            curve.astype(object).to_numpy().tolist(),
-            text_columns=5,
-        )
+        curve = found.learning_curve
+        curve = curve.assign(trained_on=curve["training_spans"].round().astype(int))
+        print_scores(curve, ["rubric", "role", "features", "learner", "trained_on"])
 
-    lines = footnotes(found)
+    lines = footnotes(found) + _left_out(found, everything)
     if not shown_rows.all():
         lines.append(f"`callgauge results {found.run} --all` shows every cell and task.")
-    lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]
-    lines += _left_out(found, everything)
     click.echo(printable("\n" + "\n".join(lines)))
 
 
@@ -73,15 +67,21 @@ def print_scores(rows: "pd.DataFrame", names: list[str]) -> None:
 
     shown = rows[[*names, "n"]].join(rows[list(_RATES)].map(percent, na_action="ignore"))
     shown = shown.join(rows[["qwk", "pearson"]]).dropna(axis=1, how="all")
-    headings = [(_RATES | {"qwk": "QWK", "pearson": "Pearson"}).get(name, name) for name in shown]
+    headings = [
+        (_RATES | {"qwk": "QWK", "pearson": "Pearson"}).get(name, name.replace("_", " ")) for name in shown
+    ]
     print_table(headings, shown.astype(object).to_numpy().tolist(), text_columns=len(names))
 
 
-def _rows_to_show(rows: "pd.DataFrame") -> "pd.Series":
+def _rows_to_show(rows: "pd.DataFrame", objective: str) -> "pd.Series":
     """As much as fits: tasks give way to cells, and other cells to each rubric's best."""
     alone = rows.groupby(["rubric", "role", "level"])["cell"].transform("nunique") == 1
     best, overall = rows["picked_afterwards"] | alone, rows["task"].isna()
-    choices = (overall | ~overall, overall | best, overall)
+    # Such as the best of each condition of the behaviors preset, over the sizes of its codebooks.
+    method = [rows[name] for name in ("rubric", "role", "level", "learner")]
+    method.append(rows["features"].str.replace(r":\d+", "", regex=True))
+    best_sizes = rows[objective].where(overall).groupby(method).rank("first", ascending=False) == 1
+    choices = (overall | ~overall, overall | best, overall, best_sizes)
     return next((choice for choice in choices if choice.sum() <= _MOST_ROWS), overall & best)
 
 
@@ -104,7 +104,6 @@ def _left_out(found: "RunResults", everything: bool) -> list[str]:
     ]
     more = len(found.left_out.drop_duplicates(["call_id", "reason"])) - len(listed)
     return [
-        f"Calls left out, wholly or in part: {found.left_out['call_id'].nunique()}",
         *listed,
         *([f"  and {more} more: see `callgauge results {found.run} --all`"] if more else []),
     ]

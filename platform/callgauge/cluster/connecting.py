@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -68,22 +68,21 @@ def _local_cluster(workers: int) -> Iterator["Client"]:
     from distributed import Client, LocalCluster
 
     from callgauge.cluster.certificates import make_certificates, mutual_tls
+    from callgauge.cluster.interrupts import ctrl_c_held
 
-    with (
-        dask.config.set(DASK_SETTINGS),
-        tempfile.TemporaryDirectory() as folder,
-        LocalCluster(
-            n_workers=workers or CPU_COUNT,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            # The machine's other users can reach loopback too.
-            security=mutual_tls(make_certificates(folder)["scheduler"]),
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            local_directory=folder,
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    with dask.config.set(DASK_SETTINGS), tempfile.TemporaryDirectory() as folder, ExitStack() as started:
+        with ctrl_c_held():
+            cluster = LocalCluster(
+                n_workers=workers or CPU_COUNT,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                # The machine's other users can reach loopback too.
+                security=mutual_tls(make_certificates(folder)["scheduler"]),
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                local_directory=folder,
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+            client = started.enter_context(Client(started.enter_context(cluster), set_as_default=False))
         yield client

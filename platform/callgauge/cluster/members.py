@@ -6,7 +6,9 @@ import os
 import signal
 import socket
 import tempfile
+import threading
 from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +18,7 @@ from distributed import Nanny, Scheduler
 from distributed.comm import connect, get_address_host
 from distributed.comm.core import FatalCommClosedError
 
+from callgauge.cluster.interrupts import ctrl_c_held
 from callgauge.cluster.settings import DASK_SETTINGS, Endpoint, refused_certificate
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import warm_up
@@ -41,12 +44,24 @@ def serve_workers(scheduler: Endpoint, *, workers: int | None = None, health_por
 
 
 def _until_stopped(serving: Coroutine[Any, Any, None]) -> None:
-    # A container is stopped by SIGTERM, and asyncio winds its tasks down on SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    stopped = threading.Event()
+
+    async def serve() -> None:
+        task = asyncio.create_task(serving)
+        while not (task.done() or stopped.is_set()):
+            await asyncio.wait([task], timeout=0.2)
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+
+    # A container is stopped by SIGTERM.
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: stopped.set())
     logging.getLogger("distributed").setLevel(logging.WARNING)
-    with suppress(KeyboardInterrupt), dask.config.set(DASK_SETTINGS):
-        asyncio.run(serving)
+    with dask.config.set(DASK_SETTINGS), ThreadPoolExecutor(1) as thread:
+        with ctrl_c_held():
+            running = thread.submit(asyncio.run, serve())
+        running.result()
 
 
 async def _schedule(endpoint: Endpoint, health_port: int) -> None:

@@ -22,6 +22,7 @@ from callgauge.runs.attributes import attribute_columns
 from callgauge.runs.cell_inputs import ReadyCell
 from callgauge.runs.frozen import load_examples
 from callgauge.runs.sources import CallSource, load_sources
+from callgauge.runs.tables import describe_weights
 from callgauge.studies import Study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream
@@ -121,6 +122,13 @@ def _card(connection: sa.Connection, choice: Choice, calls: list[CallSource]) ->
     pooled = found.pooled_calls[found.pooled_calls["cell"] == result["cell"]].to_dict("records")
     score["pooled_calls"] = {key: pooled[0][key] for key in _SCORE if key in pooled[0]} if pooled else None
     notes = list(found.notes)
+    dropped = (target.labelling.get("dropped") or {}).get("labels", [])
+    if dropped:
+        notes.append(
+            f"It never answers {' or '.join(dropped)} for any call: use it only where that is ruled out."
+        )
+    if isinstance(result["stream_weights"], dict):
+        notes.append(f"In cross-validation it weighed {describe_weights(result['stream_weights'])}.")
     if result["picked_afterwards"]:
         rivals = found.results["cell"][found.results["level"] == target.level].nunique()
         notes.append(f"It was picked afterwards as the best of {rivals} cells, so its score flatters it.")
@@ -144,6 +152,7 @@ def _card(connection: sa.Connection, choice: Choice, calls: list[CallSource]) ->
         channels.pop() if len(channels) == 1 else None,
         attributes,
         sorted({min(rate, SAMPLE_RATE) for rate in sample_rates(connection, calls if listens else ())}),
+        dropped,
     )
 
 

@@ -38,12 +38,12 @@ def behavior_sections(found: RunResults) -> Iterator[Section]:
         )
         charts = [
             Chart(
-                "Figure 1. Condition 1, one codebook: harmonic mean by its size",
+                "Bag-of-Behaviors Figure 1. Condition 1 with rbf-svm: harmonic mean by the codebook's size",
                 [_bar(row, row.streams.rpartition(":")[2]) for row in joint.itertuples()],
             ),
             Chart(
-                f"Figure 2. Condition 2, a codebook for each stream: harmonic mean of all {len(apart)} "
-                "combinations of sizes, in descending order",
+                "Bag-of-Behaviors Figure 2. Condition 2, a codebook for each stream, with rbf-svm: "
+                f"harmonic mean of all {len(apart)} combinations of sizes, in descending order",
                 [_bar(row, "")._replace(interval=None) for row in apart.itertuples()],
                 wide=True,
             ),
@@ -85,20 +85,20 @@ def _comparison(cells: pd.DataFrame) -> Table:
             [
                 Entry(str(method), "\n".join(about)),
                 Entry(f"{best.n:,}"),
-                *(Entry(percent(best.recalls[name])) for name in classes),
                 score_entry(best, "harmonic_mean", bold=best.picked_afterwards),
                 Entry(percent(part["harmonic_mean"].median())),
                 score_entry(best),
                 Entry(percent(best.baseline)),
+                *(Entry(percent(best.recalls[name])) for name in classes),
             ]
         )
     headings = [
         "Method",
         "n",
-        *(f"Recall of {name}" for name in classes),
         "Harmonic mean",
         "Median over sizes",
         "Accuracy",
         "Baseline",
+        *(f"Recall of {name}" for name in classes),
     ]
-    return Table("Table 3. The methods compared", headings, rows)
+    return Table("Bag-of-Behaviors Table 3. The methods compared", headings, rows)

@@ -1,6 +1,7 @@
 """A run's features-by-learner grids, laid out as Tables 4 to 6 of Ramanarayanan et al. (2017)."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import pandas as pd
 
@@ -18,8 +19,8 @@ from callgauge.report.parts import (
 from callgauge.runs.results import RunResults
 
 _TITLES = {
-    "turn": ("Predicting from one turn", "Table 4. ", "Table 5. "),
-    "call": ("Predicting from the whole call", "Table 6. ", ""),
+    "turn": ("Predicting from one turn", "Table 4", "Table 5. "),
+    "call": ("Predicting from the whole call", "Table 6", ""),
     "exchange": ("Predicting from one exchange", "", ""),
 }
 SCORE_NAMES = {
@@ -36,11 +37,13 @@ def grid_sections(found: RunResults) -> Iterator[Section]:
         overall = rows[rows["task"].isna()]
         if overall.empty:
             continue
-        tables = [
-            _grid(f"{grid_number}{SCORE_NAMES[score]} from {features}", cells, score)
-            for score in dict.fromkeys(["accuracy", objective])
-            for features, cells in overall.groupby("features", sort=False)
-        ]
+        grids = list(product(dict.fromkeys(["accuracy", objective]), overall.groupby("features", sort=False)))
+        tables = []
+        for part, (score, (features, cells)) in enumerate(grids, 1):
+            number = f"{grid_number}, part {part}. " if len(grids) > 1 else f"{grid_number}. "
+            tables.append(
+                _grid(f"{grid_number and number}{SCORE_NAMES[score]} from {features}", cells, score)
+            )
         if rows["task"].notna().any():
             tables.append(_by_task(task_number, rows, objective))
         beaten = overall.groupby(["rubric", "role"])["beats_baseline"].any()

@@ -14,7 +14,7 @@ from callgauge.report.time_sections import by_time_section
 from callgauge.runs.records import find_run, list_runs
 from callgauge.runs.results import RunResults, run_results
 from callgauge.runs.spec import describe_spec
-from callgauge.runs.tables import legend
+from callgauge.runs.tables import legend, weight_notes
 from callgauge.studies import find_study
 
 
@@ -58,4 +58,4 @@ def _method_section(found: RunResults) -> Section:
         rows = [[Entry(str(value)) for value in row] for row in counts.reset_index().to_numpy()]
         caption = f"Left out (`callgauge results {found.run} --all` names the calls and the reasons)"
         tables.append(Table(caption, ["Feature set", "Level", "Calls", "Spans"], rows, text_columns=2))
-    return Section("Method", legend(found), tables=tables)
+    return Section("Method", " ".join([legend(found), *weight_notes(found)]), tables=tables)

@@ -50,11 +50,11 @@ def tasks_section(home: Home, study: Study) -> Section:
     table = task_table(home, study=study.name)
     columns = {
         "dialog_states": ("Dialog states", ".0f"),
-        "understood_states": ("that need understanding", ".0f"),
+        "understood_states": ("States that need understanding", ".0f"),
         "calls": ("Calls", ","),
         "mean_turn_time": ("Mean turn time (s)", ".1f"),
         "mean_handling_time": ("Mean handling time (s)", ".1f"),
-        "sd_handling_time": ("its SD (s)", ".1f"),
+        "sd_handling_time": ("SD of handling time (s)", ".1f"),
     }
     rows = [
         [Entry(row["task"] if pd.notna(row["task"]) else "no task named")]

@@ -82,6 +82,9 @@ def execute_run(
                 with Pool(choose_cluster(client, workers, home), lease.check) as pool:
                     _Coordinator(home, run, lease, pool, progress, work).advance()
                 break
+            except KeyboardInterrupt:
+                logger.info("Run %d stops here. To go on with it, give the same command again.", run)
+                raise
             except Unavailable as error:
                 pauses = iter(RETRY_PAUSES) if work.total() > before else pauses
                 if (pause := next(pauses, None)) is None:
@@ -135,7 +138,10 @@ class _Coordinator:
         timed = any("timing" in cell.sets for planned in plan.cells.values() for cell in planned)
         if timed or any(target.level != "call" for target in plan.cells):
             try:
-                detect_missing_turns(self.home, study.id, self.pool, self.progress)
+                if found := detect_missing_turns(self.home, study.id, self.pool, self.progress):
+                    logger.info(
+                        "Calls whose turns were found by voice activity, and are now stored: %d.", found
+                    )
             except DetectorMissing as error:
                 plan.skip("finding turns, so a call without any counts as one turn", str(error))
         with self.home.reading() as connection:

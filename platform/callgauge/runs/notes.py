@@ -63,4 +63,4 @@ def _about_target(target: StoredTarget, spec: dict[str, Any], scored: pd.DataFra
             )
         yield note
     if rare := list(dict.fromkeys(name for names in scored["rare_classes"] for name in names)):
-        yield f"Rare classes, from only one or two callers, are kept and scored: {', '.join(rare)}."
+        yield f"Rare classes are kept and scored: {', '.join(map(repr, rare))}, from only one or two callers."

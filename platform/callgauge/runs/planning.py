@@ -53,9 +53,7 @@ def plan_run(spec: Spec, holdings: Holdings, *, fetch_models: bool) -> Plan:
     plan = Plan()
     obstacle = cache(lambda name: holdings.lacks(name) or _not_ready(name, fetch_models))
     named = [expression for expression in spec.features if expression not in AUTO_EMBEDDINGS]
-    for name in {
-        name for expression in named for stream in parse_streams(expression) for name in stream.sets
-    }:
+    for name in {name for expression in named for name in _sets_named(expression)}:
         if reason := _not_ready(name, fetch_models and not holdings.lacks(name)):
             raise CallgaugeError(reason)
     expand = cache(lambda features: _streams(features, holdings, obstacle, plan))
@@ -79,6 +77,15 @@ def plan_run(spec: Spec, holdings: Holdings, *, fetch_models: bool) -> Plan:
             f"That is {size:,} cells; a run takes up to {MAX_CELLS:,}. Choose fewer rubrics."
         )
     return plan
+
+
+def _sets_named(expression: str) -> list[str]:
+    known = [*AUTO_EMBEDDINGS, *FEATURE_SETS.names(), ATTRIBUTES]
+    if expression.isalnum() and expression not in known:
+        raise CallgaugeError(
+            f"There is no feature set called {expression!r}. Choose from: {', '.join(known)}."
+        )
+    return [name for stream in parse_streams(expression) for name in stream.sets]
 
 
 def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Target, str, str]]:

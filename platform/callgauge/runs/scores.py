@@ -18,6 +18,7 @@ RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 100
 _MOST_UNITS = 1000
 _RARE_CLASS_PEOPLE = 3
+_FEWEST_TO_RESAMPLE = 5
 
 
 def score_cell(
@@ -92,7 +93,7 @@ def _score(spans: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
             "accuracy": metrics.accuracy(counts),
             "harmonic_mean": metrics.harmonic_mean(counts),
             "qwk": metrics.qwk(counts) if target.ordered else undefined,
-            "pearson": _pearson(weights @ moments) if target.ordered else undefined,
+            "pearson": _pearson(weights @ moments) if target.ordered and len(spans) > 2 else undefined,
         }
 
     scores: dict[str, Any] = {"n": len(spans), "callers": people}
@@ -103,12 +104,16 @@ def _score(spans: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
 
     counts = metrics.confusion(label, predicted, codes)
     people_of_class = spans.groupby("label")["person"].nunique()
-    gains = np.bincount(person, (label == predicted).astype(int) - baseline_right)
+    if people > 1 and scores["accuracy_interval"] is None:
+        scores["accuracy_interval"] = _wilson_interval(scores["accuracy"], people)
+    # Where classes are near level, each fold's majority is rare in that fold, and anything beats it.
+    rivals = (baseline_right, label == codes[counts.sum(axis=1).argmax()])
+    gains = (np.bincount(person, (label == predicted).astype(int) - right).astype(int) for right in rivals)
     return plain(
         scores
         | {
             "baseline": baseline_right.mean() if spans["baseline"].notna().all() else None,
-            "p_uncorrected": sign_flip_p_value(gains.astype(int)),
+            "p_uncorrected": max(map(sign_flip_p_value, gains)),
             "recalls": dict(zip(names, metrics.recalls(counts), strict=True)),
             "confusion": counts,
             "rare_classes": [
@@ -141,7 +146,14 @@ def _resamples(people: int) -> Iterator[np.ndarray]:
 def _interval(resampled: np.ndarray, people: int) -> np.ndarray | None:
     """Percentiles, widened as Student's t widens the normal: plain ones cover too little with few callers."""
     defined = resampled[np.isfinite(resampled)]
-    if people < 2 or len(defined) < len(resampled) / 2:
+    if people < _FEWEST_TO_RESAMPLE or len(defined) < len(resampled) / 2 or not np.ptp(defined):
         return None
     tail = special.ndtr(np.sqrt(people / (people - 1)) * special.stdtrit(people - 1, 0.025))
     return np.quantile(defined, [tail, 1 - tail])
+
+
+def _wilson_interval(rate: float, people: int) -> np.ndarray:
+    """Where resampling says nothing: as if each caller were one trial, which errs on the wide side."""
+    pull = special.ndtri(0.975) ** 2 / people
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return np.clip((rate + pull / 2 + np.array([-half, half])) / (1 + pull), 0, 1)

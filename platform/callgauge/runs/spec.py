@@ -73,7 +73,13 @@ def describe_spec(stored: dict[str, Any]) -> str:
     """The settings of a stored spec that differ from the defaults, in a line."""
     defaults = make_spec({"preset": stored["preset"]}).model_dump(mode="json") | {"preset": None}
     changed = {key: value for key, value in stored.items() if value != defaults[key]}
-    words = (
-        f"{key} {', '.join(value) if isinstance(value, list) else value}" for key, value in changed.items()
+    return (
+        "; ".join(_describe_setting(key.replace("_", " "), value) for key, value in changed.items())
+        or "defaults"
     )
-    return "; ".join(words) or "defaults"
+
+
+def _describe_setting(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"{name} {'on' if value else 'off'}"
+    return f"{name} {', '.join(value) if isinstance(value, list) else value}"

@@ -1,11 +1,11 @@
 """A run's results as a table: for people, and as CSV, Markdown or LaTeX."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from callgauge.runs.results import RunResults
+from callgauge.runs.results import TARGET, RunResults
 from callgauge.spreadsheet import safe_csv
 
 TEXT_COLUMNS = 6
@@ -66,7 +66,8 @@ def legend(found: RunResults) -> str:
         return "No cell has results."
     return (
         f"Rates are in percent, cross-validated {groupings}. The baseline is the training folds' majority. "
-        "It counts as beaten by a paired test over callers at 5%, corrected for the number of cells."
+        "It counts as beaten when a paired test over callers, at 5% and corrected for the number of cells, "
+        "puts the model above both it and always giving the commonest answer."
     )
 
 
@@ -78,7 +79,25 @@ def footnotes(found: RunResults) -> list[str]:
         lines.append(
             f"* The best of its rubric by {found.spec['objective']}, picked afterwards, which flatters."
         )
-    return lines + found.notes
+    lines += [*weight_notes(found), *found.notes]
+    lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]
+    if len(found.left_out):
+        lines.append(f"Calls left out, wholly or in part: {found.left_out['call_id'].nunique()}")
+    return lines
+
+
+def describe_weights(weights: dict[str, float]) -> str:
+    return ", ".join(f"{stream} {weight:.2f}" for stream, weight in weights.items())
+
+
+def weight_notes(found: RunResults) -> Iterator[str]:
+    """Of each rubric's best cell among those that weigh several streams."""
+    weighed = found.results[found.results["stream_weights"].notna()]
+    for row in (
+        weighed.sort_values(found.spec["objective"], ascending=False).drop_duplicates(TARGET).itertuples()
+    ):
+        weights = describe_weights(row.stream_weights)
+        yield f"For {row.rubric} ({row.role}, per {row.level}), {row.learner} weighed {weights}."
 
 
 def flat_results(found: RunResults) -> pd.DataFrame:
@@ -91,6 +110,8 @@ def flat_results(found: RunResults) -> pd.DataFrame:
             values = [pair[side] if isinstance(pair, list) else None for pair in ends]
             flat.insert(place + side, name.replace("interval", word), pd.Series(values, dtype=float))
     recalls = pd.DataFrame(found.results["recalls"].tolist(), dtype=float).add_prefix("recall_")
+    weights = [each if isinstance(each, dict) else {} for each in found.results["stream_weights"]]
+    flat["stream_weights"] = list(map(describe_weights, weights))
     return flat.join(recalls).assign(run=found.run, stale=found.stale, synthetic=found.synthetic)
 
 

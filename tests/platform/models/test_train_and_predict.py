@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
 from callgauge import Home, ingest_study, load_model, predict_files, run_experiment, train_model
 from callgauge_workers.errors import CallgaugeError
@@ -154,4 +155,17 @@ def test_the_example_rates_turns_and_the_call(capsys):
     runpy.run_path(str(Path(__file__).parents[3] / "examples/live_estimates.py"), run_name="__main__")
     *turns, call = capsys.readouterr().out.splitlines()
     assert turns and all("turn: " in line for line in turns)
-    assert call.startswith("call: ")
+    assert call.startswith("expected rating of the call: ")
+
+
+def test_a_silent_file_gets_no_estimate(trained, clips, caplog):
+    wavfile.write(clips / "silent.wav", 16_000, np.zeros(16_000, np.int16))
+    assert len(predict_files(trained[1].path, clips)) == 2
+    assert "silent.wav: its sound is all zeros" in caplog.text
+
+
+def test_a_dropped_label_gets_no_probability_and_the_model_says_so(trained, clips, tmp_path):
+    card = train_model(trained[0], tmp_path / "without.model", drop_label="3", **QUICK)
+    assert any("never answers 3" in note for note in card.notes)
+    for shares in predict_files(card.path, clips)["probabilities"]:
+        assert (list(shares), sum(shares.values())) == (["1", "2", "4", "5"], pytest.approx(1))

@@ -70,3 +70,17 @@ def test_the_p_value_is_that_of_trying_every_sign(gains):
 def test_the_correction_is_holms():
     p_values = np.random.default_rng(0).random(40).round(2) ** 4
     np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])
+
+
+def test_a_constant_answer_does_not_beat_a_baseline_that_fell_below_chance():
+    fold = np.arange(60) % 2
+    label = np.where(np.arange(60) < 48, fold + 1, 2 - fold)
+    (found,) = score_cell(spans(label, np.ones(60, int), fold=fold), SCALE)
+    assert (found["accuracy"], found["baseline"], found["p_uncorrected"]) == (0.5, 0.2, 1)
+
+
+def test_two_callers_who_are_both_right_get_wilsons_wide_interval():
+    (found,) = score_cell(spans([1, 5], [1, 5]), SCALE)
+    wilson = stats.binomtest(2, 2).proportion_ci(method="wilson")
+    assert found["accuracy_interval"] == pytest.approx([wilson.low, wilson.high])
+    assert (found["pearson"], found["qwk_interval"]) == (None, None)

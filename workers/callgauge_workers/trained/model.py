@@ -35,6 +35,12 @@ class Card:
     """For each column of ``attributes``: the attribute's name, and a digest of the column's."""
     sample_rates: list[int] = field(default_factory=list)
     """Those of the training calls. All above the rate that features hear count as that."""
+    dropped: list[str] = field(default_factory=list)
+    """The classes that were left out of training. The model says nothing of them."""
+
+    @property
+    def answers(self) -> list[str]:
+        return [name for name in self.classes if name not in self.dropped]
 
     def unfamiliar_band(self, sample_rate: int) -> str | None:
         """A warning, if sound at that rate has a band that no training call had."""
@@ -47,7 +53,7 @@ class Card:
 @dataclass(frozen=True)
 class Estimate:
     value: int | str
-    """A point of the scale, or a label. It follows the objective, so it need not be the likeliest."""
+    """The likeliest label. On a scale, or under another objective than accuracy, the learner's own answer."""
     probabilities: dict[str, float]
     """Calibrated, by the text of each class."""
     expected: float | None
@@ -110,9 +116,16 @@ class Model:
         problem = self.fitted.problem
         pattern = pattern_of(name not in missing for name, _ in problem.streams)
         calibrator = calibrators.get(pattern) or calibrators["1" * len(pattern)]
+        by_class = dict(
+            zip(self.card.classes, calibrator.probabilities(scores[None])[0].tolist(), strict=True)
+        )
+        total = sum(by_class[name] for name in self.card.answers)
+        shares = {name: by_class[name] / total for name in self.card.answers}
+        if problem.objective == "accuracy" and not problem.ordered:
+            code = problem.classes[self.card.classes.index(max(shares, key=shares.__getitem__))]
         return Estimate(
             code if problem.ordered else self.card.classes[problem.classes.index(code)],
-            dict(zip(self.card.classes, calibrator.probabilities(scores[None])[0].tolist(), strict=True)),
+            shares,
             expected if problem.ordered else None,
             missing,
             code,

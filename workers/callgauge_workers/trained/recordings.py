@@ -49,6 +49,9 @@ def _open(call: LooseCall, inputs: Inputs) -> _Opened:
     with open_file(call.path) as source:
         info = probe(source)
         channel = call.usual_channel if call.channel is None and info.channels > 1 else call.channel
+        needs_sound = info.channels and not inputs.sets_of("video")
+        if needs_sound and not any(piece.any() for piece in read_audio(source, channel=channel)):
+            raise MediaError("its sound is all zeros. Check the recording, or choose another --channel")
         turns = detect_turns(source, caller_channel=channel) if inputs.needs_turns and info.channels else []
     facts = turn_facts(turns, 0, info.duration)
     if facts.get("overlap_share", 0) > _ONE_SCENE_OVERLAP * facts.get("system_talk_share", 1):

@@ -10,7 +10,14 @@ from callgauge.cli.options import workers_option
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--set", "feature_set", default="emobase2010", show_default=True, metavar="NAME")
+@click.option(
+    "--set",
+    "feature_set",
+    default="emobase2010",
+    show_default=True,
+    metavar="NAME",
+    help="Or emobase, proficiency, embedding, timing, appearance.",
+)
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="F.csv or F.parquet."
 )

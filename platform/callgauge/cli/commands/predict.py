@@ -70,7 +70,14 @@ def predict(
             found = predict_unrated(Home(), model_file, study=study, workers=workers, progress=progress)
     if not paths:
         click.echo(f"Unrated calls whose estimates are now stored: {len(found):,}.", err=True)
-    table = flat(found, model.card.classes)
+    table = flat(found, model.card.answers)
+    answered = found.dropna(subset="value")
+    if any(
+        str(row.value) != max(row.probabilities, key=row.probabilities.get) for row in answered.itertuples()
+    ):
+        click.echo(
+            "A value follows the rule that was cross-validated, so it need not be the likeliest.", err=True
+        )
     if out:
         out.write_text(safe_csv(table), encoding="utf-8", errors="replace", newline="")
         click.echo(f"Wrote {out}.", err=True)

@@ -18,5 +18,7 @@ def report(run: int | None, out: Path, study: str | None) -> None:
     from callgauge.home import Home
     from callgauge.report.page import html_report
 
-    out.write_text(html_report(Home(), run, study=study), encoding="utf-8")
+    page = html_report(Home(), run, study=study)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(page, encoding="utf-8")
     click.echo(f"Wrote {out}.", err=True)

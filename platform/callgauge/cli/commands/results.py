@@ -30,6 +30,7 @@ def results(
         raise click.UsageError(f"{out} should end in .csv, .md or .tex, or come with --format.")
     found = run_results(Home(), run, study=study)
     if out and form:
+        out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(FORMATS[form](found), encoding="utf-8", newline="")
         click.echo(f"Wrote {out}.", err=True)
     if as_json:

@@ -23,9 +23,9 @@ from callgauge.cli.result_output import print_results
 def run(resume: int | None, execute: int | None, as_json: bool, **options: Any) -> None:
     """Cross-validate: how well do features predict the ratings?
 
-    With no arguments, runs every rubric. --rubric, --role, --level, --features, --learner and --drop-label
-    can be repeated, and every option is also a key of SPEC.toml. Finished work is never repeated, so after
-    an interruption, give the same command again.
+    With no arguments, runs every rubric and role. --rubric, --role, --level, --features, --learner and
+    --drop-label can be repeated, and every option is also a key of SPEC.toml. Finished work is never
+    repeated, so after an interruption, give the same command again.
     """
     from callgauge.home import Home
     from callgauge.runs.execution import execute_run, run_experiment
@@ -45,6 +45,8 @@ def run(resume: int | None, execute: int | None, as_json: bool, **options: Any) 
         err=True,
     )
     print_json(found) if as_json else print_results(found)
+    if found.results.empty:
+        raise click.ClickException(f"Every cell of run {found.run} was skipped.")
 
 
 @click.command()

@@ -91,6 +91,9 @@ def draft_study(folder: str | os.PathLike[str]) -> Draft:
     }
     batches, wording = _draft_batches(list(tables.values()), known_calls, answers, doubts)
     settings: dict[str, Any] = {"name": folder.name or "study"}
+    # `simulate` leaves this list of its files.
+    if (folder / ".simulated").is_file():
+        settings["synthetic"] = True
     if media and not ("calls" in own and own["calls"].find("recording")):
         settings["recordings"] = PurePosixPath(
             os.path.commonpath([PurePosixPath(file).parent for file in media])
