@@ -103,8 +103,11 @@ def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.Data
         given = read_frame(
             connection, query.where(ratings.c.call_id == call.id).order_by(ratings.c.rubric_id, ratings.c.id)
         )
-    names = {rubric.id: rubric.name for rubric in found.rubrics}
-    return given.assign(rubric=given.pop("rubric_id").map(names)).astype({"start": float})
+    rubrics = {rubric.id: rubric for rubric in found.rubrics}
+    # As the rubric spells it, so that "4" and "4.0" are one answer.
+    values = [rubrics[row.rubric_id].classes.get(row.code, row.value) for row in given.itertuples()]
+    names = [rubrics[each].name for each in given.pop("rubric_id")]
+    return given.assign(rubric=names, value=values).astype({"start": float, "rubric": "str", "value": "str"})
 
 
 def _recording(connection: sa.Connection, name: str | None, stored: int | None) -> Recording | str:

@@ -34,6 +34,7 @@ class CallList:
     """In order: ``id``, then ``rated`` and ``predicted``. Those are means on a scale and otherwise codes.
 
     ``estimated`` is true where a trained model made the prediction, and not a run's cross-validation.
+    ``tied`` is true where the raters have no majority, so that ``rated`` is null.
     """
     tally: pd.DataFrame
     """For each ``code``: the calls ``rated`` so, and those that nobody rated but are ``predicted`` so."""
@@ -61,7 +62,9 @@ def search_calls(
         keys: dict[str, Any] = {}
         if order.by in ("date", "name"):
             keys[order.by] = _ranks(connection, found.id, order.by, ids)
-        table = pd.DataFrame({"id": ids, "rated": np.nan, "predicted": np.nan, "estimated": False})
+        table = pd.DataFrame(
+            {"id": ids, "rated": np.nan, "predicted": np.nan, "estimated": False, "tied": False}
+        )
         tally = pd.DataFrame(columns=["code", "rated", "predicted"])
         if rubric is not None:
             asked = found.rubric(rubric)
@@ -79,6 +82,7 @@ def search_calls(
             )
             keys |= {"rated": rated["key"], "predicted": predicted["key"]}
             table = table.assign(rated=rated["shown"], predicted=predicted["shown"])
+            table["tied"] = rated["key"].notna() & rated["shown"].isna()
             table.loc[at[said["estimated"].to_numpy(bool)], "estimated"] = True
             unrated = listed & rated["key"].isna()
             tally = _tally(asked, rated["code"][listed], predicted["code"][unrated])

@@ -17,7 +17,7 @@ def folder(home, tmp_path):
     (folder / "broken.wav").write_bytes(b"not sound")
     calls = [{"call_id": name, "recording": f"{name}.wav"} for name in ("a", "b", "broken", "absent")]
     turns = [turn("a", "system", 2.5, 4), turn("a", "caller", 0, 1, transcript="hello")]
-    ratings = [rating("a", "e1", 4), rating("a", "e2", 2), rating("a", "e3", 9)]
+    ratings = [rating("a", "e1", "4.0"), rating("a", "e2", 2), rating("a", "e3", 9)]
     ingest_study(home, write_study(folder, calls=calls, turns=turns, ratings=ratings))
     return folder
 
@@ -33,6 +33,10 @@ def test_ratings_that_do_not_count_say_why(home, folder):
     exclude_rater(home, "e2", "asleep")
     reasons = call_ratings(home, find_call(home, "a")).set_index("rater")["excluded"]
     assert reasons.dropna().to_dict() == {"e2": "rater excluded", "e3": "off the scale"}
+
+
+def test_answers_are_spelled_as_the_rubric_spells_them(home, folder):
+    assert call_ratings(home, find_call(home, "a"))["value"].tolist() == ["4", "2", "9"]
 
 
 def test_a_recording_that_cannot_be_played_is_named(home, folder):

@@ -47,6 +47,14 @@ def test_calls_sort_by_a_label_or_by_date(study):
     assert listed(study, order=Order("date", True))["call"].tolist() == ["b", "c", "a", "d"]
 
 
+def test_a_tie_is_told_from_no_rating(study, tmp_path):
+    rubrics, ratings = {"mood": {"labels": ["calm", "cross"]}}, [rating("a", "e2", "cross", rubric="mood")]
+    ingest_study(study, write_study(tmp_path / "more", rubrics=rubrics, ratings=ratings))
+    calls = listed(study, rubric="mood", role="expert")
+    assert calls["tied"].tolist() == [True, False, False, False]
+    assert calls["rated"].notna().tolist() == [False, False, True, False]
+
+
 @pytest.mark.parametrize(
     ("text", "found"), [("pepperoni", ["c"]), ("w77", ["b"]), ("%", ["a"]), ("_", []), ("' OR 1=1 --", [])]
 )
