@@ -24,6 +24,8 @@ _CONFIG = {
         "labelLimit": 340,
         "columnPadding": 18,
         "symbolOpacity": 1,
+        "symbolStrokeWidth": 0,
+        "symbolSize": 150,
         "offset": 12,
     },
     "header": {"labelFontSize": 13, "labelFontWeight": 600, "title": None},

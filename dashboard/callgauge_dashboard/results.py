@@ -11,6 +11,8 @@ from callgauge.runs.spec import describe_spec
 from callgauge_dashboard.view import View
 from callgauge_dashboard.wording import LEVELS, capital, features_name, learner_name, title, who, words
 
+_USEFUL_CORRELATION = 0.5
+
 
 def results_of(view: View, run: int) -> RunResults:
     """Over all the run's calls."""
@@ -25,7 +27,9 @@ def filtered_cell(view: View, run: int, cell: int) -> pd.DataFrame:
 
 
 def settings_in_words(spec: dict[str, Any]) -> str:
-    return words(describe_spec(spec)).replace(" True", "")
+    names = {"features": features_name, "learner": learner_name, "role": who, "level": LEVELS.__getitem__}
+    named = {key: list(map(name, spec[key])) for key, name in names.items()}
+    return words(describe_spec(spec | named)).replace(" True", "")
 
 
 def target_name(row: Any) -> str:
@@ -47,6 +51,19 @@ def plain_notes(found: RunResults, about: Any = None) -> list[str]:
                 note = note.replace(f"{name}, ", f"{names[name]}; ").replace(name, names[name])
             notes.append(note)
     return notes
+
+
+def tells_high_from_low(row: Any) -> bool:
+    """On a long scale a model can follow the ratings closely, and yet seldom hit the very point."""
+    return isinstance(row.pearson_interval, list) and row.pearson_interval[0] >= _USEFUL_CORRELATION
+
+
+def worth(row: Any) -> str:
+    if row.beats_baseline:
+        return "beats guessing"
+    if tells_high_from_low(row):
+        return "tells high from low, but not the exact rating"
+    return "does not clearly beat guessing, so do not rely on it"
 
 
 def model_name(row: Any) -> str:

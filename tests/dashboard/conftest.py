@@ -24,6 +24,7 @@ document.adoptedStyleSheets.push(still);"""
 def context(tmp_path_factory):
     chromium = shutil.which("chromium") or pytest.skip("install Chromium")
     flags = ["--disable-gpu", "--disable-software-rasterizer", "--autoplay-policy=no-user-gesture-required"]
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
         # With a profile on disk and one process for a site, Streamlit's scripts are compiled only once.
         context = playwright.chromium.launch_persistent_context(

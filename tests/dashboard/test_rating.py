@@ -54,7 +54,10 @@ def test_an_expert_rates_blind_with_nothing_preselected_and_it_is_saved_at_once(
     assert given(served_home, own_study, first, "Ann")[["role", "value"]].to_numpy().tolist() == [
         ["expert", "4"]
     ]
+    tab.page.set_viewport_size({"width": 1280, "height": 300})
     next_call(tab)
+    expect(tab.main).to_have_js_property("scrollTop", 0)
+    tab.page.set_viewport_size({"width": 1280, "height": 800})
     tab.sees("number 2 of the 5").press("Go back")
     tab.press("Open it")
     expect(chosen(tab)).to_have_text("4")
@@ -75,8 +78,12 @@ def test_exchanges_are_rated_one_by_one(tab, served_home, tmp_path):
     ingest_study(served_home, write_study(tmp_path, name="states", rubrics=rubrics, **tables))
     sit_down(tab, "states", "Ann").sees("Turn 1 and the wait after it")
     answer(tab, "B")
-    tab.sees("1 of 1 answered").press("Next turn")
+    onward = tab.sees("1 of 1 answered").page.get_by_role("button", name="Next turn")
+    place = onward.bounding_box()["x"]
+    onward.click()
     tab.sees("Turn 3 and the wait after it")
+    expect(onward).to_be_disabled()
+    assert onward.bounding_box()["x"] == place
     expect(tab.page.locator("audio")).to_have_js_property("currentTime", 2.5)
     answer(tab, "A")
     tab.sees("1 of 1 answered")

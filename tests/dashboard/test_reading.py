@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 from playwright.sync_api import expect
 
 from callgauge.calls.detail import find_call
@@ -8,7 +10,8 @@ from callgauge.ratings.raters import rater_quality
 from callgauge.runs.execution import run_experiment
 from callgauge.runs.results import leading_cells, run_results
 from callgauge.studies import find_study
-from study_folders import rating, write_study, write_wav
+from callgauge_dashboard.results import worth
+from study_folders import QUALITY, rating, write_study, write_wav
 
 
 def test_filters_live_in_the_url_and_carry_across_pages(tab):
@@ -19,16 +22,17 @@ def test_filters_live_in_the_url_and_carry_across_pages(tab):
         ("interview", "18"),
         ("pizza", "18"),
     ]
+    assert "Minutes" in tab.rows("Tasks")[0]
     tab.choose("Task", "pizza")
     tab.sees("pilot (synthetic data) · task pizza").go("Ratings").sees(
-        "Agreement among experts on quality is good"
+        "Agreement among experts on quality is good, so one rating"
     )
     assert {(row["Rated by"], row["Ratings"]) for row in tab.rows("Ratings")} == {
         ("Callers", "18"),
         ("Experts", "36"),
     }
     expect(tab.main.locator("svg.marks")).to_have_count(2)
-    tab.go("Predictions").sees("n = 18")
+    tab.go("Predictions").sees("tested on 18 calls from callers")
     tab.go("Calls").sees("18 calls match.")
     assert tab.query == {"task": ["pizza"]}
     tab.press("Clear filters")
@@ -40,11 +44,15 @@ def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_h
     best = leading_cells(run_results(served_home, 2)).iloc[0]
     tab.open("predictions")
     expect(tab.answer).to_contain_text(
-        f"predicts how experts rate quality better than guessing. It is exactly right for "
+        f"is better than guessing at predicting how experts rate quality. It is exactly right for "
         f"{best.accuracy:.0%} of calls, against {best.baseline:.0%} for always guessing"
     )
     tab.sees("picked afterwards as the best of 2").sees("This study is synthetic")
     assert [row["One human rater"] for row in tab.rows("Accuracy by task")] == ["100.0%"] * 3
+    expect(tab.main.locator("svg.marks")).to_contain_text("Model beats guessing")
+    tab.main.locator("svg.marks").hover()
+    expect(tab.page.get_by_role("button", name="Fullscreen")).to_be_visible()
+    expect(tab.page.get_by_role("button", name="Show data")).to_be_hidden()
     sections = {
         "Every rubric": ("Every rubric", 1),
         "Every model": ("Every model", 2),
@@ -57,7 +65,7 @@ def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_h
         tab.page.get_by_role("tab", name=section).click()
         assert len(tab.rows(table)) == rows
         expect(tab.settle().main.locator("svg.marks:visible")).to_have_count(1)
-    tab.sees("Run 1: Folds are not grouped")
+    tab.sees("Run 1: Folds are not grouped").sees("acoustics (emobase); learner linear SVM, decision tree")
     tab.page.get_by_role("tab", name="Left out").click()
     tab.sees("Every rated call was used.")
 
@@ -83,7 +91,8 @@ def test_a_model_no_better_than_guessing_says_so_and_estimates_stay_apart(tab, s
         )
     tab.open("predictions", study="deaf")
     expect(tab.answer).to_contain_text("The model is no better than guessing")
-    tab.go("Calls").sees("do not rely on it")
+    expect(tab.main.locator("svg.marks")).to_contain_text("Model not clearly better")
+    tab.sees("too few to judge by").go("Calls").sees("do not rely on it")
     assert [row["Call"] for row in tab.rows("Calls")][:2] == ["c0", "c1"]
     tab.choose("Sort", "Lowest predicted first")
     expect(tab.table("Calls").get_by_role("button").first).to_have_text("c8")
@@ -94,6 +103,51 @@ def test_a_model_no_better_than_guessing_says_so_and_estimates_stay_apart(tab, s
     assert tab.rows("Predictions for the call")[0]["From"] == "Estimate of a trained model"
     tab.press("All calls")
     expect(tab.table("Calls").get_by_role("button").first).to_have_text("c8")
+
+
+def test_sentences_claim_no_more_than_a_few_split_ratings_show(tab, served_home, tmp_path):
+    moods = {"a": ("calm", "calm"), "b": ("calm", "cross")}
+    ratings = [rating(call, f"e{n}", moods[call][n], rubric="mood") for call in moods for n in (0, 1)]
+    ratings += [
+        rating(call, rater, value + (rubric == "pace") * (call == "a"), rubric=rubric, role=role)
+        for call, value in (("a", 1), ("b", 4), ("c", 3))
+        for rater, role in (("e0", "expert"), ("e1", "expert"), (f"w{call}", "caller"))
+        for rubric in ("quality", "pace")
+    ]
+    ratings += [rating("c", "e2", 5)]
+    rubrics = QUALITY | {"pace": {"scale": [1, 5]}, "mood": {"labels": ["calm", "cross"]}}
+    ingest_study(served_home, write_study(tmp_path, name="split", rubrics=rubrics, ratings=ratings))
+    tab.open(study="split").sees("Both orders are uncertain.")
+    tab.go("Ratings").sees("with only 3 rated twice it is too early to say")
+    tab.go("Calls").choose("Rubric", "Quality, by experts")
+    tab.sees("the chart takes the middle one").choose("Rubric", "Mood, by experts")
+    tab.sees("Of the 2 that experts rated on mood").sees("On 1 the raters are tied.")
+    expect(tab.table("Calls")).to_contain_text("(tied)")
+
+
+def test_a_model_that_follows_the_ratings_but_misses_the_point_is_not_dismissed():
+    def missing_the_point(interval):
+        return worth(SimpleNamespace(beats_baseline=False, pearson_interval=interval))
+
+    assert "tells high from low" in missing_the_point([0.8, 0.88])
+    for interval in ([0.1, 0.9], None):
+        assert "do not rely on it" in missing_the_point(interval)
+
+
+def test_a_rubric_shows_only_its_own_notes(tab, served_home, tmp_path):
+    write_wav(tmp_path / "a.wav")
+    calls = [{"call_id": f"c{n}", "caller_id": f"w{n}", "recording": "a.wav"} for n in range(8)]
+    ratings = [rating(f"c{n}", "e1", 2 + n % 2) for n in range(8)]
+    ratings += [rating(f"c{n}", "e1", 2 if n > 1 else 5, rubric="pace") for n in range(8)]
+    rubrics = QUALITY | {"pace": {"scale": [1, 5]}}
+    ingest_study(
+        served_home, write_study(tmp_path, name="noted", rubrics=rubrics, calls=calls, ratings=ratings)
+    )
+    run_experiment(served_home, study="noted", features="emobase", learner="tree", folds=2)
+    tab.open("predictions", study="noted").sees("beats guessing on none of 2 rubrics")
+    expect(tab.main).not_to_contain_text("Pace, by experts:")
+    tab.page.get_by_role("tab", name="Every rubric").click()
+    tab.sees("Pace, by experts:")
 
 
 def test_what_is_missing_says_what_to_do_and_new_data_shows_at_once(tab, served_home, tmp_path, own_study):

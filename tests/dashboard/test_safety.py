@@ -71,6 +71,7 @@ def test_a_workers_text_stays_text_in_pages_and_downloads(tab, served_home, tmp_
     tab.press("Start rating")
     option = tab.main.get_by_test_id("stButtonGroup").get_by_role("radio").first
     assert option.inner_text().replace("\N{WORD JOINER}", "") == MARKUP
+    assert option.locator("p").evaluate("label => label.scrollWidth <= label.clientWidth"), "It is cut."
     stays_text()
     assert tab.go("Raters").rows("Raters")[0]["Rater"] == MARKUP
     assert list(csv.reader(io.StringIO(tab.download("Download every figure"))))[1][0] == f"'{MARKUP}"

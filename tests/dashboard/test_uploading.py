@@ -18,21 +18,25 @@ def upload(tab, *paths):
     tab.press("Read the files")
 
 
-def test_an_empty_home_is_filled_by_an_upload_and_a_run_that_outlives_its_tab(new_tab, sqlite_home, tmp_path):
+def test_an_empty_home_is_filled_by_an_upload_and_a_run_that_outlives_its_tab(
+    new_tab, sqlite_home, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CALLGAUGE_MODELS", str(tmp_path / "models"))
     rows = [assignment(f"A{n}", f"W{n}", f"c{n}", 1 + n % 5) for n in range(10)]
     for n in range(10):
-        write_wav(tmp_path / "audio" / f"c{n}.wav", pitch=100 + 30 * (n % 5), seed=n)
+        write_wav(tmp_path / "audio" / f"c{n}.wav", pitch=100 + 30 * (n % 5), seed=n, channels=2)
     shutil.make_archive(tmp_path / "recordings", "zip", tmp_path, "audio")
     with running_dashboard(sqlite_home, port=0) as (site, _):
         tab = new_tab(site).open().sees("There is no study here yet.").sees("callgauge demo").go("Runs")
         upload(tab, write_table(tmp_path / "Batch_1.csv", rows), tmp_path / "recordings.zip")
+        tab.sees("choose it under “The caller's voice”")
         tab.page.get_by_label("Study to add it to").fill("uploaded")
         tab.page.keyboard.press("Enter")
         tab.press("Preview")
         tab.sees("Would add: 1 study").sees("10 recordings")
         assert study_status(sqlite_home).empty
         tab.press("Ingest")
-        tab.sees("Added: 1 study").sees("No experiment has been run")
+        tab.sees("Added: 1 study").sees("No experiment has been run").sees("whisper-base (293 MB)")
         assert rating_distributions(sqlite_home).iloc[0][["role", "n", "mean"]].tolist() == ["caller", 10, 3]
         assert list((sqlite_home.path / "uploads").iterdir()) == []
 

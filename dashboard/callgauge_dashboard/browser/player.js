@@ -110,6 +110,11 @@ export default function ({ data, parentElement }) {
     root = parentElement.appendChild(build(call));
     root.shows = JSON.stringify(call);
   }
-  if (root.focused !== focus?.turn) root.focusOn(focus);
-  root.focused = focus?.turn;
+  const place = focus?.turn ?? "whole call";
+  if (root.focused !== place) {
+    root.focusOn(focus);
+    // Streamlit stays where the click was, which for the next call is below its first questions.
+    document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+  }
+  root.focused = place;
 }

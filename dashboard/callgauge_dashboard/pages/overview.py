@@ -36,14 +36,15 @@ def show(view: View) -> None:
         say_how_to_add_recordings()
     if len(tasks) > 1:
         st.header("Tasks")
+        unit, each_hour = ("Hours", 1) if total.hours >= 10 else ("Minutes", 60)
         show_table(
             "Tasks",
-            tasks.assign(task=tasks["task"].fillna(ALL_TASKS)),
+            tasks.assign(task=tasks["task"].fillna(ALL_TASKS), length=tasks["hours"] * each_hour),
             {
                 "task": "Task",
                 "calls": ("Calls", ","),
                 "recorded_calls": ("With a recording", ","),
-                "hours": ("Hours", ",.1f" if total.hours >= 10 else ".2f"),
+                "length": (unit, ",.1f"),
                 "raters": ("Raters", ","),
                 "ratings": ("Ratings", ","),
             },
@@ -56,16 +57,19 @@ def _best_and_worst(view: View, means: pd.DataFrame) -> str:
     scales = means[means["label"].isna()]
     of_any = scales if len(scales) else means
     by_role = [list(of_any[of_any["role"] == role].itertuples()) for role in ROLES]
-    return " ".join([_view_of_role(view, rows) for rows in by_role if rows][:2])
+    views = [_view_of_role(view, rows) for rows in by_role if rows][:2]
+    if [unsure for _, unsure in views] == [True, True]:
+        return f"{views[0][0]}. {views[1][0]}. Both orders are uncertain."
+    return " ".join(f"{said}{', though that order is uncertain' * unsure}." for said, unsure in views)
 
 
-def _view_of_role(view: View, rows: list[Any]) -> str:
+def _view_of_role(view: View, rows: list[Any]) -> tuple[str, bool]:
+    """A sentence without its full stop, and whether the order that it gives is uncertain."""
     role = rows[0].role
     if pd.notna(rows[0].label):
         top = max((row for row in rows if row.rubric == rows[0].rubric), key=lambda row: row.mean)
-        return (
-            f"Asked about {words(top.rubric)}, {who(role)} most often answer “{top.label}” ({top.mean:.0%})."
-        )
+        answered = f"{who(role)} most often answer “{top.label}” ({top.mean:.0%})"
+        return f"Asked about {words(top.rubric)}, {answered}", False
 
     def place(row: Any, value: float) -> float:
         points = list(view.study.rubric(row.rubric).classes)
@@ -77,12 +81,12 @@ def _view_of_role(view: View, rows: list[Any]) -> str:
     rows.sort(key=lambda row: place(row, row.mean))
     worst, best = rows[0], rows[-1]
     if len(rows) == 1:
-        return f"{ROLES[role]} rate {words(best.rubric)} {score(best)} on average."
+        return f"{ROLES[role]} rate {words(best.rubric)} {score(best)} on average", False
     apart = place(best, best.low) > place(worst, worst.high)
     return (
         f"{ROLES[role]} rate {words(best.rubric)} highest ({score(best)}) and {words(worst.rubric)} "
-        f"lowest ({score(worst)}){'' if apart else ', though that order is uncertain'}."
-    )
+        f"lowest ({score(worst)})"
+    ), not apart
 
 
 def _mean_axis(rubric: Rubric, share_title: str) -> charts.Spec:
@@ -90,7 +94,8 @@ def _mean_axis(rubric: Rubric, share_title: str) -> charts.Spec:
         return charts.numbers_on_axis("mean", share_title, format=".0%", tickCount=6)
     points = list(rubric.classes)
     name = f"Average rating, from {rubric.low} to {rubric.high}"
-    return charts.numbers_on_axis("mean", name, (points[0], points[-1]), tickCount=min(len(points), 11))
+    ticks = {"tickCount": min(len(points) - 1, 10), "tickMinStep": 1, "format": "d"}
+    return charts.numbers_on_axis("mean", name, (points[0], points[-1]), **ticks)
 
 
 def _tips(form: str, **names: str) -> list[charts.Spec]:
@@ -119,7 +124,11 @@ def _chart_means(view: View, means: pd.DataFrame) -> None:
         }
         height = len(order) * (16 + 10 * rows["role"].nunique())
         charts.draw(rows[rows["name"].isin(order)], spec, "Average rating of each rubric", height=height)
-    say("Lines are 95% intervals: where the average would probably lie with many more calls.", "aside")
+    say(
+        "Lines are 95% intervals: where the average would probably lie with many more calls. "
+        "A dot with no line rests on too few. Rejected and excluded work is not counted.",
+        "aside",
+    )
 
 
 def _show_change(view: View, means: pd.DataFrame) -> None:

@@ -31,6 +31,7 @@ from callgauge_dashboard.wording import (
 
 # Krippendorff's own thresholds for alpha.
 _TENTATIVE, _RELIABLE = 0.667, 0.8
+_ENOUGH_ITEMS = 10
 _MOST_ANSWER_COLUMNS = 11
 
 
@@ -148,12 +149,16 @@ def _show_agreement(rubric: Rubric, table: pd.DataFrame) -> None:
     meanings = {
         "good": "so one rating can be relied on",
         "fair": "so one rating is only a rough guide",
-        "low": "so rely on the average of several raters, not on one",
+        "low": f"so rely on the {'average' if rubric.ordered else 'majority'} of several raters, not on one",
         "undefined": "since their answers never vary",
     }
     found = [
-        f"Agreement among {who(row.role)} on {words(rubric.name)} is {_verdict(row.krippendorff_alpha)}, "
-        f"{meanings[_verdict(row.krippendorff_alpha)]}."
+        f"Agreement among {who(row.role)} on {words(rubric.name)} is {_verdict(row.krippendorff_alpha)}"
+        + (
+            f", {meanings[_verdict(row.krippendorff_alpha)]}."
+            if row.items >= _ENOUGH_ITEMS
+            else f" so far, but with only {row.items} rated twice it is too early to say."
+        )
         for row in table[table["rubric"] == rubric.name].itertuples()
     ]
     unknown = (

@@ -11,7 +11,7 @@ from callgauge.studies import Rubric
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.calls.predictors import Predictor, predictors
 from callgauge_dashboard.paging import page_of
-from callgauge_dashboard.results import model_name
+from callgauge_dashboard.results import worth
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say, say_each
@@ -55,6 +55,11 @@ def show_list(view: View) -> str | None:
         return None
     if rubric:
         _chart(found.tally, rubric, role)
+        if rubric.ordered and (found.calls["rated"] % 1 > 0).any():
+            say(
+                "Of a call's several ratings, the chart takes the middle one, and the table the average.",
+                "aside",
+            )
         if order.by == "predicted" and found.calls["predicted"].isna().all():
             say("Nothing is predicted for this rubric yet. Launch a run on the Runs page.", "next")
     say_each(_provenance(found, predictor))
@@ -95,10 +100,12 @@ def _summary(found: CallList, rubric: Rubric | None, role: str, narrowed: bool) 
     tally = found.tally
     if rubric is None or not tally["rated"].any():
         return opening
-    rated = f"Of the {tally['rated'].sum():,} that {who(role)} rated on {words(rubric.name)}"
+    tied = found.calls["tied"].sum()
+    rated = f"Of the {tally['rated'].sum() + tied:,} that {who(role)} rated on {words(rubric.name)}"
     if not rubric.ordered:
         top = tally.loc[tally["rated"].idxmax()]
-        return f"{opening} {rated}, the largest group is “{rubric.classes[top.code]}”, with {top.rated:,}."
+        largest = f"the largest group is “{rubric.classes[top.code]}”, with {top.rated:,}"
+        return f"{opening} {rated}, {largest}." + (f" On {tied:,} the raters are tied." if tied else "")
     lower_half = tally.head(len(tally) // 2)
     below = f"{lower_half['code'].iloc[-1]}{' or lower' if len(lower_half) > 1 else ''}"
     return f"{opening} {rated}, {lower_half['rated'].sum() or 'none':} got {below}."
@@ -130,16 +137,8 @@ def _chart(tally: pd.DataFrame, rubric: Rubric, role: str) -> None:
 def _provenance(found: CallList, predictor: Predictor | None) -> list[str]:
     notes = []
     if predictor:
-        result = predictor.result
-        worth = (
-            "beats guessing"
-            if result.beats_baseline
-            else "does not clearly beat guessing, so do not rely on it"
-        )
-        notes = [
-            f"Predictions are from run {predictor.run}. {model_name(result)}: it {worth}.",
-            *predictor.notes,
-        ]
+        source = f"Predictions are from run {predictor.run}. Its model {worth(predictor.result)}."
+        notes = [source, *predictor.notes]
     if found.calls["estimated"].any():
         notes.append(
             "Estimates are a trained model's scores for calls that nobody rated. No average includes them."
@@ -150,9 +149,10 @@ def _provenance(found: CallList, predictor: Predictor | None) -> list[str]:
 def _tabulate(rows: pd.DataFrame, rubric: Rubric | None, role: str) -> str | None:
     form = ".1f"
     if rubric and not rubric.ordered:
-        form, rows = (
-            "",
-            rows.assign(**{name: rows[name].map(rubric.classes) for name in ("rated", "predicted")}),
+        form = ""
+        rows = rows.assign(
+            rated=rows["rated"].map(rubric.classes).astype(object).mask(rows["tied"], "(tied)"),
+            predicted=rows["predicted"].map(rubric.classes),
         )
     rows = rows.assign(
         # Where a call is named by its recording's URL, only the end tells one from another.

@@ -11,6 +11,7 @@ from callgauge.calls.predicted import call_estimates, call_predictions
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.calls.predictors import predictors
 from callgauge_dashboard.player import show_player
+from callgauge_dashboard.results import worth
 from callgauge_dashboard.tables import Columns, show_table
 from callgauge_dashboard.text import say, say_each, show_facts
 from callgauge_dashboard.view import View, the_home
@@ -78,9 +79,9 @@ def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
     rows, notes = [], []
     for span in call_predictions(the_home(), call.id, list(of_cell)).itertuples():
         run, result, run_notes = of_cell[span.cell]
-        worth = "beats guessing" if result.beats_baseline else "not clearly better than guessing"
+        source = f"Run {run}: {worth(result)}"
         part = _SPEAKER_OF_LEVEL.get(result.level), span.start
-        rows.append((result.rubric, result.role, *part, span.predicted, span.expected, f"Run {run}: {worth}"))
+        rows.append((result.rubric, result.role, *part, span.predicted, span.expected, source))
         notes += run_notes
     for each in call_estimates(the_home(), call.id).itertuples():
         source = "Estimate of a trained model" + ("" if pd.isna(each.stale) else " that is out of date")
@@ -143,5 +144,9 @@ def _tabulate_predictions(call: Call, predicted: pd.DataFrame) -> None:
         part=[_part(call, row) for row in predicted.itertuples()],
     )
     place = {"rubric": "Rubric"} | ({"part": "Part"} if predicted["speaker"].notna().any() else {})
-    columns: Columns = {"value": "Likeliest answer", "expected": ("Expected value", ".1f"), "source": "From"}
+    columns: Columns = {
+        "value": "Likeliest answer",
+        "expected": ("Predicted rating", ".1f"),
+        "source": "From",
+    }
     show_table("Predictions for the call", rows, {**place, **columns}, download=False)

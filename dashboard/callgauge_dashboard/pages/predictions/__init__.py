@@ -11,11 +11,18 @@ from callgauge.runs.results import TARGET, RunResults, leading_cells
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.predictions import accuracy, details, grid, side_by_side
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import filtered_cell, model_name, plain_notes, results_of, target_name
+from callgauge_dashboard.results import (
+    filtered_cell,
+    model_name,
+    plain_notes,
+    results_of,
+    target_name,
+    tells_high_from_low,
+)
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import UNITS, who, words
+from callgauge_dashboard.wording import UNITS, count, who, words
 
 _SECTIONS = {
     "By task": accuracy.show_tasks,
@@ -52,7 +59,7 @@ def show(view: View) -> None:
             return
         say(_verdict(rows.iloc[0]), "answer")
         say(_context(found, rows.iloc[0], len(rivals)), "aside")
-    say_each(plain_notes(found))
+    say_each(plain_notes(found, rows.iloc[0]))
     shown = Shown(view, found, rivals, rows, names)
     for tab, section in zip(
         st.tabs(list(_SECTIONS), key="section", on_change="rerun", **IN_URL), _SECTIONS.values(), strict=True
@@ -101,7 +108,12 @@ def _verdict(row: Any) -> str:
     if pd.notna(row.human_accuracy):
         right += f" and {row.human_accuracy:.0%} for a human rater"
     if row.beats_baseline:
-        return f"The model predicts {what} better than guessing. {right}."
+        return f"The model is better than guessing at predicting {what}. {right}."
+    if tells_high_from_low(row):
+        return (
+            f"The model tells high from low in {what}, but is not clearly better than guessing at the exact "
+            f"rating. {right}."
+        )
     if row.accuracy > row.baseline:
         return (
             f"The model is not clearly better than guessing at predicting {what}. {right}. "
@@ -112,7 +124,9 @@ def _verdict(row: Any) -> str:
 
 def _context(found: RunResults, row: Any, rivals: int) -> str:
     unheard = {"caller": "callers", "call": "calls", "none": "recordings"}[row.group_by]
-    sentences = [f"{model_name(row)}, tested on {unheard} that it had not learned from (n = {row.n:,})."]
+    tested = count(row.n, UNITS[row.level].removesuffix("s"))
+    source = "" if unheard == UNITS[row.level] else f" from {unheard}"
+    sentences = [f"{model_name(row)}, tested on {tested}{source} that were new to it."]
     if pd.notna(row.pearson):
         human = f", and a human rater's is {row.human_pearson:.2f}" if pd.notna(row.human_pearson) else ""
         sentences.append(
@@ -122,6 +136,5 @@ def _context(found: RunResults, row: Any, rivals: int) -> str:
         sentences.append(f"It was picked afterwards as the best of {rivals}, which flatters its score.")
     leading = leading_cells(found)
     if len(leading) > 1:
-        beaten = leading["beats_baseline"].sum()
-        sentences.append(f"Over the whole run, guessing is beaten in {beaten} of {len(leading)} cases.")
+        sentences.append(accuracy.rubrics_beaten(leading))
     return " ".join(sentences)

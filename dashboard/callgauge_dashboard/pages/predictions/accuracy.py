@@ -6,13 +6,31 @@ from callgauge.runs.results import leading_cells
 from callgauge.runs.tables import flat_results
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import model_name, target_name
+from callgauge_dashboard.results import model_name, plain_notes, target_name
 from callgauge_dashboard.tables import Columns, offer_download, show_table
-from callgauge_dashboard.text import say
+from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.theme import INK, MODEL, NEUTRAL
-from callgauge_dashboard.wording import ALL_TASKS
+from callgauge_dashboard.wording import ALL_TASKS, UNITS, count
 
-_MODEL, _GUESSING, _HUMAN = "Model, with 95% interval", "Guessing the commonest answer", "One human rater"
+_AHEAD, _UNPROVEN = "Model beats guessing", "Model not clearly better"
+_GUESSING, _HUMAN = "Guessing", "One human rater"
+_RING = "M-1,0A1,1 0 1 1 1,0A1,1 0 1 1 -1,0ZM-.6,0A.6,.6 0 1 0 .6,0A.6,.6 0 1 0 -.6,0Z"
+_LOOKS = {
+    _AHEAD: (MODEL, "circle"),
+    _UNPROVEN: (MODEL, _RING),
+    _GUESSING: (f"{NEUTRAL}66", "square"),
+    _HUMAN: (INK, "diamond"),
+}
+_ENOUGH_TESTED = 10
+_HOW_TO_READ = (
+    "Guessing always gives the commonest answer. Lines are 95% intervals. “Beats guessing” is stricter than "
+    "the interval, since it allows for how many models the run tried."
+)
+_MEANINGS = {
+    "human_accuracy": "A human rater's figure is how often one rater matches the others, in the whole run.",
+    "harmonic_mean": "The harmonic mean of recalls is high only if every answer, however rare, is found.",
+    "qwk": "Weighted kappa and correlation give credit for near misses: 0 is chance and 1 is perfect.",
+}
 SCORES: Columns = {
     "n": ("Tested on", ","),
     "accuracy": ("Model", ".1%"),
@@ -52,15 +70,14 @@ def show_tasks(shown: Shown) -> None:
     rows = shown.rows.assign(name=shown.rows["task"].fillna(ALL_TASKS))
     if rows["n"].tolist() == [shown.overall.n] * 2:  # One task, which the total would only repeat.
         rows = rows.head(1).assign(name=rows["name"].iloc[1])
+    if few := (rows["n"] < _ENOUGH_TESTED).sum():
+        unit = UNITS[shown.overall.level]
+        say(f"Under {_ENOUGH_TESTED} {unit} are too few to judge by. Rows with so few: {few}.", "caution")
     _chart(rows, "Accuracy for each task")
     show_table("Accuracy by task", with_verdicts(rows), {"name": "Task", **SCORES, **FINER_SCORES})
-    say(
-        "One model serves all tasks, and each task is set against its own commonest answer. “Beats guessing” "
-        "is stricter than the interval, since it allows for how many models and tasks the run tried. "
-        "Weighted kappa and correlation give credit for near misses: 0 is chance and 1 is perfect. A human "
-        "rater's figure is how often one rater matches the others, over all the run's calls.",
-        "aside",
-    )
+    meanings = [text for column, text in _MEANINGS.items() if rows[column].notna().any()]
+    tasks = ["One model serves all tasks, and guessing goes by each task's own answers."] * (len(rows) > 1)
+    say(" ".join([_HOW_TO_READ, *tasks, *meanings]), "aside")
 
 
 def show_rubrics(shown: Shown) -> None:
@@ -69,8 +86,11 @@ def show_rubrics(shown: Shown) -> None:
     rows = rows.assign(
         name=list(map(target_name, rows.itertuples())), model=list(map(model_name, rows.itertuples()))
     ).loc[(rows["baseline"] - rows["accuracy"]).sort_values().index]
+    say(rubrics_beaten(rows), "finding")
     if rows["picked_afterwards"].any():
         say("Each rubric's best model is shown. It was picked afterwards, which flatters its score.", "aside")
+    said_above = plain_notes(shown.found, shown.overall)
+    say_each([note for note in plain_notes(shown.found) if note not in said_above])
     _chart(rows, "Accuracy for each rubric")
     show_table(
         "Every rubric",
@@ -81,16 +101,21 @@ def show_rubrics(shown: Shown) -> None:
     offer_download(
         f"Run {shown.found.run}", flat_results(shown.found), "Download every figure of the run as CSV"
     )
+    say(_HOW_TO_READ, "aside")
+
+
+def rubrics_beaten(leading: pd.DataFrame) -> str:
+    beaten = leading["beats_baseline"].sum() or "none"
+    return f"The run beats guessing on {beaten} of {count(len(leading), 'rubric')}."
 
 
 def _chart(rows: pd.DataFrame, description: str) -> None:
-    rows = with_ends(rows.head(charts.MOST_ROWS))
-    kinds = 3 if rows["human_accuracy"].notna().any() else 2
+    rows = rows.head(charts.MOST_ROWS)
+    rows = with_ends(rows).assign(kind=rows["beats_baseline"].map({True: _AHEAD, False: _UNPROVEN}))
+    drawn = {*rows["kind"], _GUESSING, *([_HUMAN] if rows["human_accuracy"].notna().any() else [])}
+    kinds = [kind for kind in _LOOKS if kind in drawn]
     look = charts.series(
-        "kind",
-        [_MODEL, _GUESSING, _HUMAN][:kinds],
-        [MODEL, NEUTRAL, INK][:kinds],
-        ["circle", "square", "diamond"][:kinds],
+        "kind", kinds, [_LOOKS[kind][0] for kind in kinds], [_LOOKS[kind][1] for kind in kinds]
     )
     axis = accuracy_axis()
 
@@ -98,7 +123,7 @@ def _chart(rows: pd.DataFrame, description: str) -> None:
         return {"transform": [{"calculate": repr(kind), "as": "kind"}], "layer": layers}
 
     guessing = {
-        "mark": {"type": "bar", "height": 20, "opacity": 0.4},
+        "mark": {"type": "bar", "height": 20},
         "encoding": {"x": axis | {"field": "baseline"}, "color": look["color"]},
     }
     _, human = charts.dots_with_intervals("x", axis | {"field": "human_accuracy"}, look)
@@ -109,8 +134,8 @@ def _chart(rows: pd.DataFrame, description: str) -> None:
         "encoding": {"y": charts.names_on_axis("name", rows["name"]), "tooltip": tips},
         "layer": [
             of_kind(_GUESSING, [guessing]),
-            *([of_kind(_HUMAN, [human])] if kinds == 3 else []),
-            of_kind(_MODEL, charts.dots_with_intervals("x", axis, look)),
+            *([of_kind(_HUMAN, [human])] if _HUMAN in kinds else []),
+            *charts.dots_with_intervals("x", axis, look),
         ],
     }
     charts.draw(rows, spec, description, height=32 * len(rows))

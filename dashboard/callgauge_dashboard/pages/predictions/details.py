@@ -7,6 +7,7 @@ from callgauge.runs.results import TARGET
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.accuracy import accuracy_axis, with_ends
 from callgauge_dashboard.pages.predictions.shown import Shown
+from callgauge_dashboard.results import tells_high_from_low
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
 from callgauge_dashboard.theme import INK, MODEL, NEUTRAL
@@ -71,7 +72,8 @@ def show_importance(shown: Shown) -> None:
         say("This model's features are all of one kind, so there are no groups to compare.", "finding")
     else:
         losses = _ranked(row.importance)
-        if not shown.rivals.set_index("cell").at[row.cell, "beats_baseline"]:
+        whole = shown.rivals.set_index("cell").loc[row.cell]
+        if not whole.beats_baseline and not tells_high_from_low(whole):
             say(
                 "This model does not clearly beat guessing, so what it relies on may mean nothing.", "caution"
             )

@@ -59,15 +59,16 @@ def show_questions(
         sitting.note(call.id, begun)
         with st.container(horizontal=True, vertical_alignment="center"):
             complete = None not in answers
-            if step > 0:
-                st.button("Previous turn", on_click=st.session_state.update, args=({step_key: step - 1},))
-            if more := step + 1 < len(parts):
+            more = step + 1 < len(parts)
+            # Both stay at either end, so that no other button slides under the pointer.
+            for label, to in (("Previous turn", step - 1), ("Next turn", step + 1)) if parts else ():
                 st.button(
-                    "Next turn",
-                    "next-turn",
+                    label,
+                    label,
                     on_click=st.session_state.update,
-                    args=({step_key: step + 1},),
-                    type="primary" if complete else "secondary",
+                    args=({step_key: to},),
+                    type="primary" if complete and to > step else "secondary",
+                    disabled=not 0 <= to < len(parts),
                 )
             st.button(
                 "Next call" if begun else "Skip this call",
@@ -95,7 +96,8 @@ def _ask(rubric: Rubric, question: Question, stored: int | None) -> int | None:
         say(rubric.question or title(rubric.name), "question")
         if len(names) > _MOST_BUTTONS:
             return st.selectbox(label, names, None, names.__getitem__, key, label_visibility="collapsed")
-        return st.segmented_control(
+        # Worded answers wrap onto several lines, where joined segments would look broken.
+        return (st.pills if rubric.labels else st.segmented_control)(
             label,
             names,
             format_func=lambda each: literal(names[each]),

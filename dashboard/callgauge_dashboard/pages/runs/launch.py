@@ -10,10 +10,11 @@ from callgauge.runs.spec import make_spec
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import LEVELS, ROLES, capital, features_name, learner_name, title
+from callgauge_dashboard.wording import LEVELS, ROLES, capital, features_name, joined, learner_name, title
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.streams import ATTRIBUTES
+from callgauge_workers.pretrained import MODELS, is_present
 
 _PRESETS = {"": "None", "ets": "The ETS paper's grid", "behaviors": "The Bag-of-Behaviors paper's grid"}
 _GROUPINGS = {
@@ -34,6 +35,13 @@ def show_launch(view: View) -> None:
         "Leave everything as it is for a sensible test of every rubric. A run covers the whole study.",
         "aside",
     )
+    # The run prints each download to a terminal that it does not have here.
+    if absent := [f"{name} ({MODELS[name].megabytes:,} MB)" for name in MODELS if not is_present(name)]:
+        say(
+            f"A run downloads those of these pretrained models that its features need: {joined(absent)}. "
+            "Automatic features need some. No recording is sent anywhere.",
+            "next",
+        )
     with st.form(f"launch {study.id}"):
         first, second, third = st.columns(3)
         sets = [*FEATURE_SETS.names(), *([ATTRIBUTES] if study.attributes else [])]
