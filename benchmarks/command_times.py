@@ -1,19 +1,23 @@
-"""Whole commands, from start to exit: small and large inputs, with openSMILE's IS10 beside ``features``.
+"""Whole commands, the API and the dashboard's player on small and large inputs, beside openSMILE's IS10.
 
 Needs ``pip install opensmile``, which is for non-commercial use. The recordings are cut from EmoDB.
 """
 
+import shutil
 import sys
 import tempfile
 import wave
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import soundfile
 import soxr
 
+from callgauge import Home, file_features, predict_files
+from callgauge.calls.previews import preview_of
 from commands import callgauge, measured
-from measuring import DATA
+from measuring import DATA, wall_seconds
 
 PEER = """
 import sys, opensmile
@@ -34,6 +38,33 @@ def write_clips(
             file.setparams((channels, 2, rate, 0, "NONE", ""))
             file.writeframes(speech[start : start + length].repeat(channels).tobytes())
     return folder
+
+
+def all_but_chrome(_folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name != "chrome57.webm"]
+
+
+def through_each_door(folder: Path, model: Path, work: Path) -> dict[str, float]:
+    """Seconds. The API works in this process, which has its libraries loaded."""
+    files, home = sorted(folder.iterdir()), Home(work / f"home-{folder.name}")
+    repeats = 3 if len(files) == 1 else 1
+    commands = {
+        "features": ("features", folder, "--out", work / "out.csv"),
+        "predict": ("predict", model, folder, "--out", work / "out.csv"),
+    }
+    runs = {
+        name: min(callgauge(home.path, *words) for _ in range(repeats)) for name, words in commands.items()
+    }
+    seconds = {name: run.seconds for name, run in runs.items()}
+    seconds["features MB"] = max(runs["features"].coordinator_mb, runs["features"].worker_mb)
+    seconds["API features"] = wall_seconds(lambda: file_features(folder), repeats)
+    seconds["API predict"] = wall_seconds(lambda: predict_files(model, folder), repeats)
+    pd.DataFrame({"call_id": range(len(files)), "recording": files}).to_csv(folder / "calls.csv", index=False)
+    (folder / "study.toml").write_text('name = "clips"\n[rubrics.quality]\nscale = [1, 5]\n')
+    seconds["ingest"] = callgauge(home.path, "ingest", folder).seconds
+    first = home.store.names("recordings")[0]
+    seconds["dashboard: first play"] = wall_seconds(lambda: preview_of(home, first))
+    return seconds
 
 
 def main() -> None:
@@ -59,16 +90,30 @@ def main() -> None:
         show("report", "report", "--out", work / "report.html", repeats=3)
 
         inputs = {
-            "one 5 s clip": (write_clips(work / "one", speech, 1, 5), 3),
-            "one browser WebM": (DATA / "media/chrome57.webm", 3),
-            "an hour-long call": (write_clips(work / "call", speech, 1, 3600), 1),
-            "an hour of 48 kHz stereo clips": (write_clips(work / "stereo", speech, 120, 30, 48_000, 2), 1),
-            "10,000 clips of 2 s": (write_clips(work / "many", speech, 10_000, 2), 1),
-            "an hour of 5 s clips": (write_clips(work / "hour", speech, 720, 5), 3),
+            "one 5 s clip": write_clips(work / "one", speech, 1, 5),
+            "one browser WebM": Path(shutil.copytree(DATA / "media", work / "webm", ignore=all_but_chrome)),
+            "an hour-long call": write_clips(work / "call", speech, 1, 3600),
+            "an hour of 48 kHz stereo, in 120": write_clips(work / "stereo", speech, 120, 30, 48_000, 2),
+            "10,000 clips of 2 s": write_clips(work / "many", speech, 10_000, 2),
         }
-        for name, (path, repeats) in inputs.items():
-            ours = show(f"features, {name}", "features", path, "--out", out, repeats=repeats)
-        peer = measured([sys.executable, "-c", PEER, str(work / "hour"), str(out)]).seconds
+        model = work / "experience.model"
+        asked = (
+            "--rubric",
+            "experience",
+            "--role",
+            "caller",
+            "--features",
+            "emobase2010",
+            "--learner",
+            "forest",
+        )
+        show("train", "train", *asked, "--out", model)
+        table = {name: through_each_door(folder, model, work) for name, folder in inputs.items()}
+        print(pd.DataFrame(table).T.round(2).to_string())
+
+        hour = write_clips(work / "hour", speech, 720, 5)
+        ours = show("features, an hour of 5 s clips", "features", hour, "--out", out, repeats=3)
+        peer = measured([sys.executable, "-c", PEER, str(hour), str(out)]).seconds
         print(f"{'openSMILE, an hour of 5 s clips':56}{peer:7.2f} s, {peer / ours:.1f} times ours")
 
 

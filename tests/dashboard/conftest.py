@@ -1,18 +1,13 @@
 """One server and one browser for all these tests. A test that changes data loads a study of its own."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from browsing import PATIENCE_MS, Tab
+from browsing import Tab, launch_options
 from callgauge.home import Home
 from callgauge.ingest import ingest_study
 from callgauge.runs.execution import run_experiment
 from callgauge.serving import running_dashboard
 from study_folders import write_rated_calls
-
-expect.set_options(timeout=PATIENCE_MS)
 
 # Without a graphics card, spinners and fades cost more than the pages do.
 STILL = """const still = new CSSStyleSheet();
@@ -21,19 +16,14 @@ document.adoptedStyleSheets.push(still);"""
 
 
 @pytest.fixture(scope="package")
-def context(tmp_path_factory):
-    chromium = shutil.which("chromium") or pytest.skip("install Chromium")
-    flags = ["--disable-gpu", "--disable-software-rasterizer", "--autoplay-policy=no-user-gesture-required"]
-    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    with sync_playwright() as playwright:
-        # With a profile on disk and one process for a site, Streamlit's scripts are compiled only once.
-        context = playwright.chromium.launch_persistent_context(
-            tmp_path_factory.mktemp("profile"),
-            executable_path=chromium,
-            args=[*flags, "--process-per-site"],
-            viewport={"width": 1280, "height": 800},
-            reduced_motion="reduce",
-        )
+def context(playwright, tmp_path_factory):
+    # With a profile on disk and one process for a site, Streamlit's scripts are compiled only once.
+    with playwright.chromium.launch_persistent_context(
+        tmp_path_factory.mktemp("profile"),
+        **launch_options("--process-per-site", "--autoplay-policy=no-user-gesture-required"),
+        viewport={"width": 1280, "height": 800},
+        reduced_motion="reduce",
+    ) as context:
         context.add_init_script(STILL)
         yield context
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 import urllib3
-from playwright.sync_api import expect, sync_playwright
 
-from browsing import PATIENCE_MS, Tab
+from browsing import Tab, launch_options
 from callgauge import Home, ingest_study
 from callgauge.calls.detail import call_ratings, find_call
 from callgauge.serving import running_dashboard
@@ -18,7 +17,6 @@ from processes import Process, free_port, wait_until
 from study_folders import write_rated_calls
 
 CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
-expect.set_options(timeout=PATIENCE_MS)
 
 
 class Site:
@@ -70,10 +68,8 @@ def test_with_no_login_neither_a_page_nor_a_recording_is_served(site):
     assert [site.status(path, "viewer-1:open sesame") for path in ("/", site.recording)] == [200, 200]
 
 
-def test_the_proxys_user_is_the_rater_and_a_viewer_cannot_claim_more(site):
-    chromium = shutil.which("chromium") or pytest.skip("install Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+def test_the_proxys_user_is_the_rater_and_a_viewer_cannot_claim_more(site, playwright):
+    with playwright.chromium.launch(**launch_options()) as browser:
 
         def sign_in(name):
             context = browser.new_context(

@@ -1,10 +1,21 @@
 """Drives the dashboard in Chromium as a person would: by the words on the page."""
 
+import shutil
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def launch_options(*flags):
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    return {
+        "executable_path": shutil.which("chromium") or pytest.skip("install Chromium"),
+        "args": ["--disable-gpu", "--disable-software-rasterizer", only_loopback, *flags],
+    }
 
 
 class Tab:

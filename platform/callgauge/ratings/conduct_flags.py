@@ -36,7 +36,7 @@ def check_results(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame
 def working_times(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
     """Each rater's ``assignments``, how many were ``rejected``, their ``relative_time``, and the flag.
 
-    The relative time is the median of the rater's times, each as a share of its batch's median.
+    The relative time is the median of the rater's times, each as a share of its batch's median rater's.
     """
     rejected = sa.case((assignments.c.status == "rejected", 1), else_=0).label("rejected")
     work = read_columns(
@@ -46,8 +46,10 @@ def working_times(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame
             assignments.c.status.in_(["submitted", "approved", "rejected"]),
         ),
     )
-    of_batch = work.groupby("batch_id")["work_seconds"]
-    usual = of_batch.transform("median").where(of_batch.transform("count") >= _FEWEST_TIMED_ASSIGNMENTS)
+    # Each rater counts once: a few who queue many assignments have long times, and would set the norm.
+    by_batch = work.groupby(["batch_id", "rater"])["work_seconds"].median().groupby("batch_id").median()
+    timed = work.groupby("batch_id")["work_seconds"].transform("count")
+    usual = work["batch_id"].map(by_batch).where(timed >= _FEWEST_TIMED_ASSIGNMENTS)
     work["relative"] = work["work_seconds"] / usual.where(usual > 0)
     table = (
         work.groupby("rater", sort=False)
