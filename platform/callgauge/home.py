@@ -115,5 +115,5 @@ class Home:
             cause = str(error.orig).strip().splitlines()[0]
             raise Unavailable(
                 f"Cannot use the database {sa.make_url(self.database_url)}: {cause}. "
-                "Check that it is running, whole and has room, and check CALLGAUGE_DATABASE_URL."
+                "Check CALLGAUGE_DATABASE_URL, and that the database is running, whole and has room."
             ) from error

@@ -10,7 +10,7 @@ import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from callgauge.addresses import host_and_port, is_loopback
+from callgauge.addresses import free_port, host_and_port, is_loopback
 from callgauge.home import Home
 from callgauge_workers.errors import CallgaugeError
 
@@ -59,7 +59,7 @@ def running_dashboard(
         )
     # So that a database that is away or too new is reported here, and not on every page.
     _ = home.engine
-    port = _free_port(host, _USUAL_PORTS if port is None else [port])
+    port = free_port(host, _USUAL_PORTS if port is None else [port], "--port")
     # The server ends when its standard input does, so it never outlives this process.
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "callgauge_dashboard", host, str(port), *public_hosts],
@@ -77,17 +77,6 @@ def running_dashboard(
             with suppress(subprocess.TimeoutExpired):
                 server.wait(_SECONDS_TO_STOP)
             server.kill()
-
-
-def _free_port(host: str, ports: Sequence[int]) -> int:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for port in ports:
-        try:
-            with socket.create_server((host, port), family=family) as trial:
-                return trial.getsockname()[1]
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-    raise CallgaugeError(f"Cannot listen on {host} port {ports[0]}: {cause}. Choose another with --port.")
 
 
 def _wait_until_listening(server: subprocess.Popen[bytes], host: str, port: int) -> None:

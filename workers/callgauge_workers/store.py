@@ -163,9 +163,11 @@ class Store:
         """Delete a file or a folder, if it is there."""
         with suppress(FileNotFoundError), self._explaining_faults():
             self.fs.rm(self.locate(path), recursive=True)
-        # S3 answers a bulk deletion with success even where it refused every object.
-        if self._is_s3 and self.exists(path):
-            raise Unavailable(f"The store {self.url} did not delete {path}. Check its permissions.")
+        # S3 answers a bulk deletion with success even where it refused every object. Empty folders may linger.
+        if self._is_s3 and self.files(path):
+            raise Unavailable(
+                f"The store {self.url} did not delete {path}. Check its permissions, and try again."
+            )
 
     def add_recording(self, source: BinaryIO, *, expected: str) -> bool:
         """Keep a recording under its content hash, unless that is not the one expected."""
@@ -201,9 +203,10 @@ class Store:
         except Exception as error:  # Each of fsspec's back ends has errors of its own.
             if isinstance(error, FileNotFoundError) and not missing_is_fault:
                 raise
+            also = " Check too that its bucket exists, and the AWS_ variables." if self._is_s3 else ""
             raise Unavailable(
                 f"Cannot use the store {self.url}: {self._cause(error)}. "
-                "Check that it can be reached and has room."
+                f"Check that it can be reached and has room.{also}"
             ) from None
 
     def _cause(self, error: BaseException) -> str:

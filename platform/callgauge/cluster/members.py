@@ -18,6 +18,7 @@ from distributed import Nanny, Scheduler
 from distributed.comm import connect, get_address_host
 from distributed.comm.core import FatalCommClosedError
 
+from callgauge.addresses import free_port
 from callgauge.cluster.interrupts import ctrl_c_held
 from callgauge.cluster.settings import DASK_SETTINGS, Endpoint, refused_certificate
 from callgauge_workers.errors import CallgaugeError
@@ -32,15 +33,22 @@ _RETRY_SECONDS = 2
 
 def serve_scheduler(endpoint: Endpoint, *, health_port: int = 0) -> None:
     """Serve until Ctrl-C or SIGTERM. It keeps no state that a run needs."""
+    _require_free(health_port)
     _until_stopped(_schedule(endpoint, health_port))
 
 
 def serve_workers(scheduler: Endpoint, *, workers: int | None = None, health_port: int = 0) -> None:
     """Serve until Ctrl-C or SIGTERM, and wait for the scheduler whenever it is away."""
+    _require_free(health_port)
     patience()
     warm_up(FEATURE_SETS.names())
     with tempfile.TemporaryDirectory() as folder:
         _until_stopped(_staff(scheduler, workers or CPU_COUNT, health_port, folder))
+
+
+def _require_free(health_port: int) -> None:
+    """Dask would take another, and a health check would then ask the wrong process."""
+    free_port("127.0.0.1", [health_port], "--health-port")
 
 
 def _until_stopped(serving: Coroutine[Any, Any, None]) -> None:
@@ -131,6 +139,7 @@ async def _wait_for(scheduler: Endpoint) -> str:
             raise refused_certificate(scheduler) from None
         except OSError:
             if not said:
-                logger.warning("Waiting for the scheduler %s.", scheduler)
+                hint = "" if scheduler.security else " If it uses TLS, set CALLGAUGE_CERTIFICATE."
+                logger.warning("Waiting for the scheduler %s.%s", scheduler, hint)
             said = True
             await asyncio.sleep(_RETRY_SECONDS / 4)

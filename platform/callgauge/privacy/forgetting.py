@@ -28,6 +28,7 @@ from callgauge.privacy.redacting import redact_mentions
 from callgauge.privacy.traces import Traces, delete_traces, find_traces
 from callgauge.privacy.wiping import compact, holds_id, wipe_backups
 from callgauge.studies import find_study, touch_study
+from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 
 _REASON = "a person was forgotten"
@@ -60,6 +61,7 @@ def forget_person(home: Home, person: str, *, study: str | None = None, dry_run:
     person = person.strip()
     if not (0 < len(person) <= _LONGEST_ID and person.isprintable()):
         raise CallgaugeError("Give the person's id as the study's files spell it, such as their WorkerId.")
+    require_matching_store(home)
     with home.writing() as connection:
         refuse_while_running(connection)
         erasure = _erase_rows(connection, person, study)

@@ -21,6 +21,7 @@ from callgauge.privacy.deleting import (
     release_recordings,
 )
 from callgauge.studies import Study, find_study, touch_study
+from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 
 
@@ -51,6 +52,7 @@ def remove_batch(home: Home, batch: str, *, study: str | None = None, dry_run: b
 
 
 def _remove(home: Home, study: str | None, batch: str | None, dry_run: bool) -> Removal:
+    require_matching_store(home)
     with home.writing() as connection:
         found = find_study(connection, study)
         refuse_while_running(connection, runs.c.study_id == found.id)

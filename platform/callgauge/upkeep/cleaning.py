@@ -14,6 +14,7 @@ from callgauge.db.tables.studies import calls, recordings, studies
 from callgauge.home import Home
 from callgauge.runs.lease import is_held
 from callgauge.runs.sources import load_sources
+from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import spans_of
@@ -33,6 +34,7 @@ class Cleaned(NamedTuple):
 
 def clean_store(home: Home, *, feature_sets: Iterable[str] = (), dry_run: bool = False) -> Cleaned:
     """Delete features of an older version or of spans that are gone, and all those of ``feature_sets``."""
+    require_matching_store(home)
     named = set(feature_sets)
     with home.reading() as connection:
         if busy := [run.id for run in connection.execute(runs.select()) if is_held(run)]:

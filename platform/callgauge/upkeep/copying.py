@@ -16,6 +16,7 @@ from callgauge.db.tables.runs import features
 from callgauge.db.tables.studies import recordings, studies
 from callgauge.home import DATABASE_FILE, Home, sqlite_url
 from callgauge.progress import Progress, no_progress
+from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.store import Store, feature_path, recording_path
 
@@ -34,12 +35,13 @@ class Copied(NamedTuple):
 def back_up(home: Home, folder: str | Path, *, progress: Progress = no_progress) -> Copied:
     """Copy the database as it stands at one moment, and the files that it refers to. Others may work on."""
     folder = Path(folder).expanduser().resolve()
+    require_matching_store(home)
     _claim(folder, home)
     # The database gets its name last, so that a backup that was cut short is never taken for a whole one.
     partial = folder / _UNFINISHED / DATABASE_FILE
     for left in partial.parent.iterdir():
         left.unlink()
-    with _plain_home(folder, partial) as backup:
+    with _closing(_plain_home(folder, partial)) as backup:
         _copy_rows(home, backup, progress)
         copied = _copy_files(backup, home.store, backup.store, progress)
     with closing(sqlite3.connect(partial)) as database:
@@ -54,21 +56,26 @@ def back_up(home: Home, folder: str | Path, *, progress: Progress = no_progress)
 
 def restore(home: Home, folder: str | Path, *, progress: Progress = no_progress) -> Copied:
     """Fill an empty home from a backup, or from any home that has the default database and store."""
-    folder = Path(folder).expanduser().resolve()
-    if not (folder / DATABASE_FILE).is_file():
-        cause = (
-            "its backup did not finish" if (folder / _UNFINISHED).exists() else f"it has no {DATABASE_FILE}"
-        )
-        raise CallgaugeError(f"{folder} cannot be restored: {cause}. Name a backup, or a SQLite home.")
+    original = open_backup(folder)
     with home.reading() as connection:
         _require_empty(connection, home)
     with tempfile.TemporaryDirectory(dir=home.folder) as scratch:
         # A copy, so that an older schema is upgraded there and the backup stays as it is.
-        _snapshot(folder / DATABASE_FILE, Path(scratch, DATABASE_FILE))
-        with _plain_home(Path(scratch), Path(scratch, DATABASE_FILE)) as saved:
-            copied = _copy_files(saved, Store(str(folder / "store")), home.store, progress)
+        _snapshot(original.path / DATABASE_FILE, Path(scratch, DATABASE_FILE))
+        with _closing(open_backup(scratch)) as saved:
+            copied = _copy_files(saved, original.store, home.store, progress)
             _copy_rows(saved, home, progress)
     return copied
+
+
+def open_backup(folder: str | Path) -> Home:
+    """As a home, whatever the environment says of the database and the store."""
+    folder = Path(folder).expanduser().resolve()
+    if not (folder / DATABASE_FILE).is_file():
+        unfinished = (folder / _UNFINISHED).exists()
+        cause = "its backup did not finish" if unfinished else f"it has no {DATABASE_FILE}"
+        raise CallgaugeError(f"{folder} cannot be used: {cause}. Name a backup, or a SQLite home.")
+    return _plain_home(folder, folder / DATABASE_FILE)
 
 
 def _claim(folder: Path, home: Home) -> None:
@@ -90,10 +97,12 @@ def _claim(folder: Path, home: Home) -> None:
     folder.chmod(0o700)
 
 
+def _plain_home(folder: Path, database: Path) -> Home:
+    return Home(folder, database_url=sqlite_url(database), store_url=str(folder / "store"))
+
+
 @contextmanager
-def _plain_home(folder: Path, database: Path) -> Iterator[Home]:
-    """Whatever the environment says of the database and the store."""
-    home = Home(folder, database_url=sqlite_url(database), store_url=str(folder / "store"))
+def _closing(home: Home) -> Iterator[Home]:
     engine = home.engine
     try:
         yield home

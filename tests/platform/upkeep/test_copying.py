@@ -1,6 +1,15 @@
 import pytest
 
-from callgauge import CallgaugeError, Home, back_up, forget_person, ingest_study, restore, run_experiment
+from callgauge import (
+    CallgaugeError,
+    Home,
+    back_up,
+    forget_person,
+    ingest_study,
+    remove_study,
+    restore,
+    run_experiment,
+)
 from callgauge.db.schema import metadata
 from study_folders import write_rated_calls
 
@@ -78,3 +87,21 @@ def test_a_damaged_recording_is_reported_and_an_ingest_mends_it(sqlite_home, stu
     assert restore(restored, tmp_path / "backup").lost_recordings == [damaged.name]
     ingest_study(restored, study)
     assert damaged.name in restored.store.names("recordings")
+
+
+def test_a_person_is_forgotten_in_a_backup_whatever_the_settings_say(cli, sqlite_home, study, tmp_path):
+    ingest_study(sqlite_home, study)
+    back_up(sqlite_home, tmp_path / "backup")
+    assert cli("forget", "W008", "--yes", "--in-backup", tmp_path / "backup").exit_code == 0
+    assert b"W008" not in (tmp_path / "backup/callgauge.db").read_bytes()
+    assert len(list((tmp_path / "backup/store/recordings").iterdir())) == 16
+    assert len(sqlite_home.store.names("recordings")) == 18
+
+
+def test_with_the_wrong_store_nothing_is_called_erased_or_backed_up(sqlite_home, study, tmp_path):
+    ingest_study(sqlite_home, study)
+    before, astray = every_row(sqlite_home), Home(sqlite_home.path, store_url=str(tmp_path / "other"))
+    for action, what in ((forget_person, "W008"), (remove_study, "pilot"), (back_up, tmp_path / "backup")):
+        with pytest.raises(CallgaugeError, match="Check CALLGAUGE_STORE_URL"):
+            action(astray, what)
+    assert every_row(sqlite_home) == before

@@ -1,5 +1,6 @@
 """``callgauge forget``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -16,17 +17,21 @@ if TYPE_CHECKING:
 @click.option(
     "--study", metavar="NAME", help="Only in this study, where the same id is someone else's in others."
 )
+@click.option(
+    "--in-backup", type=click.Path(path_type=Path), metavar="DIR", help="There, and not in the home."
+)
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 @json_option
-def forget(person: str, study: str | None, yes: bool, as_json: bool) -> None:
+def forget(person: str, study: str | None, in_backup: Path | None, yes: bool, as_json: bool) -> None:
     """Erase a caller or rater for good, by their worker id.
 
     Their ratings, calls, recordings, features and predictions go, and no later ingest brings them back.
     """
     from callgauge.home import Home
     from callgauge.privacy.forgetting import forget_person
+    from callgauge.upkeep.copying import open_backup
 
-    home = Home()
+    home = open_backup(in_backup) if in_backup else Home()
     if not yes:
         click.echo(
             _describe(forget_person(home, person, study=study, dry_run=True), "To be erased"), err=True
@@ -38,13 +43,15 @@ def forget(person: str, study: str | None, yes: bool, as_json: bool) -> None:
         return
     click.echo(_describe(erasure, "Erased"))
     click.echo("Later ingests will leave this id out. Your study folders, exports and reports are unchanged.")
+    if not in_backup:
+        click.echo("For each backup made with `callgauge backup`, run this again with --in-backup DIR.")
 
 
 def _describe(erasure: "Erasure", verb: str) -> str:
     lines = [
         f"{verb} from {', '.join(erasure.studies)}:"
         if erasure.studies
-        else "No call or rating here has this id. Check its spelling, unless it was removed earlier."
+        else "No call or rating here has this id. Check its spelling, unless this finishes an earlier try."
     ]
     counts = {
         "calls, with their turns and predictions": erasure.calls,
