@@ -32,14 +32,17 @@ def extract(
     context: CallContext,
     *,
     channel: int | None = None,
-    refuse_two_parties: bool = False,
+    **refusals: bool,
 ) -> dict[str, list[Outcome]]:
-    """Describe the ``wanted`` spans by each named set, all of one medium. Raises ``MediaError``."""
+    """Describe the ``wanted`` spans by each named set, all of one medium. Raises ``MediaError``.
+
+    ``refusals`` are those of ``read_audio``.
+    """
     sets = [FEATURE_SETS[name] for name in wanted]
     extractors = {name: FEATURE_SETS[name].start(spans, context) for name, spans in wanted.items()}
     pieces: Iterator[Any]
     if sets[0].medium == "audio":
-        pieces = read_audio(source, channel=channel, refuse_two_parties=refuse_two_parties)
+        pieces = read_audio(source, channel=channel, **refusals)
     else:
         rates = {feature_set.frame_rate for feature_set in sets}
         pieces = read_video(source, frame_rate=rates.pop() if len(rates) == 1 else None)

@@ -163,7 +163,7 @@ class Store:
         """Delete a file or a folder, if it is there."""
         with suppress(FileNotFoundError), self._explaining_faults():
             self.fs.rm(self.locate(path), recursive=True)
-        # S3 answers a bulk deletion with success even where it refused every object. Empty folders may linger.
+        # S3 answers a bulk deletion with success even where it refused. Empty folders may linger.
         if self._is_s3 and self.files(path):
             raise Unavailable(
                 f"The store {self.url} did not delete {path}. Check its permissions, and try again."

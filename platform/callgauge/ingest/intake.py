@@ -65,11 +65,11 @@ class Intake:
             # Not copied: whatever it is, it is no recording.
             self.facts[sha256] = {**_UNREADABLE, "problem": str(error)}
             return sha256
-        if not self._dry_run and sha256 not in self._in_store and sha256 not in self._copied:
+        if not self._dry_run and sha256 not in self._in_store:
             self._copied.add(sha256)
             if not self._home.store.add_recording(file, expected=sha256):
-                self._copied.remove(sha256)
                 raise MediaError("it changed while it was read. Ingest again when it is complete")
+            self._in_store.add(sha256)
         return sha256
 
     def _unless_forgotten(self, sha256: str) -> str:
@@ -82,7 +82,7 @@ class Intake:
         """Write the recordings' rows, and return their ids by hash."""
         stored = {row.sha256: row for row in connection.execute(recordings.select())}
         ids = {sha256: row.id for sha256, row in stored.items()}
-        for sha256, facts in self.facts.items():
+        for sha256, facts in sorted(self.facts.items()):
             if sha256 not in stored:
                 inserted = recordings.insert().returning(recordings.c.id)
                 ids[sha256] = connection.execute(inserted, {"sha256": sha256, **facts}).scalar_one()

@@ -1,6 +1,7 @@
 """Gives each call its recording and video: from the folder, by name from another, or by download."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from callgauge.ingest.spelling import listed, plain_text
 from callgauge.progress import Progress
 from callgauge_workers.errors import CallgaugeError, MediaError
 from callgauge_workers.media.suffixes import VIDEO_SUFFIXES
+
+# While one is probed, others are hashed and copied.
+_FILES_AT_ONCE = 3
 
 KINDS = ("recording", "video")
 
@@ -62,18 +66,28 @@ def gather_recordings(
         )
         report.notes.append(f"Recordings that are only URLs so far: {len(urls):,}. {advice}")
         urls = []
-    hashes: dict[str, str] = {}
-    for done, name in enumerate([*paths, *urls], 1):
+
+    def take(name: str) -> str | MediaError:
         try:
-            hashes[name] = (
-                intake.take_file(paths[name])
-                if name in paths
-                else intake.take_url(name, may_be_private=reach.fetch_private or name in trusted)
-            )
-            problems[name] = intake.facts[hashes[name]]["problem"]
+            if name in paths:
+                return intake.take_file(paths[name])
+            return intake.take_url(name, may_be_private=reach.fetch_private or name in trusted)
         except MediaError as error:
-            problems[name] = str(error)
-        progress("Reading recordings", done, len(paths) + len(urls))
+            return error
+
+    hashes: dict[str, str] = {}
+    wanted = [*paths, *urls]
+    threads = ThreadPoolExecutor(_FILES_AT_ONCE)
+    try:
+        for done, (name, taken) in enumerate(zip(wanted, threads.map(take, wanted), strict=True), 1):
+            if isinstance(taken, MediaError):
+                problems[name] = str(taken)
+            else:
+                hashes[name], problems[name] = taken, intake.facts[taken]["problem"]
+            progress("Reading recordings", done, len(wanted))
+    finally:
+        # No copy may still be under way when a failed ingest is undone.
+        threads.shutdown(cancel_futures=True)
     for kind in KINDS:
         named = media[f"{kind}_name"]
         media[f"{kind}_hash"] = named.map(hashes)

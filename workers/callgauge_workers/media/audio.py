@@ -38,14 +38,19 @@ class _Block(NamedTuple):
 
 @watched
 def read_audio(
-    source: BinaryIO, *, channel: int | None = None, refuse_two_parties: bool = False
+    source: BinaryIO,
+    *,
+    channel: int | None = None,
+    refuse_two_parties: bool = False,
+    refuse_silence: bool = False,
 ) -> Iterator[np.ndarray]:
     """Yield mono float32 at 16 kHz from time zero, with silence for a late start and for gaps.
 
     ``channel`` counts from 0, and None mixes down. ``MediaError`` may come after the last piece:
-    only then is it known that a file is truncated, or has a party on each channel.
+    only then is it known that a file is truncated, is silent, or has a party on each channel.
     """
     levels = ChannelLevels()
+    refused_as_silent = refuse_silence
     with open_recording(source) as container:
         stream = audio_stream(container)
         if stream is None:
@@ -60,10 +65,13 @@ def read_audio(
                     levels.push(channels, rate)
                 # A stream may fall back to mono part of the way through.
                 mono = mix_down(channels) if channel is None else channels[min(channel, len(channels) - 1)]
+                refused_as_silent = refused_as_silent and not mono.any()
                 if len(piece := resampler.push(mono)):
                     yield piece
             if len(piece := resampler.finish()):
                 yield piece
+    if refused_as_silent:
+        raise MediaError("its sound is all zeros. Check the recording, or choose another channel")
     if levels.show_two_parties():
         raise MediaError(
             "it has a different party on each channel. Set caller_channel (0 is left, 1 is right) "

@@ -1,4 +1,4 @@
-"""A copy of a recording that browsers can play and seek in, small enough to serve from memory."""
+"""A copy of a recording that browsers can play and seek in."""
 
 import heapq
 import io
@@ -19,7 +19,7 @@ from callgauge_workers.media.probe import MediaInfo, probe
 from callgauge_workers.media.video import Frame, read_video
 from callgauge_workers.spans import SAMPLE_RATE
 
-LARGEST_UNCONVERTED = 100_000_000
+LARGEST_UNCONVERTED = 500_000_000
 """Bytes. Up to here a recording keeps its own quality, which is one of the things that experts rate."""
 _LONGER_SIDE = 640
 _FRAME_RATE = 30

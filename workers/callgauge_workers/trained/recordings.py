@@ -49,9 +49,6 @@ def _open(call: LooseCall, inputs: Inputs) -> _Opened:
     with open_file(call.path) as source:
         info = probe(source)
         channel = call.usual_channel if call.channel is None and info.channels > 1 else call.channel
-        needs_sound = info.channels and not inputs.sets_of("video")
-        if needs_sound and not any(piece.any() for piece in read_audio(source, channel=channel)):
-            raise MediaError("its sound is all zeros. Check the recording, or choose another --channel")
         turns = detect_turns(source, caller_channel=channel) if inputs.needs_turns and info.channels else []
     facts = turn_facts(turns, 0, info.duration)
     if facts.get("overlap_share", 0) > _ONE_SCENE_OVERLAP * facts.get("system_talk_share", 1):
@@ -61,6 +58,11 @@ def _open(call: LooseCall, inputs: Inputs) -> _Opened:
     # With no turn of the right speaker, the file may be a clip of one turn or exchange.
     spans = spans_of(turns, inputs.level) or [Span()]
     return _Opened(media, info.duration, info.sample_rate, channel, context, spans)
+
+
+def _refusals(inputs: Inputs) -> dict[str, bool]:
+    """A model that also watches has something to go by when the sound is dead."""
+    return {"refuse_two_parties": True, "refuse_silence": not inputs.sets_of("video")}
 
 
 def _transcript(recording: Path) -> str | None:
@@ -94,7 +96,7 @@ class DescribeCall:
         for (_, context), names in passes.items():
             with open_file(self.call.path) as source:
                 wanted = dict.fromkeys(names, opened.spans)
-                found |= extract(source, wanted, context, channel=opened.channel, refuse_two_parties=True)
+                found |= extract(source, wanted, context, channel=opened.channel, **_refusals(self.inputs))
         return opened.sample_rate, {
             span: self.inputs.row({name: outcomes[index] for name, outcomes in found.items()})
             for index, span in enumerate(opened.spans)
@@ -136,7 +138,7 @@ class _Player:
     def __init__(self, path: str, opened: _Opened, live: LiveEstimator) -> None:
         def sound() -> Iterator[np.ndarray]:
             with open_file(path) as source:
-                yield from read_audio(source, channel=opened.channel, refuse_two_parties=True)
+                yield from read_audio(source, channel=opened.channel, **_refusals(live.model.inputs))
 
         def pictures() -> Iterator[Frame]:
             with open_file(path) as source:
