@@ -48,7 +48,8 @@ def time_clips(study: Path, name: str, *, transcribed: bool = True, count: int =
 def time_turns(study: Path, name: str) -> None:
     """Each party's turns, heard on its own channel as if it were the caller."""
     calls, marked = (
-        pd.read_csv(study / table, dtype={"call_id": str}) for table in ("calls.csv", "turns.csv")
+        pd.read_csv(study / table, dtype={"call_id": str}, keep_default_na=False)
+        for table in ("calls.csv", "turns.csv")
     )
     outcomes, started = [], time.process_time()
     for call in calls.itertuples():

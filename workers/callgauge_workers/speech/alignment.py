@@ -20,7 +20,8 @@ _ONE_AT_A_TIME = threading.Lock()
 @cache
 def _decoder() -> Decoder:
     # Rescoring the lattice, the default, loses the forced path in a third of learners' utterances.
-    return Decoder(lm=None, bestpath=False, loglevel="FATAL")
+    # The default beams lose it in one telephone turn of sixteen, and Whisper's stand-in words cost far more.
+    return Decoder(lm=None, bestpath=False, beam=1e-80, wbeam=1e-80, pbeam=1e-80, loglevel="FATAL")
 
 
 def align(samples: np.ndarray, words: Sequence[str], *, all_spoken: bool = True) -> np.ndarray:
