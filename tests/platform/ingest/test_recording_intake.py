@@ -36,11 +36,11 @@ def test_broken_recordings_are_named_and_the_rest_are_loaded_once(sqlite_home, t
     ]
     assert len(sqlite_home.store.names("recordings/")) == 1
 
-    probed, probe = [], intake.probe
-    monkeypatch.setattr(intake, "probe", lambda file: probed.append(file.name) or probe(file))
+    probed, probe = [], intake.probe_apart
+    monkeypatch.setattr(intake, "probe_apart", lambda path: probed.append(path) or probe(path))
     write_wav(folder / "corrupt.wav", seed=1)
     assert ingest_study(sqlite_home, folder).changed["recordings"] == 1
-    assert probed == [str(folder / "empty.wav"), str(folder / "corrupt.wav")]
+    assert sorted(probed) == [str(folder / "corrupt.wav"), str(folder / "empty.wav")]
 
 
 def test_urls_are_matched_by_name_later_and_stay_matched(sqlite_home, tmp_path):
