@@ -17,6 +17,7 @@ from commands import callgauge
 
 RATE = 16_000
 CALLS_EACH = 5
+ROUNDS = 5
 
 
 def write_study(folder: Path, calls: int) -> Path:
@@ -49,28 +50,37 @@ def whole_job(study: Path, home: Path, calls: int) -> float:
     return per_call
 
 
-def stage_seconds(study: Path, home: Path, workers: int) -> dict[str, float]:
-    """On a cluster that is already up, so that its start is in neither figure."""
+def stage_rates(study: Path, home: Path, workers: int) -> dict[tuple[str, str], float]:
+    """On a cluster that is already up, so that its start is in neither figure.
+
+    Cores at work, the workers' CPU time over the wall time, holds still when a shared machine's pace drifts.
+    """
     callgauge(home, "ingest", study)
-    clocks: dict[str, list[tuple[float, float]]] = {}
+    clocks: dict[str, list[tuple[float, float, float]]] = {}
     totals: dict[str, int] = {}
 
     def note(stage: str, done: int, total: int) -> None:
-        clocks.setdefault(stage, []).append((time.perf_counter(), time.process_time()))
+        worked = sum(sum(process.cpu_times()[:2]) for process in processes)
+        clocks.setdefault(stage, []).append((time.perf_counter(), time.process_time(), worked))
         totals[stage] = total
 
     cluster = choose_cluster(None, workers)
     with cluster.connect() as client:
+        processes = psutil.Process().children(recursive=True)
         learners = ("svc", "knn", "tree", "boosting", "adaboost", "forest")
         run_experiment(Home(home), client=client, features="emobase2010", learner=learners, progress=note)
-    seconds = {}
+    rates = {}
     for stage in ("Extracting features", "Fitting folds"):
-        seconds[stage], own = np.subtract(clocks[stage][-1], clocks[stage][0])
+        seconds, own, worked = np.subtract(clocks[stage][-1], clocks[stage][0])
+        rates |= {
+            (stage, "tasks a second"): totals[stage] / seconds,
+            (stage, "cores at work"): worked / seconds,
+        }
         print(
-            f"{workers} worker(s), {stage.lower()}: {seconds[stage]:.1f} s for {totals[stage]:,} tasks; "
+            f"{workers} worker(s), {stage.lower()}: {seconds:.1f} s for {totals[stage]:,} tasks; "
             f"coordinator and scheduler {1000 * own / totals[stage]:.2f} CPU ms a task"
         )
-    return seconds
+    return rates
 
 
 def empty_batches(batches: int = 2000) -> None:
@@ -88,9 +98,13 @@ def main() -> None:
         folder = Path(scratch)
         small, middle, large = (write_study(folder / str(calls), calls) for calls in (1100, 3300, 11_000))
         callgauge(folder / "warm", "features", small / "audio/c0.wav", "--out", folder / "warm.csv")
-        one, two = (stage_seconds(middle, folder / f"on-{workers}", workers) for workers in (1, 2))
-        for stage in one:
-            print(f"{stage}: two workers are {one[stage] / two[stage]:.2f} times one")
+        # In turns, so that a slow minute of a shared machine does not fall on one side alone.
+        ratios = []
+        for turn in range(ROUNDS):
+            one, two = (stage_rates(middle, folder / f"{turn}-on-{workers}", workers) for workers in (1, 2))
+            ratios.append({rate: two[rate] / one[rate] for rate in one})
+        print("Two workers over one")
+        print(pd.DataFrame(ratios).agg(["median", "min", "max"]).T.round(2).to_string())
         few, many = whole_job(small, folder / "few", 1100), whole_job(large, folder / "many", 11_000)
         print(f"Time a call at 11,000 is {many / few:.2f} times that at 1,100")
     empty_batches()

@@ -23,7 +23,7 @@ logger = logging.getLogger("callgauge")
 Tag = TypeVar("Tag")
 
 # Dask costs a few milliseconds a task, so quick tasks travel together.
-_BATCH_SECONDS = 0.25
+_BATCH_SECONDS = 0.5
 _BATCHES_PER_THREAD = 3
 _QUIET_WAIT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 600
