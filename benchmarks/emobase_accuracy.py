@@ -1,4 +1,4 @@
-"""A 500-tree forest on our emobase2010 and on openSMILE's IS10, callers kept apart in five folds.
+"""A 500-tree forest on our emobase2010 and on openSMILE's IS10, callers kept apart in ten folds.
 
 python benchmarks/emobase_accuracy.py [DATA]      (needs: pip install opensmile)
 """
@@ -24,8 +24,8 @@ def labels(study: Path, calls: pd.DataFrame, rubric: str) -> np.ndarray:
 
 
 def score(vectors: np.ndarray, truth: np.ndarray, callers: pd.Series) -> str:
-    forest = RandomForestClassifier(500, random_state=0)
-    predicted = cross_val_predict(forest, vectors, truth, groups=callers, cv=GroupKFold(5))
+    forest = RandomForestClassifier(500, random_state=0, n_jobs=-1)
+    predicted = cross_val_predict(forest, vectors, truth, groups=callers, cv=GroupKFold(10))
     if truth.dtype.kind == "i":
         return f"QWK {cohen_kappa_score(truth, predicted, labels=range(11), weights='quadratic'):.3f}"
     return f"accuracy {np.mean(predicted == truth):.3f}"
