@@ -69,7 +69,10 @@ def test_broken_recordings_are_named_and_the_other_calls_run(sqlite_home, folder
     assert all(f"{row.call_id}.wav" in row.reason for row in found.left_out.itertuples())
 
 
-def test_an_interrupted_run_keeps_its_cells_and_the_same_call_finishes_it(home, folder):
+def test_an_interrupted_run_keeps_its_cells_and_the_same_call_finishes_it(home, folder, monkeypatch):
+    # So small a run would otherwise travel as one batch, with no middle to stop in.
+    monkeypatch.setattr("callgauge.cluster.pool._BATCH_SECONDS", 0)
+
     def interrupt(stage, done, total):
         if stage == "Fitting folds" and 3 <= done < total:
             raise KeyboardInterrupt
