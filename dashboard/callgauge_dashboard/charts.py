@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from callgauge_dashboard.theme import INK, ROLE_COLOURS, ROLE_SHAPES
+from callgauge.colours import ROLE_COLOURS
+from callgauge_dashboard.theme import INK, ROLE_SHAPES
 from callgauge_dashboard.wording import ROLES
 
 Spec = dict[str, Any]

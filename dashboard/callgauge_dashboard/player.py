@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from callgauge.calls.detail import Call
+from callgauge.colours import NEUTRAL, ROLE_COLOURS
 from callgauge_dashboard.browser import component
 from callgauge_dashboard.recordings import recording_url
 from callgauge_dashboard.text import say
-from callgauge_dashboard.theme import NEUTRAL, ROLE_COLOURS
 
 _PLAYER = component("player")
 

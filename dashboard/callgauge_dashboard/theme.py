@@ -1,9 +1,6 @@
-"""Colours. Each has one meaning on every page, suits both themes, and has a shape or a label beside it."""
+"""The look of the pages. The colours of data are in ``callgauge.colours``."""
 
-ROLE_COLOURS = {"caller": "#2b83c9", "expert": "#e69f00", "crowd": "#1fa187"}
 ROLE_SHAPES = {"caller": "circle", "expert": "square", "crowd": "triangle-up"}
-MODEL = "#9166dc"
-NEUTRAL = "#8b919c"
 INK = "currentColor"
 """The colour of the page's text."""
 

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from callgauge.colours import NEUTRAL
 from callgauge.ratings.exclusions import exclude_rater, exclusion_history, restore_rater
 from callgauge.ratings.raters import FLAGS, rater_quality
 from callgauge_dashboard import charts
@@ -12,7 +13,6 @@ from callgauge_dashboard.choices import CHOICE_WIDTH, say_no_ratings
 from callgauge_dashboard.paging import page_of
 from callgauge_dashboard.tables import offer_download, show_table
 from callgauge_dashboard.text import explained, say, show_facts
-from callgauge_dashboard.theme import NEUTRAL
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import capital, count, formatted, joined
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from callgauge.colours import NEUTRAL
 from callgauge.ratings.agreement import agreement
 from callgauge.ratings.comparison import compare
 from callgauge.ratings.distributions import rating_distributions, rating_shares
@@ -14,7 +15,6 @@ from callgauge_dashboard import charts
 from callgauge_dashboard.choices import choose_rubric, say_no_ratings
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
-from callgauge_dashboard.theme import NEUTRAL
 from callgauge_dashboard.view import View
 from callgauge_dashboard.wording import (
     ALL_TASKS,

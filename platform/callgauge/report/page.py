@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 import jinja2
 
+from callgauge.colours import MODEL, ROLE_COLOURS
 from callgauge.db.schema import now
 from callgauge.home import Home
 from callgauge.report.behavior_sections import behavior_sections
@@ -42,7 +43,11 @@ def html_report(home: Home, run: int | None = None, *, study: str | None = None)
         loader=jinja2.PackageLoader("callgauge.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     return templates.get_template("report.html").render(
-        title=about.name, subtitle=subtitle, notes=notes, sections=sections
+        title=about.name,
+        subtitle=subtitle,
+        notes=notes,
+        sections=sections,
+        colours=ROLE_COLOURS | {"model": MODEL},
     )
 
 

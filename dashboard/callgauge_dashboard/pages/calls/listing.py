@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.calls.search import CallList, Order, describe_calls, search_calls
+from callgauge.colours import MODEL, ROLE_COLOURS
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.studies import Rubric
 from callgauge_dashboard import charts
@@ -15,7 +16,6 @@ from callgauge_dashboard.results import worth
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say, say_each
-from callgauge_dashboard.theme import MODEL, ROLE_COLOURS
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, answer_names, clock, count, title, who, words
 

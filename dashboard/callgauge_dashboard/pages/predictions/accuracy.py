@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from callgauge.colours import MODEL, NEUTRAL
 from callgauge.runs.results import leading_cells
 from callgauge.runs.tables import flat_results
 from callgauge_dashboard import charts
@@ -9,7 +10,7 @@ from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.results import model_name, plain_notes, target_name
 from callgauge_dashboard.tables import Columns, offer_download, show_table
 from callgauge_dashboard.text import say, say_each
-from callgauge_dashboard.theme import INK, MODEL, NEUTRAL
+from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import ALL_TASKS, UNITS, count
 
 _AHEAD, _UNPROVEN = "Model beats guessing", "Model not clearly better"

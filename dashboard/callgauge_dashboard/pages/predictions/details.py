@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from callgauge.colours import MODEL, NEUTRAL
 from callgauge.runs.results import TARGET
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.accuracy import accuracy_axis, with_ends
@@ -10,7 +11,7 @@ from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.results import tells_high_from_low
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
-from callgauge_dashboard.theme import INK, MODEL, NEUTRAL
+from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import LEVELS, ROLES, UNITS, capital, count, features_name
 
 

@@ -1,11 +1,12 @@
 """Every choice of features against every learner, for one rubric."""
 
+from callgauge.colours import MODEL
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.accuracy import FINER_SCORES, SCORES, with_verdicts
 from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
-from callgauge_dashboard.theme import INK, MODEL
+from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import capital, features_name, learner_name
 
 _MOST_ROWS = 12

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from callgauge.colours import MODEL
 from callgauge.runs.results import leading_cells
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH
@@ -12,7 +13,7 @@ from callgauge_dashboard.results import model_name, plain_notes, results_of, set
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say, say_each
-from callgauge_dashboard.theme import INK, MODEL
+from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import count
 
 
