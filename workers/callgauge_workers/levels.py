@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from callgauge_workers.spans import Span, Turn
 
-SPEAKER_OF_LEVEL = {"turn": "caller", "exchange": "system"}
+SPEAKER_OF_LEVEL = {"call": None, "turn": "caller", "exchange": "system"}
+LEVEL_OF_SPEAKER = {speaker: level for level, speaker in SPEAKER_OF_LEVEL.items()}
 
 
 def spans_of(turns: Sequence[Turn], level: str) -> list[Span]:

@@ -15,11 +15,10 @@ from callgauge.db.tables.studies import calls, turns
 from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.ratings.counted import excluded_raters
-from callgauge.runs.holdings import LEVEL_OF_SPEAKER
 from callgauge.studies import Rubric, Study, find_study
+from callgauge_workers.levels import LEVEL_OF_SPEAKER, SPEAKER_OF_LEVEL
 
 CALIBRATION_CALLS = 5
-SPEAKER_OF_LEVEL = {level: speaker for speaker, level in LEVEL_OF_SPEAKER.items()}
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from callgauge.ratings.counted import counts
 from callgauge.studies import ROLES, Rubric, Study
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.streams import ATTRIBUTES
-
-LEVEL_OF_SPEAKER = {None: "call", "caller": "turn", "system": "exchange"}
+from callgauge_workers.levels import LEVEL_OF_SPEAKER
 
 
 @dataclass(frozen=True)

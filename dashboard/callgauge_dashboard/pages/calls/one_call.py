@@ -16,6 +16,7 @@ from callgauge_dashboard.tables import Columns, show_table
 from callgauge_dashboard.text import say, say_each, show_facts
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, capital, clock, count, joined, title, who, words
+from callgauge_workers.levels import SPEAKER_OF_LEVEL
 
 _FACTS = {
     "caller_turns": ("Caller's turns", "{:.0f}"),
@@ -28,7 +29,6 @@ _FACTS = {
     "caller_interruptions": ("Interruptions by the caller", "{:.0f}"),
     "system_interruptions": ("Interruptions by the system", "{:.0f}"),
 }
-_SPEAKER_OF_LEVEL = {"turn": "caller", "exchange": "system"}
 
 
 def show_call(view: View, name: str) -> None:
@@ -80,7 +80,7 @@ def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
     for span in call_predictions(the_home(), call.id, list(of_cell)).itertuples():
         run, result, run_notes = of_cell[span.cell]
         source = f"Run {run}: {worth(result)}"
-        part = _SPEAKER_OF_LEVEL.get(result.level), span.start
+        part = SPEAKER_OF_LEVEL[result.level], span.start
         rows.append((result.rubric, result.role, *part, span.predicted, span.expected, source))
         notes += run_notes
     for each in call_estimates(the_home(), call.id).itertuples():

@@ -4,7 +4,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from callgauge.calls.detail import Call, find_call
-from callgauge.judging.queue import SPEAKER_OF_LEVEL
 from callgauge.judging.saving import Question, RatedTurn, own_answers
 from callgauge.studies import Rubric
 from callgauge_dashboard.pages.rate.answers import given_now, shown_answer, widget_key
@@ -14,6 +13,7 @@ from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import answer_names, literal, title
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.levels import SPEAKER_OF_LEVEL
 
 _MOST_BUTTONS = 12
 
