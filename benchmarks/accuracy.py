@@ -12,11 +12,11 @@ import tempfile
 import pandas as pd
 
 from callgauge import Home
-from callgauge.runs.frozen import load_targets
-from callgauge.runs.results import cell_predictions
-from callgauge.runs.scores import score_cell
-from callgauge.runs.sources import load_sources
-from callgauge.studies import find_study
+from callgauge.results.frozen import load_targets
+from callgauge.results.reading import cell_predictions
+from callgauge.results.scores import score_cell
+from callgauge.study.calls import load_sources
+from callgauge.study.studies import find_study
 from commands import callgauge
 from measuring import DATA, tuning_callers
 

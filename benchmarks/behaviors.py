@@ -23,11 +23,11 @@ from threadpoolctl import threadpool_limits
 from callgauge import Home
 from callgauge.cluster.pool import Pool
 from callgauge.db.tables.studies import studies
+from callgauge.features.cache import Need, ensure_features
 from callgauge.progress import no_progress
-from callgauge.runs.feature_cache import Need, ensure_features
-from callgauge.runs.frozen import load_examples, load_targets
+from callgauge.results.frozen import load_examples, load_targets
 from callgauge.runs.presets import CODEBOOK_SIZES
-from callgauge.runs.sources import load_sources
+from callgauge.study.calls import load_sources
 from commands import callgauge
 from measuring import cpu_seconds
 

@@ -20,7 +20,7 @@ from playwright.sync_api import BrowserContext, Page, sync_playwright
 
 from callgauge import Home
 from callgauge.serving import running_dashboard
-from callgauge.studies import find_study, touch_study
+from callgauge.study.studies import find_study, touch_study
 from large_home import build_large_home
 from large_run import add_large_run
 

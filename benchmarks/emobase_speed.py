@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext
 from callgauge_workers.features.voice import VoiceFramer
 from callgauge_workers.spans import SAMPLE_RATE, Span
 from emobase_peer import PAIRS, decode, read_calls

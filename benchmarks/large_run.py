@@ -10,10 +10,10 @@ from callgauge.db.schema import now
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import cells, examples, predictions, runs, targets
 from callgauge.db.tables.studies import calls
-from callgauge.runs.frozen import load_examples, load_targets
-from callgauge.runs.scores import score_cell
+from callgauge.results.frozen import load_examples, load_targets
+from callgauge.results.scores import score_cell
 from callgauge.runs.spec import make_spec
-from callgauge.studies import Rubric, find_study
+from callgauge.study.studies import Rubric, find_study
 
 _RUBRICS = ("experience", "outcome")
 _SHARE_RIGHT = {"svc": 0.3, "forest": 0.4}

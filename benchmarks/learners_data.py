@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from callgauge_workers.extraction import extract
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.fitting import Fitted, fit
 from callgauge_workers.spans import Span
 from measuring import DATA
@@ -28,7 +29,9 @@ class Rated(NamedTuple):
 
     def fit(self, learner: str) -> Fitted:
         groups = np.unique(self.callers, return_inverse=True)[1]
-        return fit(learner, self.problem, self.features, self.labels, means=self.means, groups=groups)
+        return fit(
+            LEARNERS[learner], self.problem, self.features, self.labels, means=self.means, groups=groups
+        )
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:

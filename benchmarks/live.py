@@ -25,7 +25,7 @@ from sklearn.svm import LinearSVC
 
 import callgauge
 from callgauge_workers.media.audio import read_audio
-from callgauge_workers.trained.model import Model
+from callgauge_workers.models.model import Model
 from measuring import DATA, tuning_callers
 
 MODELS = (("voice", "rbf-svm"), ("emobase2010", "svc"), ("emobase2010", "forest"))

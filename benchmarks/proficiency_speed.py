@@ -14,8 +14,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from callgauge_workers.extraction import extract
+from callgauge_workers.extractors.contract import CallContext, Outcome
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext, Outcome
 from callgauge_workers.media.probe import probe
 from callgauge_workers.spans import Span, Turn
 from measuring import DATA

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from callgauge import Home
+from callgauge.decisions.comparison import compare, rubric_means
 from callgauge.ratings.agreement import agreement
-from callgauge.ratings.comparison import compare, rubric_means
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.ratings.overview import filter_choices, task_overview
 from callgauge.ratings.raters import rater_quality

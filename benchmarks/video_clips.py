@@ -10,8 +10,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import LeaveOneGroupOut
 
 from callgauge_workers.extraction import extract
+from callgauge_workers.extractors.contract import CallContext, Outcome
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext, Outcome
 from callgauge_workers.learning.bag import Bag
 from callgauge_workers.media.video import read_video
 from callgauge_workers.spans import Span

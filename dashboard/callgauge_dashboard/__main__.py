@@ -11,9 +11,9 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
+from callgauge.ingest.uploads.staging import LARGEST_FILE_MB
 from callgauge.ratings.distributions import rating_distributions
-from callgauge.studies import study_names
-from callgauge.uploads.staging import LARGEST_FILE_MB
+from callgauge.study.studies import study_names
 from callgauge_dashboard.app import apologise, show_app
 from callgauge_dashboard.gate import Gate
 from callgauge_dashboard.recordings import RECORDING_ROUTE

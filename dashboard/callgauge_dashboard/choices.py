@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.filters import Filters
 from callgauge.home import Home
-from callgauge.runs.results import RunResults, cell_results, run_results
+from callgauge.results.reading import RunResults, cell_results, run_results
 from callgauge.runs.spec import describe_spec
+from callgauge.study.filters import Filters
 from callgauge_dashboard.view import View
 from callgauge_dashboard.wording import LEVELS, capital, features_name, learner_name, title, who, words
 

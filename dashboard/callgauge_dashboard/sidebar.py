@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.ratings.overview import filter_choices
-from callgauge.studies import find_study, study_names
+from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.study.studies import find_study, study_names
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.visitors import Visitor

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.runs.records import list_runs
-from callgauge.studies import Study
+from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.study.studies import Study
 from callgauge_dashboard.visitors import Visitor
 
 Answer = TypeVar("Answer")

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 
 NOTHING = "\N{EN DASH}"
 ALL_TASKS = "All tasks"

@@ -7,9 +7,9 @@ from callgauge.db.schema import now
 from callgauge.db.tables.models import estimates, models
 from callgauge.ingest import ingest_study
 from callgauge.ratings.raters import rater_quality
+from callgauge.results.reading import leading_cells, run_results
 from callgauge.runs.execution import run_experiment
-from callgauge.runs.results import leading_cells, run_results
-from callgauge.studies import find_study
+from callgauge.study.studies import find_study
 from callgauge_dashboard.results import worth
 from study_folders import QUALITY, rating, write_study, write_wav
 

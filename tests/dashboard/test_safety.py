@@ -11,7 +11,7 @@ from callgauge.calls.detail import call_ratings, find_call
 from callgauge.db.tables.studies import rubrics
 from callgauge.ingest import ingest_study
 from callgauge.serving import running_dashboard
-from callgauge.studies import find_study
+from callgauge.study.studies import find_study
 from study_folders import rating, turn, write_study, write_wav
 
 MARKUP = '=1+1 **bold** <img src="/seen.png"> ![x](/seen.png) :red[x] $x$ www.a.example'

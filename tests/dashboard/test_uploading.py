@@ -6,8 +6,8 @@ from callgauge.ratings.distributions import rating_distributions
 from callgauge.runs.records import create_run, list_runs
 from callgauge.runs.spec import make_spec
 from callgauge.serving import running_dashboard
-from callgauge.status import study_status
-from callgauge.studies import find_study
+from callgauge.study.status import study_status
+from callgauge.study.studies import find_study
 from study_folders import assignment, write_table, write_wav
 
 

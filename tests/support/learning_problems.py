@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.fitting import fit
 
 
@@ -20,7 +21,14 @@ class Rows:
 
     def fit(self, learner, **settings):
         problem = replace(self.problem, **settings)
-        return fit(learner, problem, self.features, self.labels, means=self.labels * 1.0, groups=self.groups)
+        return fit(
+            LEARNERS[learner],
+            problem,
+            self.features,
+            self.labels,
+            means=self.labels * 1.0,
+            groups=self.groups,
+        )
 
     def accuracy_of(self, fitted):
         return np.mean(fitted.predict(self.features).predicted == self.labels)

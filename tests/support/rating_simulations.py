@@ -6,7 +6,7 @@ from scipy.special import ndtr
 from callgauge.ratings.answer_flags import against_others, same_answers
 from callgauge.ratings.intervals import estimate_difference, estimate_mean
 from callgauge.ratings.snapshot import Panel
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 
 SCALE = Rubric(1, "quality", 1, 5, (), None)
 LABELS = Rubric(2, "state", None, None, ("A", "B", "C"), None)

@@ -8,8 +8,8 @@ import pytest
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import is_installed
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Span

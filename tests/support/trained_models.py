@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 
 from callgauge_workers.extraction import extract
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import ROW
 from callgauge_workers.learning.streams import parse_streams
+from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.models.model import Card, Model
+from callgauge_workers.models.training import calibrate, fit_rows, gather_features
 from callgauge_workers.spans import Span
-from callgauge_workers.trained.inputs import Inputs
-from callgauge_workers.trained.model import Card, Model
-from callgauge_workers.trained.training import calibrate, fit_rows, gather_features
 from media_files import moving_pictures, recording
 
 SCALE = Problem((1, 2, 3, 4, 5), True, ())

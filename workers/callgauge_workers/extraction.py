@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.extractors.contract import CallContext, Outcome
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext, Outcome
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.video import read_video
 from callgauge_workers.spans import SAMPLE_RATE, Span

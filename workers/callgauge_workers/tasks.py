@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
 
 from callgauge_workers.errors import CallgaugeError, MediaError, Unavailable
-from callgauge_workers.features.contract import CallContext, Outcome, Unusable
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.spans import Span, Turn
@@ -155,6 +155,7 @@ class FitFold:
     split: Split
 
     def run(self) -> "HeldOut | Failed":
+        from callgauge_workers.learners import LEARNERS
         from callgauge_workers.learning.held_out import predict_held_out
 
         store = Store(self.store_url)
@@ -165,6 +166,6 @@ class FitFold:
             raise Unavailable(f"A run's working files are gone from the store {store.url}.") from None
         training, held_out = self.split.training(rows), self.split.held_out(rows)
         try:
-            return predict_held_out(self.learner, self.problem, blocks, rows, training, held_out)
+            return predict_held_out(LEARNERS[self.learner], self.problem, blocks, rows, training, held_out)
         except CallgaugeError as refusal:
             return Failed(str(refusal), retry=False)

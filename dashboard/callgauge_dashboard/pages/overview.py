@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from callgauge.ratings.comparison import compare, rubric_means
+from callgauge.decisions.comparison import compare, rubric_means
 from callgauge.ratings.overview import filter_choices, task_overview
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_how_to_add_recordings, say_no_ratings
 from callgauge_dashboard.sidebar import IN_URL

@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.colours import NEUTRAL
+from callgauge.decisions.comparison import compare
 from callgauge.ratings.agreement import agreement
-from callgauge.ratings.comparison import compare
 from callgauge.ratings.distributions import rating_distributions, rating_shares
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import choose_rubric, say_no_ratings
 from callgauge_dashboard.tables import show_table

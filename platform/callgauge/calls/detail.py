@@ -11,8 +11,8 @@ from callgauge.db.frames import read_frame
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import batches, calls, recordings, turns
 from callgauge.home import Home
-from callgauge.ratings.counted import excluded_raters
-from callgauge.studies import find_study
+from callgauge.study.counted import excluded_raters
+from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.spans import Turn
 

@@ -11,7 +11,7 @@ from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.runs import cells, examples, predictions, targets
 from callgauge.db.tables.studies import rubrics
 from callgauge.home import Home
-from callgauge.studies import Rubric, find_study
+from callgauge.study.studies import Rubric, find_study
 
 
 def latest_runs(home: Home, *, study: str | None = None) -> dict[tuple[str, str], int]:

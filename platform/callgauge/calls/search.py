@@ -12,13 +12,13 @@ from callgauge.calls.predicted import held_out_predictions, stored_estimates
 from callgauge.db.columns import read_columns
 from callgauge.db.frames import read_frame
 from callgauge.db.tables.studies import calls, recordings, turns
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.ratings.grouped import group_means
 from callgauge.ratings.labels import vote_table, winning_columns
 from callgauge.ratings.snapshot import Selection, select_ratings
-from callgauge.studies import Rubric, find_study
-from callgauge_workers.trained.pooling import pooled_code
+from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.study.studies import Rubric, find_study
+from callgauge_workers.learning.pooling import pooled_code
 
 
 class Order(NamedTuple):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from callgauge.models.by_time import AccuracyByTime
-    from callgauge_workers.trained.model import Card
+    from callgauge_workers.models.model import Card
 
 
 def title_of(cell: "Card | AccuracyByTime") -> str:

@@ -9,7 +9,7 @@ from callgauge.cli.output import print_table, printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from callgauge.runs.results import RunResults
+    from callgauge.results.reading import RunResults
 
 _MOST_ROWS = 100
 _CALLS_NAMED = 20
@@ -23,7 +23,7 @@ _RATES = {
 
 def print_results(found: "RunResults", *, everything: bool = False) -> None:
     """A large run is shortened, unless ``everything`` is asked for."""
-    from callgauge.runs.tables import footnotes, readable_table
+    from callgauge.results.tables import footnotes, readable_table
 
     click.echo(printable(f"Run {found.run} of {found.study}"))
     table = readable_table(found)

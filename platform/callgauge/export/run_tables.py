@@ -11,11 +11,11 @@ from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.runs import cells, examples, features, predictions, runs, targets
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
-from callgauge.runs.frozen import load_targets
+from callgauge.results.frozen import load_targets
+from callgauge.results.reading import run_results
+from callgauge.results.tables import flat_results
 from callgauge.runs.records import list_runs
-from callgauge.runs.results import run_results
-from callgauge.runs.sources import load_sources
-from callgauge.runs.tables import flat_results
+from callgauge.study.calls import load_sources
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import spans_of
 from callgauge_workers.spans import Span

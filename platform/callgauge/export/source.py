@@ -12,7 +12,7 @@ from callgauge.db.frames import read_frame
 from callgauge.db.tables.studies import calls
 from callgauge.home import Home
 from callgauge.privacy.pseudonyms import Pseudonyms, load_pseudonyms
-from callgauge.studies import find_study
+from callgauge.study.studies import find_study
 
 Table = Callable[[], pd.DataFrame]
 """Reads the table when it is called, so that only one is in memory at a time."""

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from callgauge.db.tables.ratings import assignments, checks, rater_exclusions, ratings
 from callgauge.db.tables.studies import batches, calls, recordings, rubrics, turns
 from callgauge.export.source import Source, Table
-from callgauge.ratings.counted import counts
 from callgauge.ratings.raters import rater_quality
+from callgauge.study.counted import counts
 
 
 def study_tables(source: Source) -> dict[str, Table]:

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from callgauge.ingest.cells import each_distinct
 from callgauge.ingest.settings import RubricSettings, StudySettings
-from callgauge.ingest.spelling import answer_key
+from callgauge.ingest.tables.cells import each_distinct
+from callgauge.ingest.tables.spelling import answer_key
 
 OFF_THE_SCALE = "off the scale"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from callgauge.ingest.settings import StudySettings
-from callgauge.ingest.times import TIME
+from callgauge.ingest.tables.times import TIME
 
 CALLS = {
     **dict.fromkeys(["call", "caller", "task", "system_version", "batch", "transcript"], "str"),

@@ -7,14 +7,14 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from callgauge.ingest import own_tables
-from callgauge.ingest.assignments import COUNTING, USUAL_NAMES, latest_last, read_participants
-from callgauge.ingest.batches import Batch, expected_columns, read_batch
 from callgauge.ingest.contents import ASSIGNMENTS, CALLS, CHECKS, RATINGS, TURNS, Contents, stacked
-from callgauge.ingest.records import TABLES, read_text
 from callgauge.ingest.settings import BatchSettings, StudySettings, parse_settings
-from callgauge.ingest.spelling import answer_key, listed, name_key
-from callgauge.ingest.table import Table, read_table
+from callgauge.ingest.sources import own_tables
+from callgauge.ingest.sources.assignments import COUNTING, USUAL_NAMES, latest_last, read_participants
+from callgauge.ingest.sources.batches import Batch, expected_columns, read_batch
+from callgauge.ingest.tables.records import TABLES, read_text
+from callgauge.ingest.tables.spelling import answer_key, listed, name_key
+from callgauge.ingest.tables.table import Table, read_table
 from callgauge.progress import Progress
 from callgauge_workers.errors import CallgaugeError
 

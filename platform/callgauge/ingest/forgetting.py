@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from callgauge.ingest.cells import each_distinct
 from callgauge.ingest.coding import codes_by_rubric
 from callgauge.ingest.contents import Contents
-from callgauge.privacy.forgotten import Forgotten
+from callgauge.ingest.tables.cells import each_distinct
+from callgauge.study.forgotten import Forgotten
 
 # Other people's ids and callgauge's own words, which `forget` leaves as they are too.
 _NEVER_REDACTED = ["rater", "caller", "rubric", "role", "status", "speaker"]

@@ -12,8 +12,8 @@ from callgauge.db.tables.studies import recordings, seen_files
 from callgauge.home import Home
 from callgauge.ingest.fetching import download
 from callgauge.ingest.report import IngestReport
-from callgauge.ingest.rows import delete_rows
-from callgauge.privacy.forgotten import Forgotten
+from callgauge.ingest.saving.rows import delete_rows
+from callgauge.study.forgotten import Forgotten
 from callgauge_workers.errors import MediaError
 from callgauge_workers.media.prober import probe_apart
 from callgauge_workers.store import recording_path, sha256_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from callgauge.ingest.contents import Contents
-from callgauge.ingest.spelling import listed
+from callgauge.ingest.tables.spelling import listed
 
 
 def lookalike_notes(contents: Contents) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from callgauge.ingest.spelling import words_of
+from callgauge.ingest.tables.spelling import words_of
 
 _PERSONAL_NAME = re.compile(
     r"\b(ip(v[46])?|ip ?addr\w*|e ?mail\w*|mail|lat|lon|lng|latitude|longitude|geo|geo ?ip|gps|coordinates"

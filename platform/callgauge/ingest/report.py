@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from callgauge.ingest.spelling import listed
+from callgauge.ingest.tables.spelling import listed
 
 CORRECTION_COLUMNS = ["call", "what", "rater", "old", "new"]
 

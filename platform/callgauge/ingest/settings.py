@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from callgauge.ingest.spelling import answer_key, name_key
+from callgauge.ingest.tables.spelling import answer_key, name_key
 from callgauge_workers.errors import CallgaugeError
 
 MAX_SCALE_POINTS = 1001

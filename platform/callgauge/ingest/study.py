@@ -18,15 +18,15 @@ from callgauge.ingest.intake import Intake
 from callgauge.ingest.lookalikes import lookalike_notes
 from callgauge.ingest.recordings import KINDS, Reach, gather_recordings
 from callgauge.ingest.report import IngestReport
-from callgauge.ingest.rows import looked_up
-from callgauge.ingest.saving_assignments import save_assignments, save_checks
-from callgauge.ingest.saving_calls import save_calls, stored_calls
-from callgauge.ingest.saving_ratings import save_ratings
-from callgauge.ingest.saving_study import save_rubrics, save_study
-from callgauge.ingest.saving_turns import save_turns
-from callgauge.privacy.forgotten import Forgotten
+from callgauge.ingest.saving.assignments import save_assignments, save_checks
+from callgauge.ingest.saving.calls import save_calls, stored_calls
+from callgauge.ingest.saving.ratings import save_ratings
+from callgauge.ingest.saving.rows import looked_up
+from callgauge.ingest.saving.study import save_rubrics, save_study
+from callgauge.ingest.saving.turns import save_turns
 from callgauge.progress import Progress, no_progress
-from callgauge.studies import touch_study
+from callgauge.study.forgotten import Forgotten
+from callgauge.study.studies import touch_study
 from callgauge_workers.errors import CallgaugeError
 
 

@@ -17,15 +17,15 @@ from callgauge.models.study_rows import Places, place_features, read_features
 from callgauge.models.training import inputs_of, stored_inputs
 from callgauge.plain import plain
 from callgauge.progress import Progress, no_progress
+from callgauge.results.frozen import Examples
+from callgauge.results.scores import score_cell
 from callgauge.runs.cell_inputs import ReadyCell
-from callgauge.runs.frozen import Examples
-from callgauge.runs.scores import score_cell
-from callgauge.runs.sources import load_sources
+from callgauge.study.calls import load_sources
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.live.estimator import lacking_live, require_live
+from callgauge_workers.models.inputs import Inputs, missing_from
+from callgauge_workers.models.training import fit_rows, gather_features
 from callgauge_workers.spans import Span
-from callgauge_workers.trained.inputs import Inputs, missing_from
-from callgauge_workers.trained.live import lacking_live, require_live
-from callgauge_workers.trained.training import fit_rows, gather_features
 
 if TYPE_CHECKING:
     from distributed import Client

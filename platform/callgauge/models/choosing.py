@@ -10,13 +10,13 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import cells
 from callgauge.home import Home
 from callgauge.progress import Progress
-from callgauge.ratings.counted import counts
+from callgauge.results.reading import RunResults, leading_cells
 from callgauge.runs.cell_inputs import ReadyCell, prepare_cells
 from callgauge.runs.execution import run_experiment
-from callgauge.runs.holdings import Holdings, survey_study
-from callgauge.runs.results import RunResults, leading_cells
+from callgauge.runs.inventory import Inventory, take_inventory
 from callgauge.runs.spec import Spec, make_spec
-from callgauge.studies import Rubric, Study, find_study
+from callgauge.study.counted import counts
+from callgauge.study.studies import Rubric, Study, find_study
 from callgauge_workers.errors import CallgaugeError
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ def choose_cell(
 ) -> Choice:
     spec = make_spec(settings)
     with home.reading() as connection:
-        holdings = survey_study(connection, find_study(connection, study))
-        spec = _narrowed(connection, spec, holdings)
-    about = holdings.study
+        inventory = take_inventory(connection, find_study(connection, study))
+        spec = _narrowed(connection, spec, inventory)
+    about = inventory.study
     found = run_experiment(
         home, study=about.name, workers=workers, client=client, progress=progress, **spec.model_dump()
     )
@@ -63,26 +63,28 @@ def choose_cell(
     return Choice(about, found, {str(key): value for key, value in result.items()}, prepared.cells[0])
 
 
-def _narrowed(connection: sa.Connection, spec: Spec, holdings: Holdings) -> Spec:
+def _narrowed(connection: sa.Connection, spec: Spec, inventory: Inventory) -> Spec:
     for name in ("rubric", "role", "level"):
         if len(given := getattr(spec, name)) > 1:
             raise CallgaugeError(f"A model has one {name}. Choose one of {', '.join(given)}.")
-    rubric = _rubric(spec, holdings)
-    role = spec.role[0] if spec.role else _role(connection, holdings.study, rubric)
+    rubric = _rubric(spec, inventory)
+    role = spec.role[0] if spec.role else _role(connection, inventory.study, rubric)
     chosen: dict[str, tuple[str, ...]] = {"rubric": (rubric.name,), "role": (role,)}
     if not spec.preset:
-        levels = [*spec.level, *holdings.rated.get((rubric, role), [])]
+        levels = [*spec.level, *inventory.rated.get((rubric, role), [])]
         chosen["level"] = tuple(levels[:1])
         chosen |= {"features": spec.features or ("auto",), "learner": spec.learner or ("auto",)}
     return spec.model_copy(update=chosen)
 
 
-def _rubric(spec: Spec, holdings: Holdings) -> Rubric:
+def _rubric(spec: Spec, inventory: Inventory) -> Rubric:
     if spec.rubric:
-        return holdings.study.rubric(spec.rubric[0])
-    rated = list(dict.fromkeys(rubric for rubric, _ in holdings.rated))
+        return inventory.study.rubric(spec.rubric[0])
+    rated = list(dict.fromkeys(rubric for rubric, _ in inventory.rated))
     if not rated:
-        raise CallgaugeError(f"The study {holdings.study.name} has no ratings that count. Ingest some first.")
+        raise CallgaugeError(
+            f"The study {inventory.study.name} has no ratings that count. Ingest some first."
+        )
     if len(rated) > 1:
         raise CallgaugeError(f"Choose a rubric with --rubric: {', '.join(each.name for each in rated)}.")
     return rated[0]

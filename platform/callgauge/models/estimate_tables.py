@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge_workers.trained.model import Card, Estimate
+from callgauge_workers.models.model import Card, Estimate
 
 logger = logging.getLogger("callgauge")
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from callgauge.loose_files import find_recordings, run_on_files
+from callgauge.features.loose_files import find_recordings, run_on_files
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_bands, warn_of_missing
 from callgauge.progress import Progress, no_progress
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.features.contract import Unusable
+from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.live.estimator import require_live
+from callgauge_workers.live.recordings import DescribeCall, LooseCall, ReplayCall
+from callgauge_workers.models.inputs import NO_ATTRIBUTES
+from callgauge_workers.models.model import Estimate, Model
+from callgauge_workers.models.model_file import load_model
 from callgauge_workers.spans import Span
 from callgauge_workers.tasks import Failed, Task
-from callgauge_workers.trained.inputs import NO_ATTRIBUTES
-from callgauge_workers.trained.live import require_live
-from callgauge_workers.trained.model import Estimate, Model
-from callgauge_workers.trained.model_file import load_model
-from callgauge_workers.trained.recordings import DescribeCall, LooseCall, ReplayCall
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -10,18 +10,18 @@ import sqlalchemy as sa
 from callgauge.cluster.pool import Pool
 from callgauge.db.frames import chunks
 from callgauge.db.tables.studies import recordings
+from callgauge.features.attributes import attribute_columns
+from callgauge.features.cache import Need, ensure_features, forget_missing
 from callgauge.home import Home
 from callgauge.progress import Progress
-from callgauge.runs.attributes import attribute_columns
-from callgauge.runs.feature_cache import Need, ensure_features, forget_missing
-from callgauge.runs.sources import CallSource, digest
-from callgauge.studies import Study
+from callgauge.study.calls import CallSource, digest
+from callgauge.study.studies import Study
 from callgauge_workers.errors import Unavailable
+from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext, Outcome, Unusable
+from callgauge_workers.models.context import usual_readings
+from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.spans import Span
-from callgauge_workers.trained.context import usual_readings
-from callgauge_workers.trained.inputs import Inputs
 
 Places = dict[str, str | Unusable]
 """For each set, where in the store a span's features are, or why it has none."""

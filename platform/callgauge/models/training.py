@@ -13,24 +13,24 @@ from callgauge.db.frames import chunks
 from callgauge.db.schema import now
 from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.runs import runs
+from callgauge.features.attributes import attribute_columns
 from callgauge.home import Home
 from callgauge.models.choosing import Choice, choose_cell
 from callgauge.models.study_rows import describe_attributes, readings_of, sample_rates
 from callgauge.plain import plain
 from callgauge.progress import Progress, no_progress
-from callgauge.runs.attributes import attribute_columns
+from callgauge.results.frozen import load_examples
+from callgauge.results.tables import describe_weights
 from callgauge.runs.cell_inputs import ReadyCell
-from callgauge.runs.frozen import load_examples
-from callgauge.runs.sources import CallSource, load_sources
-from callgauge.runs.tables import describe_weights
-from callgauge.studies import Study
+from callgauge.study.calls import CallSource, load_sources
+from callgauge.study.studies import Study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.models.model import Card, Model
+from callgauge_workers.models.model_file import save_model
+from callgauge_workers.models.training import CALIBRATION_FOLDS, calibrate, fit_rows, gather_features
 from callgauge_workers.spans import SAMPLE_RATE
-from callgauge_workers.trained.inputs import Inputs
-from callgauge_workers.trained.model import Card, Model
-from callgauge_workers.trained.model_file import save_model
-from callgauge_workers.trained.training import CALIBRATION_FOLDS, calibrate, fit_rows, gather_features
 
 if TYPE_CHECKING:
     from distributed import Client

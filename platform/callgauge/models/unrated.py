@@ -14,22 +14,22 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls
+from callgauge.features.turn_detection import detect_missing_turns
 from callgauge.home import Home
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_bands, warn_of_missing
 from callgauge.models.study_rows import attribute_rows, place_features, read_features, sample_rates
 from callgauge.models.training import record_model
 from callgauge.progress import Progress, no_progress
-from callgauge.ratings.counted import counts
-from callgauge.runs.sources import CallSource, load_sources
-from callgauge.runs.turn_detection import detect_missing_turns
-from callgauge.studies import Study, find_study, touch_study
+from callgauge.study.calls import CallSource, load_sources
+from callgauge.study.counted import counts
+from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.features.contract import Unusable
+from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.learning.streams import ATTRIBUTES
 from callgauge_workers.levels import spans_of
+from callgauge_workers.models.model import Card, Estimate, Model
+from callgauge_workers.models.model_file import load_model
 from callgauge_workers.spans import Span
-from callgauge_workers.trained.model import Card, Estimate, Model
-from callgauge_workers.trained.model_file import load_model
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -12,8 +12,8 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features, runs
 from callgauge.db.tables.studies import calls, recordings, seen_files
 from callgauge.home import Home
-from callgauge.runs.lease import is_held
-from callgauge.runs.staleness import mark_calls_changed, mark_ratings_changed
+from callgauge.results.stored_runs import is_held
+from callgauge.study.staleness import mark_calls_changed, mark_ratings_changed
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.store import Store, features_folder, recording_path
 

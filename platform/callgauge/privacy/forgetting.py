@@ -22,12 +22,12 @@ from callgauge.privacy.deleting import (
     refuse_while_running,
     release_recordings,
 )
-from callgauge.privacy.forgotten import Forgotten, record_forgotten
-from callgauge.privacy.mentions import is_distinctive
 from callgauge.privacy.redacting import redact_mentions
 from callgauge.privacy.traces import Traces, delete_traces, find_traces
 from callgauge.privacy.wiping import compact, holds_id, wipe_backups
-from callgauge.studies import find_study, touch_study
+from callgauge.study.forgotten import Forgotten, record_forgotten
+from callgauge.study.mentions import is_distinctive
+from callgauge.study.studies import find_study, touch_study
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 

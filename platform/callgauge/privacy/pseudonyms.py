@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from callgauge.db.tables.ratings import assignments, rater_exclusions, ratings
 from callgauge.db.tables.studies import calls
 from callgauge.home import Home
-from callgauge.privacy.keys import ensure_key, keyed_hash, stored_key
-from callgauge.privacy.mentions import Mentions, is_distinctive
+from callgauge.study.keys import ensure_key, keyed_hash, stored_key
+from callgauge.study.mentions import Mentions, is_distinctive
 
 _SHORTEST_OWN_ID = 3
 

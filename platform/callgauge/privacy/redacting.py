@@ -4,8 +4,8 @@ import re
 
 import sqlalchemy as sa
 
-from callgauge.privacy.forgotten import Forgotten
-from callgauge.privacy.mentions import UNMISTAKABLE_LENGTH, is_distinctive
+from callgauge.study.forgotten import Forgotten
+from callgauge.study.mentions import UNMISTAKABLE_LENGTH, is_distinctive
 
 # Every other text is searched, so a new column is safe by default.
 _OWN_TABLES = {"alembic_version", "forgotten", "secret_keys", "seen_files", "studies", "rubrics"}

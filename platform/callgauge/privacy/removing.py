@@ -20,7 +20,7 @@ from callgauge.privacy.deleting import (
     refuse_while_running,
     release_recordings,
 )
-from callgauge.studies import Study, find_study, touch_study
+from callgauge.study.studies import Study, find_study, touch_study
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 

@@ -8,7 +8,7 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.ratings import assignments, rater_exclusions, ratings
 from callgauge.db.tables.studies import calls, recordings, studies
 from callgauge.privacy.deleting import delete_calls
-from callgauge.privacy.mentions import Mentions, is_distinctive
+from callgauge.study.mentions import Mentions, is_distinctive
 
 
 @dataclass(frozen=True)

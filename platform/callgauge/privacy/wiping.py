@@ -13,9 +13,9 @@ from callgauge.db.schema import metadata
 from callgauge.db.tables.privacy import forgotten, secret_keys
 from callgauge.db.tables.studies import studies
 from callgauge.home import Home, sqlite_url
-from callgauge.privacy.forgotten import Forgotten
 from callgauge.privacy.redacting import redact_mentions
 from callgauge.privacy.traces import delete_traces, find_traces
+from callgauge.study.forgotten import Forgotten
 from callgauge_workers.errors import Unavailable
 
 _WAIT_SECONDS = 30

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.ratings.coefficients import COEFFICIENTS, coefficients
 from callgauge.ratings.snapshot import select_ratings
+from callgauge.study.filters import EVERY_CALL, Filters
 
 
 def agreement(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from callgauge.ratings.grouped import group_correlations, others_mean
 from callgauge.ratings.labels import vote_table, winning_columns
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from callgauge_workers.learning import metrics
 
 COEFFICIENTS = ("fleiss_kappa", "krippendorff_alpha", "icc", "human_accuracy", "human_qwk", "human_pearson")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.ratings.labels import vote_table
 from callgauge.ratings.snapshot import Panel, select_ratings
+from callgauge.study.filters import EVERY_CALL, Filters
 
 
 def rating_distributions(

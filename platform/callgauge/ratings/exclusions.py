@@ -7,9 +7,9 @@ from callgauge.db.frames import read_frame
 from callgauge.db.schema import now
 from callgauge.db.tables.ratings import rater_exclusions, ratings
 from callgauge.home import Home
-from callgauge.ratings.counted import excluded_raters
-from callgauge.runs.staleness import mark_ratings_changed
-from callgauge.studies import Study, find_study, touch_study
+from callgauge.study.counted import excluded_raters
+from callgauge.study.staleness import mark_ratings_changed
+from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
 
 

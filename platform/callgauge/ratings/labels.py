@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 
 
 def vote_table(items: np.ndarray, codes: np.ndarray, rubric: Rubric, size: int = 0) -> np.ndarray:

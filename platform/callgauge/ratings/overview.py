@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from callgauge.db.columns import read_columns
 from callgauge.db.tables.studies import batches, calls, recordings
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.ratings.snapshot import natural_order, select_ratings
-from callgauge.studies import find_study
+from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.study.studies import find_study
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from callgauge.db.tables.ratings import rater_exclusions
-from callgauge.filters import EVERY_CALL, Filters
 from callgauge.home import Home
 from callgauge.ratings.answer_flags import against_others, same_answers
 from callgauge.ratings.conduct_flags import check_results, repeated_recordings, working_times
-from callgauge.ratings.counted import excluded_raters
 from callgauge.ratings.snapshot import select_ratings
-from callgauge.studies import ROLES
+from callgauge.study.counted import excluded_raters
+from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.study.studies import ROLES
 
 FLAGS = {
     "failed_checks": "fails gold or trap items",

@@ -17,10 +17,10 @@ import sqlalchemy as sa
 from callgauge.db.columns import read_columns
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import batches, calls
-from callgauge.filters import Filters
 from callgauge.home import Home
-from callgauge.ratings.counted import excluded_raters
-from callgauge.studies import ROLES, Rubric, Study, find_study
+from callgauge.study.counted import excluded_raters
+from callgauge.study.filters import Filters
+from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
 GROUPINGS = ("task", "system_version", "batch")
 # A prime, since hash tables fill unevenly with multiples of a round number.

@@ -17,7 +17,7 @@ from callgauge.report.parts import (
     rated_by,
     score_entry,
 )
-from callgauge.runs.results import RunResults
+from callgauge.results.reading import RunResults
 
 
 def behavior_sections(found: RunResults) -> Iterator[Section]:

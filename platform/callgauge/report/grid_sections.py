@@ -16,7 +16,7 @@ from callgauge.report.parts import (
     rated_by,
     score_entry,
 )
-from callgauge.runs.results import RunResults
+from callgauge.results.reading import RunResults
 
 _TITLES = {
     "turn": ("Predicting from one turn", "Table 4", "Table 5. "),

@@ -12,11 +12,12 @@ from callgauge.report.grid_sections import grid_sections, learning_curve_section
 from callgauge.report.parts import Entry, Section, Table
 from callgauge.report.study_sections import ratings_section, tasks_section
 from callgauge.report.time_sections import by_time_section
-from callgauge.runs.records import find_run, list_runs
-from callgauge.runs.results import RunResults, run_results
+from callgauge.results.reading import RunResults, run_results
+from callgauge.results.stored_runs import find_run
+from callgauge.results.tables import legend, weight_notes
+from callgauge.runs.records import list_runs
 from callgauge.runs.spec import describe_spec
-from callgauge.runs.tables import legend, weight_notes
-from callgauge.studies import find_study
+from callgauge.study.studies import find_study
 
 
 def html_report(home: Home, run: int | None = None, *, study: str | None = None) -> str:

@@ -9,7 +9,7 @@ from callgauge.home import Home
 from callgauge.ratings.agreement import agreement
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.report.parts import Bar, Chart, Entry, Section, Table, number, rated_by
-from callgauge.studies import ROLES, Study, find_study
+from callgauge.study.studies import ROLES, Study, find_study
 
 
 def task_table(home: Home, *, study: str | None = None) -> pd.DataFrame:

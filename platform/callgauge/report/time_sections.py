@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from callgauge.db.tables.runs import cells, targets
 from callgauge.home import Home
 from callgauge.report.parts import Bar, Chart, Section, percent, rated_by
-from callgauge.runs.results import RunResults
+from callgauge.results.reading import RunResults
 
 
 def by_time_section(home: Home, found: RunResults) -> Iterator[Section]:

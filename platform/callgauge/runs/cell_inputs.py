@@ -8,17 +8,17 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from callgauge.cluster.pool import Pool
+from callgauge.features.attributes import attribute_columns
+from callgauge.features.cache import Need, ensure_features
 from callgauge.home import Home
 from callgauge.progress import Progress
-from callgauge.runs.attributes import attribute_columns
+from callgauge.results.frozen import StoredTarget, load_examples, load_targets
 from callgauge.runs.datasets import Dataset, TargetFeatures
-from callgauge.runs.feature_cache import Need, ensure_features
-from callgauge.runs.frozen import StoredTarget, load_examples, load_targets
-from callgauge.runs.sources import digest, load_sources
 from callgauge.runs.spec import Spec
-from callgauge.studies import Study
+from callgauge.study.calls import digest, load_sources
+from callgauge.study.studies import Study
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream, parse_streams
 

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from callgauge.db.frames import chunks, insert_frame
 from callgauge.db.tables.runs import cells, examples, left_out, predictions
 from callgauge.plain import plain
+from callgauge.results.scores import score_cell
 from callgauge.runs.cell_inputs import Prepared, ReadyCell
 from callgauge.runs.cross_validation import OutOfFold
 from callgauge.runs.lease import Lease
-from callgauge.runs.scores import score_cell
 
 
 def earlier_predictions(connection: sa.Connection, cell: ReadyCell) -> OutOfFold | None:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from callgauge.cluster.pool import Job, Pool
+from callgauge.features.cache import forget_missing
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.runs.cell_inputs import ReadyCell
 from callgauge.runs.datasets import Inputs, width_of
-from callgauge.runs.feature_cache import forget_missing
 from callgauge_workers.errors import Unavailable
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import ATTRIBUTES

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from callgauge.runs.feature_cache import Need
+from callgauge.features.cache import Need
+from callgauge.results.frozen import Examples
 from callgauge.runs.freezing import groups_of
-from callgauge.runs.frozen import Examples
-from callgauge.runs.sources import digest
+from callgauge.study.calls import digest
+from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import Unusable
 from callgauge_workers.learning.bag import BAG_VERSION
 from callgauge_workers.learning.splits import ROW, Split
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream

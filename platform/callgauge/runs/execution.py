@@ -11,8 +11,11 @@ import sqlalchemy as sa
 from callgauge.cluster.connecting import choose_cluster
 from callgauge.cluster.pool import Pool
 from callgauge.db.tables.runs import cells, targets
+from callgauge.features.turn_detection import DetectorMissing, detect_missing_turns
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
+from callgauge.results.reading import RunResults, run_results
+from callgauge.results.stored_runs import find_run
 from callgauge.runs.cell_inputs import prepare_cells
 from callgauge.runs.cell_records import (
     earlier_predictions,
@@ -23,15 +26,13 @@ from callgauge.runs.cell_records import (
 from callgauge.runs.cross_validation import cross_validate
 from callgauge.runs.datasets import obstacle
 from callgauge.runs.freezing import freeze_targets, store_frozen
-from callgauge.runs.holdings import survey_study
+from callgauge.runs.inventory import take_inventory
 from callgauge.runs.lease import Lease
 from callgauge.runs.planning import plan_run
-from callgauge.runs.records import create_run, find_run
-from callgauge.runs.results import RunResults, run_results
-from callgauge.runs.sources import digest
+from callgauge.runs.records import create_run
 from callgauge.runs.spec import Spec, make_spec
-from callgauge.runs.turn_detection import DetectorMissing, detect_missing_turns
-from callgauge.studies import Study, find_study
+from callgauge.study.calls import digest
+from callgauge.study.studies import Study, find_study
 from callgauge_workers.errors import CallgaugeError, Unavailable
 from callgauge_workers.tasks import Failed
 
@@ -133,8 +134,8 @@ class _Coordinator:
     def _freeze(self, study: Study, spec: Spec) -> None:
         self.lease.report("Planning", 0, 1)
         with self.home.reading() as connection:
-            holdings = survey_study(connection, study)
-        plan = plan_run(spec, holdings, fetch_models=True)
+            inventory = take_inventory(connection, study)
+        plan = plan_run(spec, inventory, fetch_models=True)
         timed = any("timing" in cell.sets for planned in plan.cells.values() for cell in planned)
         if timed or any(target.level != "call" for target in plan.cells):
             try:

@@ -14,9 +14,9 @@ from callgauge.runs.duration_check import separation_by_duration
 from callgauge.runs.labelling import Labelled, label_spans
 from callgauge.runs.planning import Cell, Plan, Target
 from callgauge.runs.presets import dropped_labels
-from callgauge.runs.sources import CallSource, load_sources
 from callgauge.runs.spec import Spec
-from callgauge.studies import Study
+from callgauge.study.calls import CallSource, load_sources
+from callgauge.study.studies import Study
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.folds import assign_folds
 from callgauge_workers.learning.streams import ATTRIBUTES

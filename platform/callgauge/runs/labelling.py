@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from callgauge.db.frames import read_frame
 from callgauge.db.tables.ratings import ratings
 from callgauge.ratings.coefficients import rater_agreement
-from callgauge.ratings.counted import counts
 from callgauge.ratings.labels import consensus
 from callgauge.runs.planning import Target
-from callgauge.runs.sources import CallSource
+from callgauge.study.calls import CallSource
+from callgauge.study.counted import counts
 from callgauge_workers.levels import SPEAKER_OF_LEVEL, span_at, spans_of
 from callgauge_workers.spans import Span
 

@@ -7,18 +7,16 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from typing import Any, Self
 
-import psutil
 import sqlalchemy as sa
 
 from callgauge.db.schema import now
 from callgauge.db.tables.runs import runs
 from callgauge.home import Home
+from callgauge.results.stored_runs import is_held
 from callgauge_workers.errors import CallgaugeError, Unavailable
 
-LEASE_SECONDS = 30
 _RENEW_SECONDS = 1
 
 
@@ -28,19 +26,6 @@ class RunCancelled(CallgaugeError):
 
 class LeaseLost(CallgaugeError):
     pass
-
-
-def is_held(run: Any) -> bool:
-    """Whether a coordinator is, as far as can be told, at work on this row of ``runs``."""
-    if not run.lease_holder or now() - run.lease_renewed_at > timedelta(seconds=LEASE_SECONDS):
-        return False
-    host, process, _ = run.lease_holder.split(" ")
-    if host != socket.gethostname():
-        return True
-    try:
-        return psutil.Process(int(process)).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 class Lease:

@@ -6,10 +6,10 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from callgauge.runs.holdings import Holdings
+from callgauge.runs.inventory import Inventory
 from callgauge.runs.presets import AUTO_EMBEDDINGS, PRESETS, dropped_labels, narrow
 from callgauge.runs.spec import Spec
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import require_installed
 from callgauge_workers.features import FEATURE_SETS
@@ -48,17 +48,17 @@ class Plan:
             self.skipped.append(entry)
 
 
-def plan_run(spec: Spec, holdings: Holdings, *, fetch_models: bool) -> Plan:
+def plan_run(spec: Spec, inventory: Inventory, *, fetch_models: bool) -> Plan:
     """Without ``fetch_models`` this is quick, and serves to refuse a spec before a run is made of it."""
     plan = Plan()
-    obstacle = cache(lambda name: holdings.lacks(name) or _not_ready(name, fetch_models))
+    obstacle = cache(lambda name: inventory.lacks(name) or _not_ready(name, fetch_models))
     named = [expression for expression in spec.features if expression not in AUTO_EMBEDDINGS]
     for name in {name for expression in named for name in _sets_named(expression)}:
-        if reason := _not_ready(name, fetch_models and not holdings.lacks(name)):
+        if reason := _not_ready(name, fetch_models and not inventory.lacks(name)):
             raise CallgaugeError(reason)
-    expand = cache(lambda features: _streams(features, holdings, obstacle, plan))
+    expand = cache(lambda features: _streams(features, inventory, obstacle, plan))
 
-    for target, features, learner in _requests(spec, holdings, plan):
+    for target, features, learner in _requests(spec, inventory, plan):
         cell = Cell(features, expand(features), learner)
         if blocked := next((name for name in cell.sets if obstacle(name)), None):
             plan.skip(blocked, str(obstacle(blocked)))
@@ -70,8 +70,8 @@ def plan_run(spec: Spec, holdings: Holdings, *, fetch_models: bool) -> Plan:
 
     if not plan.cells:
         reasons = "".join(f"\n  {entry['what']}: {entry['reason']}" for entry in plan.skipped)
-        hint = "" if holdings.media else "\nAdd recordings with `callgauge ingest FOLDER --recordings DIR`."
-        raise CallgaugeError(f"There is nothing to run on {holdings.study.name}.{reasons}{hint}")
+        hint = "" if inventory.media else "\nAdd recordings with `callgauge ingest FOLDER --recordings DIR`."
+        raise CallgaugeError(f"There is nothing to run on {inventory.study.name}.{reasons}{hint}")
     if (size := sum(map(len, plan.cells.values()))) > MAX_CELLS:
         raise CallgaugeError(
             f"That is {size:,} cells; a run takes up to {MAX_CELLS:,}. Choose fewer rubrics."
@@ -88,10 +88,10 @@ def _sets_named(expression: str) -> list[str]:
     return [name for stream in parse_streams(expression) for name in stream.sets]
 
 
-def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Target, str, str]]:
+def _requests(spec: Spec, inventory: Inventory, plan: Plan) -> Iterator[tuple[Target, str, str]]:
     for learner in spec.learner:
         LEARNERS[learner]
-    rubrics = [holdings.study.rubric(name) for name in spec.rubric] or list(holdings.study.rubrics)
+    rubrics = [inventory.study.rubric(name) for name in spec.rubric] or list(inventory.study.rubrics)
     for label in spec.drop_label:
         if not any(dropped_labels(Spec(drop_label=(label,)), rubric) for rubric in rubrics):
             raise CallgaugeError(f"No rubric of this run has the label {label!r}, so it cannot be dropped.")
@@ -102,7 +102,7 @@ def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Targ
         rubrics = [rubric for rubric in rubrics if rubric.ordered]
     chosen = {
         (rubric, role): levels
-        for (rubric, role), levels in holdings.rated.items()
+        for (rubric, role), levels in inventory.rated.items()
         if rubric in rubrics and role in (spec.role or [role])
     }
     for rubric in rubrics:
@@ -112,26 +112,26 @@ def _requests(spec: Spec, holdings: Holdings, plan: Plan) -> Iterator[tuple[Targ
                 f"it has no {' or '.join(spec.role) + ' ' if spec.role else ''}ratings that count",
             )
     for (rubric, role), rated in chosen.items():
-        grids = list(PRESETS[spec.preset](spec, holdings, rubric, tuple(rated)))
+        grids = list(PRESETS[spec.preset](spec, inventory, rubric, tuple(rated)))
         for grid in narrow(grids, spec) if spec.preset else grids:
             for level, expression, learner in product(*grid):
                 yield Target(rubric, role, level), expression, learner
 
 
 def _streams(
-    features: str, holdings: Holdings, obstacle: Callable[[str], str | None], plan: Plan
+    features: str, inventory: Inventory, obstacle: Callable[[str], str | None], plan: Plan
 ) -> tuple[Stream, ...]:
     if features not in AUTO_EMBEDDINGS:
         return tuple(dict.fromkeys(parse_streams(features)))
     wanted = {
         "emobase2010": True,
         AUTO_EMBEDDINGS[features]: True,
-        "proficiency-fast": holdings.has_transcripts,
-        "timing": holdings.speakers == {"caller", "system"},
+        "proficiency-fast": inventory.has_transcripts,
+        "timing": inventory.speakers == {"caller", "system"},
         "appearance": True,
         ATTRIBUTES: True,
     }
-    fitting = [name for name, applies in wanted.items() if applies and not holdings.lacks(name)]
+    fitting = [name for name, applies in wanted.items() if applies and not inventory.lacks(name)]
     for name in fitting:
         if reason := obstacle(name):
             plan.skip(f"{name} in {features}", reason)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from callgauge.runs.holdings import Holdings
+from callgauge.runs.inventory import Inventory
 from callgauge.runs.spec import Spec
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 
 PAPER_LEARNERS = ("svc", "knn", "tree", "boosting", "adaboost", "forest")
 AUTO_EMBEDDINGS = {"auto": "embedding", "auto-best": "embedding-best"}
@@ -21,12 +21,12 @@ class Grid(NamedTuple):
     learners: tuple[str, ...]
 
 
-Preset = Callable[[Spec, Holdings, Rubric, tuple[str, ...]], Iterator[Grid]]
+Preset = Callable[[Spec, Inventory, Rubric, tuple[str, ...]], Iterator[Grid]]
 """Also given the levels at which the rubric was rated."""
 
 
-def default(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
-    usable = [name for name in ("emobase2010", "sift3d", "attributes") if not holdings.lacks(name)]
+def default(spec: Spec, inventory: Inventory, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
+    usable = [name for name in ("emobase2010", "sift3d", "attributes") if not inventory.lacks(name)]
     papers_features = (usable or ["emobase2010"])[0]
     for features in spec.features or ("auto", papers_features):
         automatic = features in AUTO_EMBEDDINGS
@@ -36,7 +36,7 @@ def default(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ..
         yield Grid(spec.level or rated, (features,), learners)
 
 
-def ets(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
+def ets(spec: Spec, inventory: Inventory, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
     """Tables 4 and 5 of Ramanarayanan et al. (2017) come from turns, and Table 6 from whole calls."""
     judges = {medium for medium in ("audio", "video") if medium in rubric.name.lower()}
     only = judges.pop() if len(judges) == 1 and "quality" in rubric.name.lower() else None
@@ -50,13 +50,15 @@ def ets(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ...]) 
     )
 
 
-def behaviors(spec: Spec, holdings: Holdings, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
+def behaviors(spec: Spec, inventory: Inventory, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
     """Table 3 of the Bag-of-Behaviors paper: two baselines, one joint codebook, and one for each stream."""
     levels = (
-        ("exchange",) if "exchange" in rated or ("call" in rated and "system" in holdings.speakers) else rated
+        ("exchange",)
+        if "exchange" in rated or ("call" in rated and "system" in inventory.speakers)
+        else rated
     )
     yield Grid(levels, ("attributes", "attributes+gaze"), ("mlp",))
-    streams = [name for name in ("voice", "face", "gaze") if not holdings.lacks(name)]
+    streams = [name for name in ("voice", "face", "gaze") if not inventory.lacks(name)]
     missing = tuple(name for name in ("voice", "face", "gaze") if name not in streams)
     yield Grid(levels, missing, ("rbf-svm",))  # These will be listed as skipped, with the reason.
     if streams:

@@ -13,9 +13,9 @@ from callgauge.db.schema import now
 from callgauge.db.tables.runs import cells, runs, targets
 from callgauge.db.tables.studies import studies
 from callgauge.home import Home
-from callgauge.runs.lease import LEASE_SECONDS, is_held
+from callgauge.results.stored_runs import find_run, is_held, status_of
 from callgauge.runs.spec import Spec
-from callgauge.studies import find_study
+from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
 
 _LISTED = [
@@ -34,13 +34,13 @@ _LISTED = [
 
 def create_run(home: Home, spec: Spec, *, study: str | None = None) -> int:
     """Check the spec and queue it. If the same run of the same data was left unfinished, return that one."""
-    from callgauge.runs.holdings import survey_study
+    from callgauge.runs.inventory import take_inventory
     from callgauge.runs.planning import plan_run
 
     with home.reading() as connection:
         found = find_study(connection, study)
-        holdings = survey_study(connection, found)
-    plan_run(spec, holdings, fetch_models=False)
+        inventory = take_inventory(connection, found)
+    plan_run(spec, inventory, fetch_models=False)
     settings = spec.model_dump(mode="json")
     with home.writing() as connection:
         # Locked, so that two commands started together make one run and not two.
@@ -93,33 +93,6 @@ def cancel_run(home: Home, run: int) -> None:
             raise CallgaugeError(f"Run {run} has finished, so there is nothing to cancel.")
         status = row.status if is_held(row) else "cancelled"
         connection.execute(runs.update().where(runs.c.id == run).values(cancel_requested=True, status=status))
-
-
-def find_run(connection: sa.Connection, run: int | None, study: str | None = None) -> Any:
-    """The run's row, with its study's name; with no number, the study's latest that has results."""
-    query = sa.select(runs, studies.c.name.label("study")).join(studies)
-    if run is None:
-        of_study = query.where(runs.c.study_id == find_study(connection, study).id)
-        has_results = sa.exists().where(
-            targets.c.run_id == runs.c.id, cells.c.target_id == targets.c.id, cells.c.status == "done"
-        )
-        latest = of_study.order_by(sa.or_(runs.c.status == "finished", has_results).desc(), runs.c.id.desc())
-        if row := connection.execute(latest).first():
-            return row
-        raise CallgaugeError("This study has no run yet. Start one with `callgauge run`.")
-    row = connection.execute(query.where(runs.c.id == run)).first() if 0 < run < 2**31 else None
-    if row is None or study not in (None, row.study):
-        raise CallgaugeError(
-            f"There is no run {run}{f' of {study}' if study else ''}. `callgauge runs` lists them."
-        )
-    return row
-
-
-def status_of(run: Any) -> str:
-    """The stored status, or ``interrupted`` when the process that should be at work is gone."""
-    waited = (now() - (run.lease_renewed_at or run.created_at)).total_seconds()
-    abandoned = run.status == "queued" and waited > 2 * LEASE_SECONDS
-    return "interrupted" if abandoned or (run.status == "running" and not is_held(run)) else run.status
 
 
 def list_runs(home: Home, *, study: str | None = None) -> pd.DataFrame:

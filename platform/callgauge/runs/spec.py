@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.learners.contract import Objective
+from callgauge_workers.learning.contract import Objective
 
 Item = TypeVar("Item")
 OneOrMore = Annotated[

@@ -12,8 +12,8 @@ from callgauge.db.schema import now
 from callgauge.db.tables.runs import examples, features, runs
 from callgauge.db.tables.studies import calls, recordings, studies
 from callgauge.home import Home
-from callgauge.runs.lease import is_held
-from callgauge.runs.sources import load_sources
+from callgauge.results.stored_runs import is_held
+from callgauge.study.calls import load_sources
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features import FEATURE_SETS

@@ -2,10 +2,10 @@ import pytest
 
 from callgauge.calls.predicted import call_predictions, latest_runs
 from callgauge.calls.search import Order, describe_calls, has_recordings, search_calls
-from callgauge.filters import Filters
 from callgauge.ingest import ingest_study
+from callgauge.results.reading import cell_results, leading_cells, run_results
 from callgauge.runs.execution import run_experiment
-from callgauge.runs.results import cell_results, leading_cells, run_results
+from callgauge.study.filters import Filters
 from study_folders import QUALITY, rating, turn, write_rated_calls, write_study
 
 

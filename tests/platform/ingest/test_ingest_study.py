@@ -10,7 +10,8 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import turns
 from callgauge.home import Home
-from callgauge.ingest import ingest_study, saving_ratings
+from callgauge.ingest import ingest_study
+from callgauge.ingest.saving import ratings as saving_ratings
 from callgauge_workers.errors import CallgaugeError
 from real_data import DATA, needs_real_data
 from stored_study import everything, stored

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callgauge.ingest.cells import seconds
 from callgauge.ingest.settings import StudySettings
-from callgauge.ingest.table import Table, read_table
-from callgauge.ingest.times import times
+from callgauge.ingest.tables.cells import seconds
+from callgauge.ingest.tables.table import Table, read_table
+from callgauge.ingest.tables.times import times
 from callgauge_workers.errors import CallgaugeError
 
 

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from callgauge import accuracy_by_time, html_report, ingest_study, predict_unrated, run_results, train_model
 from callgauge.db.tables.models import estimates, model_calls
 from callgauge.db.tables.ratings import ratings
-from callgauge.runs.results import cell_predictions
-from callgauge.studies import find_study
+from callgauge.results.reading import cell_predictions
+from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
 from media_files import recording, tone
 from spoken import need_models

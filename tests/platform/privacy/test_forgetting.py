@@ -13,9 +13,9 @@ from callgauge.ingest import ingest_study
 from callgauge.privacy import wiping
 from callgauge.privacy.forgetting import forget_person
 from callgauge.ratings.exclusions import exclude_rater
+from callgauge.results.reading import run_results
 from callgauge.runs.execution import run_experiment
 from callgauge.runs.records import create_run
-from callgauge.runs.results import run_results
 from callgauge.runs.spec import make_spec
 from callgauge_workers.errors import CallgaugeError, Unavailable
 from crowd_study import PERSON, all_rows, hashes_of, record_model, stored_hashes, write_crowd_study

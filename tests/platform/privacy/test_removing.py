@@ -5,8 +5,8 @@ import pytest
 from callgauge.db.tables.ratings import ratings
 from callgauge.ingest import ingest_study
 from callgauge.privacy.removing import remove_batch, remove_study
+from callgauge.results.reading import run_results
 from callgauge.runs.execution import run_experiment
-from callgauge.runs.results import run_results
 from crowd_study import all_rows, hashes_of, record_model, stored_hashes, write_crowd_study
 from study_folders import CALLER_BATCH, assignment, write_study, write_table, write_wav
 

@@ -10,7 +10,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from callgauge.ratings.coefficients import rater_agreement
 from callgauge.ratings.labels import consensus
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from rating_simulations import LABELS, SCALE, crowd
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from callgauge.ratings.labels import consensus
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from rating_simulations import LABELS
 
 SIGNED = Rubric(1, "preference", -3, 3, (), None)

@@ -9,7 +9,7 @@ from callgauge.ratings.exclusions import exclude_rater, exclusion_history, resto
 from callgauge.ratings.raters import rater_quality
 from callgauge.runs.execution import run_experiment
 from callgauge.runs.records import list_runs
-from callgauge.status import study_status
+from callgauge.study.status import study_status
 from callgauge_workers.errors import CallgaugeError
 from rated_studies import load_study
 from study_folders import CALLER_BATCH, assignment, rating, write_rated_calls, write_wav

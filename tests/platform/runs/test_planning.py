@@ -1,9 +1,9 @@
 import pytest
 
-from callgauge.runs.holdings import Holdings
+from callgauge.runs.inventory import Inventory
 from callgauge.runs.planning import plan_run
 from callgauge.runs.spec import make_spec, read_settings
-from callgauge.studies import Rubric, Study
+from callgauge.study.studies import Rubric, Study
 from callgauge_workers.errors import CallgaugeError
 
 SCALES = [
@@ -22,8 +22,8 @@ def plan(
 ):
     study = Study(1, "pilot", attributes, True, 0, tuple(rubrics))
     given = {(rubric, "expert"): [rated] for rubric in rubrics}
-    holdings = Holdings(study, given, frozenset(media), frozenset(speakers), has_transcripts=False)
-    return plan_run(make_spec(settings), holdings, fetch_models=False)
+    inventory = Inventory(study, given, frozenset(media), frozenset(speakers), has_transcripts=False)
+    return plan_run(make_spec(settings), inventory, fetch_models=False)
 
 
 def features(found):

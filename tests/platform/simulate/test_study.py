@@ -14,7 +14,7 @@ from callgauge.simulate.behaviors import behaviors_script
 from callgauge.simulate.ets import ets_script
 from callgauge.simulate.ets_tasks import CALLER_RUBRICS
 from callgauge.simulate.picture import write_video
-from callgauge.status import study_status
+from callgauge.study.status import study_status
 from callgauge_workers.errors import CallgaugeError
 
 

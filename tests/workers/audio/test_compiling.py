@@ -6,8 +6,8 @@ from numba.core.dispatcher import Dispatcher
 
 from callgauge_workers.audio import cycles, framing, functionals, line_spectra, pitch, spectra
 from callgauge_workers.audio.compiling import kernel
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext
 from callgauge_workers.spans import Span
 from synthetic_voices import RATE, utterance
 

@@ -7,8 +7,8 @@ import pytest
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import extract, is_installed
+from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext, Unusable
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Span, Turn
 from media_files import moving_pictures, recording

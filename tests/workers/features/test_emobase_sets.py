@@ -5,8 +5,8 @@ import pytest
 from scipy import signal
 
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.features.contract import CallContext, Unusable
 from callgauge_workers.features.emobase import emobase
 from callgauge_workers.features.emobase2010 import emobase2010
 from callgauge_workers.spans import Span

@@ -6,7 +6,7 @@ import skops.io
 from scipy.stats import norm
 from sklearn.base import clone
 
-from callgauge_workers.features.contract import BagSettings
+from callgauge_workers.extractors.contract import BagSettings
 from callgauge_workers.learning.bag import Bag
 from callgauge_workers.learning.codebooks import FisherVector
 from callgauge_workers.learning.persistence import TRUSTED_TYPES

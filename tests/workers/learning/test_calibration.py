@@ -5,6 +5,7 @@ import pytest
 import skops.io
 from scipy.special import softmax
 
+from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.calibration import Calibrator
 from callgauge_workers.learning.fitting import fit
 from callgauge_workers.learning.folds import inner_splits
@@ -19,7 +20,12 @@ def calibrated(learner, training, features):
     for rows, rest in inner_splits(training.labels, training.groups, 0, 5):
         labels, groups = training.labels[rows], training.groups[rows]
         fitted = fit(
-            learner, training.problem, training.features[rows], labels, means=labels * 1.0, groups=groups
+            LEARNERS[learner],
+            training.problem,
+            training.features[rows],
+            labels,
+            means=labels * 1.0,
+            groups=groups,
         )
         scores[rest] = fitted.assess(training.features[rest])[1]
     calibrator = Calibrator.fit(training.problem, scores, training.labels)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from callgauge_workers.features.contract import CallContext, Unusable
+from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.spans import Span, Turn
 from callgauge_workers.speech.windows import OverCallerSpeech
 from synthetic_voices import cut_at_random, noise

@@ -10,7 +10,7 @@ from callgauge_workers.audio.contours import deltas, smoothed
 from callgauge_workers.audio.framing import Blocks
 from callgauge_workers.audio.functionals import summarise
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.features.contract import Outcome, Unusable
+from callgauge_workers.extractors.contract import Outcome, Unusable
 from callgauge_workers.media.resampling import to_mono_16k
 from callgauge_workers.spans import SAMPLE_RATE
 

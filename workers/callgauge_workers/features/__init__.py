@@ -1,6 +1,6 @@
 """Feature sets. To add one, copy the shortest module here and add a line below."""
 
-from callgauge_workers.features.contract import FeatureSet
+from callgauge_workers.extractors.contract import FeatureSet
 from callgauge_workers.registry import Registry
 
 FEATURE_SETS: Registry[FeatureSet] = Registry(

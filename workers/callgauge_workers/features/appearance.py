@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from callgauge_workers.features.contract import CallContext, FeatureSet, Outcome, Unusable
+from callgauge_workers.extractors.contract import CallContext, FeatureSet, Outcome, Unusable
 from callgauge_workers.media.video import Frame, tick_of
 from callgauge_workers.spans import Span
 from callgauge_workers.video import landmarks, quality

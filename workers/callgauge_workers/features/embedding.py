@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from callgauge_workers.features.contract import FeatureSet
+from callgauge_workers.extractors.contract import FeatureSet
 from callgauge_workers.speech.networks.whisper import encoder_states
 from callgauge_workers.speech.windows import OverCallerSpeech
 

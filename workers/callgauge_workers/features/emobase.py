@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from callgauge_workers.audio import framing, mel, pitch, summary
 from callgauge_workers.audio.functionals import places
 from callgauge_workers.audio.line_spectra import ORDER, autocorrelation, line_spectral_frequencies
-from callgauge_workers.features.contract import FeatureSet
-from callgauge_workers.features.routing import PerSpan
+from callgauge_workers.extractors.contract import FeatureSet
+from callgauge_workers.extractors.routing import PerSpan
 
 _DESCRIPTORS = (
     "pcm_intensity",

@@ -11,8 +11,8 @@ from callgauge_workers.audio.framing import intensity, loudness
 from callgauge_workers.audio.functionals import places, summarise
 from callgauge_workers.audio.line_spectra import ORDER, line_spectral_frequencies
 from callgauge_workers.audio.spectra import LinearMap
-from callgauge_workers.features.contract import FeatureSet
-from callgauge_workers.features.routing import FRAME_RATE, PerSpan
+from callgauge_workers.extractors.contract import FeatureSet
+from callgauge_workers.extractors.routing import FRAME_RATE, PerSpan
 
 _OF_ALL_FRAMES = (
     "pcm_loudness",

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from callgauge_workers.features.contract import BagSettings, CallContext, FeatureSet
-from callgauge_workers.features.face_framing import FaceFramer
-from callgauge_workers.features.routing import FramesPerSpan
+from callgauge_workers.extractors.contract import BagSettings, CallContext, FeatureSet
+from callgauge_workers.extractors.routing import FramesPerSpan
 from callgauge_workers.media.video import Frame
+from callgauge_workers.video.face_framing import FaceFramer
 from callgauge_workers.video.face_models import FACE_MODELS
 from callgauge_workers.video.landmarks import PARTS, shape
 

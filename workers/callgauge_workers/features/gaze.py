@@ -1,9 +1,9 @@
 """Haar-like features of the eye regions every 10 ms, as in Bag-of-Behaviors."""
 
-from callgauge_workers.features.contract import BagSettings, CallContext, FeatureSet
-from callgauge_workers.features.face_framing import FaceFramer
-from callgauge_workers.features.routing import FramesPerSpan
+from callgauge_workers.extractors.contract import BagSettings, CallContext, FeatureSet
+from callgauge_workers.extractors.routing import FramesPerSpan
 from callgauge_workers.video.eyes import EYES, FILTERS, describe_eyes
+from callgauge_workers.video.face_framing import FaceFramer
 from callgauge_workers.video.face_models import FACE_MODELS
 
 _COLUMNS = tuple(

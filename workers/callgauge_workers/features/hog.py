@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from callgauge_workers.features.contract import BagSettings, FeatureSet
-from callgauge_workers.features.visual_words import AtPoints, Descriptor
+from callgauge_workers.extractors.contract import BagSettings, FeatureSet
 from callgauge_workers.video.descriptors import HOG_BINS, HOG_CELLS, HOG_RADIUS, hog_at
 from callgauge_workers.video.stills import STILLS_A_SECOND
+from callgauge_workers.video.visual_words import AtPoints, Descriptor
 
 FEATURE_SET = FeatureSet(
     version=1,

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from callgauge_workers.features.contract import FeatureSet
+from callgauge_workers.extractors.contract import FeatureSet
 from callgauge_workers.speech.proficiency import fluency, pronunciation, prosody
 from callgauge_workers.speech.proficiency.timeline import Timeline
 from callgauge_workers.speech.utterances import Transcriber, Utterance

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from callgauge_workers.features.contract import BagSettings, FeatureSet
-from callgauge_workers.features.visual_words import AtPoints, Descriptor, OnFace
+from callgauge_workers.extractors.contract import BagSettings, FeatureSet
 from callgauge_workers.video.descriptors import SIFT_CELLS, SIFT_DIRECTIONS, SIFT_RADIUS, sift3d_at
 from callgauge_workers.video.face_models import FACE_MODELS
 from callgauge_workers.video.interest_points import at_blobs
 from callgauge_workers.video.stills import STILLS_A_SECOND
+from callgauge_workers.video.visual_words import AtPoints, Descriptor, OnFace
 
 _SIFT = Descriptor(sift3d_at, SIFT_RADIUS, points=50)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from callgauge_workers.features.contract import CallContext, FeatureSet, Outcome, Unusable
-from callgauge_workers.features.routing import PerSpan
+from callgauge_workers.extractors.contract import CallContext, FeatureSet, Outcome, Unusable
+from callgauge_workers.extractors.routing import PerSpan
 from callgauge_workers.spans import SAMPLE_RATE, Span, Turn
 
 _GROUPS = {

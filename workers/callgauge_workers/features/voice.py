@@ -8,8 +8,8 @@ from callgauge_workers.audio import framing, mel
 from callgauge_workers.audio.contours import DELTA_REACH, deltas
 from callgauge_workers.audio.cycles import CORRELATION_WIDTH, correlation_pitch
 from callgauge_workers.audio.framing import HOP
-from callgauge_workers.features.contract import BagSettings, FeatureSet
-from callgauge_workers.features.routing import FramesPerSpan
+from callgauge_workers.extractors.contract import BagSettings, FeatureSet
+from callgauge_workers.extractors.routing import FramesPerSpan
 
 _SPECTRAL = (*(f"mfcc{order}" for order in range(1, 13)), "log_power")
 COLUMNS = (

@@ -1,7 +1,7 @@
 """Linear and kernel regressions for each stream, weighted inside the training rows."""
 
 from callgauge_workers.learners.contract import Learner, Problem
-from callgauge_workers.learners.stacking import Stack
+from callgauge_workers.learning.stacking import Stack
 
 
 def build(problem: Problem) -> Stack:

@@ -1,7 +1,7 @@
 """A ridge regression for each stream, blended over whichever streams a span has."""
 
 from callgauge_workers.learners.contract import Learner, Problem
-from callgauge_workers.learners.stacking import Stack
+from callgauge_workers.learning.stacking import Stack
 
 
 def build(problem: Problem) -> Stack:

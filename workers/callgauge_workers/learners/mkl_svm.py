@@ -3,6 +3,6 @@
 from functools import partial
 
 from callgauge_workers.learners.contract import Learner
-from callgauge_workers.learners.kernel_machine import KernelMachine
+from callgauge_workers.learning.kernel_machine import KernelMachine
 
 LEARNER = Learner(version=1, build=partial(KernelMachine, by_stream=True), scaled=True)

@@ -1,7 +1,7 @@
 """Ridge regression over all columns, on the raters' mean."""
 
 from callgauge_workers.learners.contract import Learner, Problem
-from callgauge_workers.learners.stacking import Stack
+from callgauge_workers.learning.stacking import Stack
 
 
 def build(problem: Problem) -> Stack:

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 
-from callgauge_workers.features.contract import BagSettings
+from callgauge_workers.extractors.contract import BagSettings
 from callgauge_workers.learning.codebooks import FisherVector, Histogram
 from callgauge_workers.learning.threads import one_quiet_thread
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.threads import one_quiet_thread
 
 _SCORE_FLOOR = 1e-3

@@ -9,8 +9,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learners.contract import Learner, Problem
+from callgauge_workers.learning.contract import Learner, Problem
 from callgauge_workers.learning.estimates import balancing_weights, estimate
 from callgauge_workers.learning.folds import inner_splits
 from callgauge_workers.learning.preparation import Preparation
@@ -68,7 +67,7 @@ class _Rows(NamedTuple):
 
 
 def fit(
-    learner: str,
+    learner: Learner,
     problem: Problem,
     features: np.ndarray,
     labels: np.ndarray,
@@ -77,24 +76,25 @@ def fit(
     groups: np.ndarray,
 ) -> Fitted:
     """``labels`` and ``groups`` are integer codes; ``means`` are the raters' means, or the labels."""
-    chosen = LEARNERS[learner]
-    if chosen.needs_order and not problem.ordered:
-        raise CallgaugeError(f"{learner} needs a rubric with a scale. Choose another learner for labels.")
+    if learner.needs_order and not problem.ordered:
+        raise CallgaugeError("This learner needs a rubric with a scale. Choose another learner for labels.")
     rows = _Rows(features, labels, means, groups)
-    searched = problem.tune and bool(chosen.grid)
-    rounded = problem.objective == "qwk" and problem.ordered and not _pursues_objective(chosen.build(problem))
+    searched = problem.tune and bool(learner.grid)
+    rounded = (
+        problem.objective == "qwk" and problem.ordered and not _pursues_objective(learner.build(problem))
+    )
     with one_quiet_thread():
         if not (searched or rounded) or not np.ptp(labels):
-            return _fit_once(chosen, problem, rows, {})
+            return _fit_once(learner, problem, rows, {})
         splits = inner_splits(labels, groups, problem.seed)
         # Placing the cuts takes only a sample of held-out estimates, which one fold gives.
         splits = splits if searched else splits[:1]
         trials = [
-            _try(chosen, problem, rows, parameters, splits, rounded)
-            for parameters in ParameterGrid(dict(chosen.grid) if searched else {})
+            _try(learner, problem, rows, parameters, splits, rounded)
+            for parameters in ParameterGrid(dict(learner.grid) if searched else {})
         ]
         _, parameters, rounding = max(trials, key=lambda trial: trial[0])
-        return replace(_fit_once(chosen, problem, rows, parameters), rounding=rounding)
+        return replace(_fit_once(learner, problem, rows, parameters), rounding=rounding)
 
 
 def _pursues_objective(estimator: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.contract import Learner, Problem
 from callgauge_workers.learning.fitting import fit
 from callgauge_workers.learning.importance import group_importance
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream
@@ -21,7 +21,7 @@ class HeldOut(NamedTuple):
 
 
 def predict_held_out(
-    learner: str,
+    learner: Learner,
     problem: Problem,
     blocks: dict[Stream, np.ndarray],
     rows: np.ndarray,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.fitting import Fitted
 from callgauge_workers.learning.metrics import OBJECTIVES, confusion
 

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import softmax
 
-from callgauge_workers.learners.contract import Problem
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.metrics import OBJECTIVES, confusion
 
 

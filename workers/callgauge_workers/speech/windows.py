@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from callgauge_workers.features.contract import CallContext, Outcome, Unusable
+from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.spans import SAMPLE_RATE, Span, to_samples
 
 SHORTEST_SECONDS = 0.02

@@ -8,7 +8,7 @@ import streamlit as st
 from callgauge.calls.search import CallList, Order, describe_calls, search_calls
 from callgauge.colours import MODEL, ROLE_COLOURS
 from callgauge.ratings.distributions import rating_distributions
-from callgauge.studies import Rubric
+from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.calls.predictors import Predictor, predictors
 from callgauge_dashboard.paging import page_of

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from callgauge.calls.predicted import latest_runs
-from callgauge.runs.results import leading_cells
+from callgauge.results.reading import leading_cells
 from callgauge_dashboard.results import plain_notes, results_of
 from callgauge_dashboard.view import View, the_home
 

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.calls.search import has_recordings
+from callgauge.results.reading import TARGET, RunResults, leading_cells
 from callgauge.runs.records import list_runs
-from callgauge.runs.results import TARGET, RunResults, leading_cells
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.predictions import accuracy, details, grid, side_by_side
 from callgauge_dashboard.pages.predictions.shown import Shown

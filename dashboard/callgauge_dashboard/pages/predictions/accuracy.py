@@ -3,8 +3,8 @@
 import pandas as pd
 
 from callgauge.colours import MODEL, NEUTRAL
-from callgauge.runs.results import leading_cells
-from callgauge.runs.tables import flat_results
+from callgauge.results.reading import leading_cells
+from callgauge.results.tables import flat_results
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.results import model_name, plain_notes, target_name

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from callgauge.colours import MODEL, NEUTRAL
-from callgauge.runs.results import TARGET
+from callgauge.results.reading import TARGET
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.accuracy import accuracy_axis, with_ends
 from callgauge_dashboard.pages.predictions.shown import Shown

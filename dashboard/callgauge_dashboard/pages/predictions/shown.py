@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.runs.results import RunResults
+from callgauge.results.reading import RunResults
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View
 

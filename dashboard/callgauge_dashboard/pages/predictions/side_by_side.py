@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.colours import MODEL
-from callgauge.runs.results import leading_cells
+from callgauge.results.reading import leading_cells
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH
 from callgauge_dashboard.pages.predictions.accuracy import SCORES, accuracy_axis, with_ends, with_verdicts

@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from callgauge.calls.search import has_recordings
-from callgauge.judging.queue import usual_level
-from callgauge.judging.saving import LONGEST_NAME, expert_named
+from callgauge.collect.queue import usual_level
+from callgauge.collect.saving import LONGEST_NAME, expert_named
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_how_to_add_recordings
 from callgauge_dashboard.pages.rate.answers import report_saving, send_answers
 from callgauge_dashboard.pages.rate.questions import show_questions

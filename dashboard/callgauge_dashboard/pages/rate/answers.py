@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from callgauge.judging.saving import Question, save_answer
+from callgauge.collect.saving import Question, save_answer
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import the_home
 from callgauge_dashboard.wording import count

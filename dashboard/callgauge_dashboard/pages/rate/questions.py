@@ -4,8 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from callgauge.calls.detail import Call, find_call
-from callgauge.judging.saving import Question, RatedTurn, own_answers
-from callgauge.studies import Rubric
+from callgauge.collect.saving import Question, RatedTurn, own_answers
+from callgauge.study.studies import Rubric
 from callgauge_dashboard.pages.rate.answers import given_now, shown_answer, widget_key
 from callgauge_dashboard.pages.rate.sitting import Sitting
 from callgauge_dashboard.player import show_player

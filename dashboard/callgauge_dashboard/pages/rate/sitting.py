@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from callgauge.judging.queue import Queue, rating_queue
+from callgauge.collect.queue import Queue, rating_queue
 from callgauge_dashboard.view import View, the_home
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from callgauge.ingest.drafting.draft import Draft, settings_toml
-from callgauge.studies import Study
-from callgauge.uploads.loading import spelled_as_stored, stored_rubrics
+from callgauge.ingest.uploads.loading import spelled_as_stored, stored_rubrics
+from callgauge.study.studies import Study
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import the_home
 from callgauge_dashboard.wording import ROLES

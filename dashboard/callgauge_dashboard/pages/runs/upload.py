@@ -7,9 +7,9 @@ import streamlit as st
 
 from callgauge.ingest import IngestReport
 from callgauge.ingest.drafting.draft import Draft
-from callgauge.studies import Study
-from callgauge.uploads.loading import load_upload, propose_mapping
-from callgauge.uploads.staging import discard_upload, stage_upload
+from callgauge.ingest.uploads.loading import load_upload, propose_mapping
+from callgauge.ingest.uploads.staging import discard_upload, stage_upload
+from callgauge.study.studies import Study
 from callgauge_dashboard.pages.runs.mapping import confirm_mapping
 from callgauge_dashboard.text import explained, say, say_each
 from callgauge_dashboard.view import the_home

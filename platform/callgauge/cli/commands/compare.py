@@ -16,8 +16,8 @@ def compare(by: str, against: str | None, study: str | None, as_json: bool) -> N
 
     Roles are compared on the calls that both rated. Unordered labels are compared by each label's share.
     """
+    from callgauge.decisions.comparison import compare as compare_ratings
     from callgauge.home import Home
-    from callgauge.ratings.comparison import compare as compare_ratings
 
     table = compare_ratings(Home(), by, against=against, study=study)
     kind = by.replace("_", " ")

@@ -31,7 +31,7 @@ def features(
     A file that cannot be used is named and left out.
     """
     from callgauge.cluster.connecting import ALL_CORES
-    from callgauge.loose_files import describe_files, write_vectors
+    from callgauge.features.loose_files import describe_files, write_vectors
 
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise click.UsageError(f"{out} should end in .csv or .parquet.")

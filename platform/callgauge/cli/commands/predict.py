@@ -43,7 +43,7 @@ def predict(
     from callgauge.cluster.connecting import ALL_CORES
     from callgauge.models.estimate_tables import flat
     from callgauge.spreadsheet import safe_csv
-    from callgauge_workers.trained.model_file import load_model
+    from callgauge_workers.models.model_file import load_model
 
     if paths and study:
         raise click.UsageError("Give recordings or --study, not both.")

@@ -23,8 +23,8 @@ def results(
 ) -> None:
     """Show the latest run's scores, or those of RUN."""
     from callgauge.home import Home
-    from callgauge.runs.results import run_results
-    from callgauge.runs.tables import FORMATS
+    from callgauge.results.reading import run_results
+    from callgauge.results.tables import FORMATS
 
     if out and not (form := form or _FORMAT_OF_SUFFIX.get(out.suffix.lower())):
         raise click.UsageError(f"{out} should end in .csv, .md or .tex, or come with --format.")

@@ -15,7 +15,7 @@ _FAILURES_SHOWN = 20
 def status(study: str | None, all_failures: bool, as_json: bool) -> None:
     """Show what is stored, and which recordings failed."""
     from callgauge.home import Home
-    from callgauge.status import failed_recordings, study_status
+    from callgauge.study.status import failed_recordings, study_status
 
     home = Home()
     table = study_status(home, study=study)

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.ingest.answers import answers
-from callgauge.ingest.assignments import USUAL_COLUMNS, USUAL_NAMES
-from callgauge.ingest.cells import YES_OR_NO
 from callgauge.ingest.drafting.scales import guess_rubric
 from callgauge.ingest.locating import names_a_recording, path_parts
 from callgauge.ingest.privacy import is_personal
-from callgauge.ingest.spelling import listed, name_key, words_of
-from callgauge.ingest.table import Table
+from callgauge.ingest.sources.answers import answers
+from callgauge.ingest.sources.assignments import USUAL_COLUMNS, USUAL_NAMES
+from callgauge.ingest.tables.cells import YES_OR_NO
+from callgauge.ingest.tables.spelling import listed, name_key, words_of
+from callgauge.ingest.tables.table import Table
 
 _CALL_WORDS = {
     "call",

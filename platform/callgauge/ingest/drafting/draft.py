@@ -10,17 +10,17 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
-from callgauge.ingest import own_tables
-from callgauge.ingest.answers import with_answers_as_columns
-from callgauge.ingest.assignments import USUAL_COLUMNS
 from callgauge.ingest.drafting.columns import USUAL_HEADINGS, ColumnGuess
 from callgauge.ingest.drafting.scales import doubt_about, guess_rubric
 from callgauge.ingest.folder import SETTINGS_FILE, batch_name, list_files, own_table, read_tables
 from callgauge.ingest.locating import media_files
-from callgauge.ingest.records import TABLES
 from callgauge.ingest.settings import parse_settings
-from callgauge.ingest.spelling import listed, name_key
-from callgauge.ingest.table import Table, read_table
+from callgauge.ingest.sources import own_tables
+from callgauge.ingest.sources.answers import with_answers_as_columns
+from callgauge.ingest.sources.assignments import USUAL_COLUMNS
+from callgauge.ingest.tables.records import TABLES
+from callgauge.ingest.tables.spelling import listed, name_key
+from callgauge.ingest.tables.table import Table, read_table
 from callgauge.progress import no_progress
 from callgauge_workers.errors import CallgaugeError
 

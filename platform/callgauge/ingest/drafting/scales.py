@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.ingest.cells import each_distinct, without_placeholders
 from callgauge.ingest.coding import point_of
-from callgauge.ingest.spelling import answer_key
+from callgauge.ingest.tables.cells import each_distinct, without_placeholders
+from callgauge.ingest.tables.spelling import answer_key
 
 MAX_LABELS = 15
 

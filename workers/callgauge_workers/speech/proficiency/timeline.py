@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from callgauge_workers.features.routing import FRAME_RATE
+from callgauge_workers.extractors.routing import FRAME_RATE
 from callgauge_workers.speech.phones import VOWELS
 from callgauge_workers.speech.utterances import Utterance
 from callgauge_workers.speech.words import FILLERS

@@ -1,0 +1,1 @@
+"""Whether one group of calls is better than another, from ratings, estimates and measures."""

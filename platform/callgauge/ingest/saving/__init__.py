@@ -1,0 +1,1 @@
+"""Writes what a folder holds to the database."""

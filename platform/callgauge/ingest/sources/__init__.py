@@ -1,0 +1,1 @@
+"""The formats that a study folder may hold, a module for each."""

@@ -1,0 +1,156 @@
+"""calls.csv, turns.csv and ratings.csv: the tables whose columns callgauge names."""
+
+import pandas as pd
+
+from callgauge.db.frames import records
+from callgauge.ingest.privacy import is_personal
+from callgauge.ingest.settings import StudySettings
+from callgauge.ingest.tables import cells
+from callgauge.ingest.tables.spelling import listed, name_key
+from callgauge.ingest.tables.table import Table
+from callgauge.ingest.tables.times import times
+from callgauge.study.studies import ROLES
+
+CALL_COLUMNS = {
+    "call_id": "call",
+    "caller_id": "caller",
+    "task": "task",
+    "system_version": "system_version",
+    "started_at": "started_at",
+    "recording": "recording_name",
+    "video": "video_name",
+    "caller_channel": "caller_channel",
+    "transcript": "transcript",
+}
+TURN_COLUMNS = ("call_id", "speaker", "start", "end", "transcript", "dialog_state", "needs_understanding")
+RATING_COLUMNS = ("call_id", "rater_id", "role", "rubric", "value", "turn")
+
+_SPEAKERS = {
+    **dict.fromkeys(["caller", "user", "customer"], "caller"),
+    **dict.fromkeys(["system", "agent", "bot"], "system"),
+}
+
+
+def read_calls(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
+    calls = pd.DataFrame({ours: table.optional(theirs) for theirs, ours in CALL_COLUMNS.items()})
+    names = _ids(table, "call_id")
+    footer = names.tail(1).str.fullmatch(r"(?i)(grand )?totals?:?|sum|average|mean|\W+")
+    table.refuse(footer, names.tail(1), "looks like a footer and not a call. Delete the row")
+    calls["caller"] = cells.ids(table, table.optional("caller_id"))
+    calls["started_at"] = times(table, table.optional("started_at"), settings)
+    calls["caller_channel"] = cells.whole_numbers(table, table.optional("caller_channel"), 0)
+    calls["extra"] = _extra(table, tuple(CALL_COLUMNS), settings, notes)
+    repeated = table.cells.duplicated()
+    table.refuse(
+        names.duplicated() & ~repeated, names, "is also in an earlier row, with other values. Keep one"
+    )
+    return calls[~repeated].assign(trusted=True)
+
+
+def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
+    start, end = (
+        table.filled(cells.seconds(table, table.required(name)).rename(name)) for name in ("start", "end")
+    )
+    table.refuse(end < start, table.required("end"), "is before the turn's start. Correct one of them")
+    understanding = cells.without_placeholders(table.optional("needs_understanding"))
+    turns = pd.DataFrame(
+        {
+            "call": _ids(table, "call_id"),
+            "speaker": cells.words(
+                table, table.filled(table.required("speaker")), _SPEAKERS, "caller or system"
+            ),
+            "start": start,
+            "end": end,
+            "transcript": table.optional("transcript"),
+            "dialog_state": table.optional("dialog_state"),
+            "needs_understanding": cells.words(
+                table, understanding, cells.YES_OR_NO, "true or false", "boolean"
+            ),
+            "extra": _extra(table, TURN_COLUMNS, settings, notes),
+        }
+    )
+    repeated = table.cells.duplicated()
+    table.refuse(
+        turns.duplicated(["call", "speaker", "start", "end"]) & ~repeated,
+        table.required("start"),
+        "starts a turn that is also in an earlier row, with other values. Keep one",
+    )
+    return turns[~repeated]
+
+
+def read_ratings(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
+    """Long, with the columns rubric and value; or wide, with a column named after each rubric."""
+    roles = {spelling: role for role in ROLES for spelling in (role, f"{role}s")}
+    rows = pd.DataFrame(
+        {
+            "call": _ids(table, "call_id"),
+            "rater": _ids(table, "rater_id"),
+            "role": cells.words(
+                table, table.filled(table.required("role")), roles, "caller, expert or crowd"
+            ),
+            "turn": cells.whole_numbers(table, table.optional("turn"), 1),
+            "repeat": 0,
+            "file": table.name,
+            "row": table.cells.index,
+        }
+    )
+    wide = [name for name in settings.rubrics if table.find(name)]
+    if table.find("rubric") or not wide:
+        return rows.assign(
+            rubric=rubric_names(table, table.required("rubric"), settings), value=table.required("value")
+        )
+    known = {name_key(name) for name in (*RATING_COLUMNS, *wide)}
+    if unread := [name for name in table.cells if name_key(name) not in known]:
+        notes.append(
+            f"{table.name}: not read, since they are no rubrics of study.toml: {listed(unread, 20)}."
+        )
+    return pd.concat(rows.assign(rubric=name, value=table.required(name)) for name in wide).sort_index(
+        kind="stable"
+    )
+
+
+def rubric_names(table: Table, spellings: pd.Series, settings: StudySettings) -> pd.Series:
+    allowed = (
+        f"a rubric of study.toml ({listed(settings.rubrics, 20) or 'it has none'}), or add this one there"
+    )
+    return cells.words(table, table.filled(spellings), {name: name for name in settings.rubrics}, allowed)
+
+
+def _ids(table: Table, column: str) -> pd.Series:
+    return cells.ids(table, table.filled(table.required(column)))
+
+
+def _extra(table: Table, known: tuple[str, ...], settings: StudySettings, notes: list[str]) -> pd.Series:
+    """Each row's further cells by column, with an attribute spelled as study.toml spells it."""
+    attributes = {name_key(name): name for name in settings.attributes}
+    further = [table.required(name) for name in table.cells if name_key(name) not in map(name_key, known)]
+    personal = [column.name for column in further if is_personal(column)]
+    if personal:
+        notes.append(f"{table.name}: not stored, as addresses or locations: {listed(personal, 20)}.")
+    kept = {
+        attributes.get(name_key(column.name), column.name): _typed(table, column, notes)
+        for column in further
+        if column.name not in personal
+    }
+    rows = records(pd.DataFrame(kept)) if kept else [{}] * len(table.cells)
+    filled = [{name: value for name, value in row.items() if value is not None} or None for row in rows]
+    return pd.Series(filled, table.cells.index, dtype=object)
+
+
+def _typed(table: Table, column: pd.Series, notes: list[str]) -> pd.Series:
+    """Numbers if all of it is, unless leading zeros or great length show them to be ids."""
+    values = cells.without_placeholders(column)
+    numbers = cells.as_numbers(table, values)
+    if values.count() / 2 <= numbers.count() < values.count():
+        stray = values[numbers.isna()].dropna()
+        notes.append(
+            f"{table.name}, row {stray.index[0]}: {column.name} {stray.iloc[0][:60]!r} is no number, "
+            "so the whole column is kept as text."
+        )
+    if numbers.count() < values.count() or values.str.match(r"0\d|\d{16}").any():
+        return column
+    return (
+        numbers.astype("Int64")
+        if (numbers.dropna() % 1 == 0).all() and numbers.abs().max() < 1e15
+        else numbers
+    )

@@ -1,0 +1,85 @@
+"""Columns of text as ids, numbers and words, or a message that names the row."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from callgauge.ingest.tables.spelling import answer_key, name_key
+from callgauge.ingest.tables.table import Table
+
+MAX_ID_LENGTH = 2000
+
+YES_OR_NO = {
+    **dict.fromkeys(["true", "yes", "y", "t", "on", "x", "1", "1.0", "wahr", "vrai"], True),
+    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux"], False),
+}
+_NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
+
+
+def each_distinct(cells: pd.Series, convert: Callable[[str], Any], dtype: Any = object) -> pd.Series:
+    """Like ``map``, but once for each distinct text, and blanks stay blank."""
+    positions, texts = cells.factorize()
+    converted = pd.array([*map(convert, texts.tolist()), None], dtype=dtype)
+    return pd.Series(converted.take(positions), cells.index, dtype=dtype, name=cells.name)
+
+
+def without_placeholders(cells: pd.Series) -> pd.Series:
+    """Blank where R, a database or a person wrote that there is no value."""
+    return cells.mask(cells.str.lower().isin(_NO_VALUE))
+
+
+def ids(table: Table, cells: pd.Series) -> pd.Series:
+    table.refuse(
+        cells.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d"),
+        cells,
+        "is an id that a spreadsheet has rounded. Use the original file, or import the column as text",
+    )
+    table.refuse(
+        cells.str.len() > MAX_ID_LENGTH, cells, f"is too long for an id. Keep to {MAX_ID_LENGTH} characters"
+    )
+    return cells
+
+
+def words(
+    table: Table, cells: pd.Series, meanings: Mapping[str, Any], allowed: str, dtype: Any = "str"
+) -> pd.Series:
+    by_key = {name_key(word): meaning for word, meaning in meanings.items()}
+    meant = each_distinct(cells, lambda word: by_key.get(name_key(word)), dtype)
+    table.refuse(meant.isna() & cells.notna(), cells, f"is unknown. Use {allowed}")
+    return meant
+
+
+def as_numbers(table: Table, cells: pd.Series) -> pd.Series:
+    """Missing where a cell is no number. The whole column decides whether 1,234 has a decimal comma."""
+    text = cells.str.replace("\u2212", "-").str.replace("[ '\u00a0\u202f\u2019]", "", regex=True)
+    grouped = {
+        mark: text.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d+)?") for mark in ",."
+    }
+    decimal = {mark: (text.str.contains(mark, regex=False) & ~grouped[mark]).any() for mark in ",."}
+    grouping = "." if decimal[","] else ","
+    if not any(decimal.values()) and table.separator != "," and grouped[","].any():
+        grouping = "."
+    text = text.mask(grouped[grouping], text.str.replace(grouping, "")).str.replace(",", ".")
+    values = pd.to_numeric(text, errors="coerce").astype(float)
+    return values.where(np.isfinite(values))
+
+
+def whole_numbers(table: Table, cells: pd.Series, lowest: int) -> pd.Series:
+    cells = without_placeholders(cells)
+    values = pd.to_numeric(each_distinct(cells, answer_key), errors="coerce")
+    fits = values.between(lowest, 10**6) & (values % 1 == 0)
+    table.refuse(cells.notna() & ~fits, cells, f"is not a whole number from {lowest}. Correct it")
+    return values.astype("Int64")
+
+
+def seconds(table: Table, cells: pd.Series) -> pd.Series:
+    """Plain seconds, or a clock's 1:02.5 or 0:01:02.5."""
+    cells = without_placeholders(cells)
+    values = as_numbers(table, cells.str.replace(r"^(\d+:){1,2}|\s*s$", "", regex=True))
+    clocks = cells[cells.str.contains(":")].str.extract(r"^(?:(\d+):)?(\d+):").astype(float).fillna(0)
+    values += (clocks[0] * 3600 + clocks[1] * 60).reindex(cells.index, fill_value=0)
+    table.refuse(cells.notna() & ~(values >= 0), cells, "is not a time in seconds. Write it as 12.5")
+    # Spreadsheets round the last of a float's digits, and that is no correction.
+    return values.round(6)

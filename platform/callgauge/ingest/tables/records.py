@@ -1,0 +1,80 @@
+"""The rows of a CSV, TSV or XLSX file, before anything is known about its header."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook
+
+from callgauge.ingest.tables.spelling import plain_text
+from callgauge_workers.errors import CallgaugeError
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", *WORKBOOKS)
+MAX_TEXT_MEGABYTES = 2000
+MAX_WORKBOOK_MEGABYTES = 100
+
+Reading = Callable[[], Iterator[list[str]]]
+
+
+def read_text(path: Path, name: str) -> str:
+    _refuse_large(path, name, MAX_TEXT_MEGABYTES)
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if text is None:
+        raise CallgaugeError(f"{name} cannot be read as text. Save it as UTF-8.")
+    return plain_text(str(text))
+
+
+def readings(path: Path, name: str) -> dict[str, Reading]:
+    """Each way to read the file as rows: by each separator, or by each sheet of a workbook."""
+    if path.suffix.lower() in WORKBOOKS:
+        _refuse_large(path, name, MAX_WORKBOOK_MEGABYTES)
+        try:
+            with CalamineWorkbook.from_path(path) as book:
+                sheets = {
+                    s: book.get_sheet_by_name(s, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for s in book.sheet_names
+                }
+        except CalamineError as error:
+            raise CallgaugeError(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
+        return {f"sheet {sheet}": partial(_sheet_rows, rows) for sheet, rows in sheets.items()}
+    # Kept as bytes, since a StringIO takes four for each character.
+    content = read_text(path, name).encode()
+    csv.field_size_limit(2**31 - 1)
+    return {separator: partial(_text_rows, content, separator, name) for separator in ",;\t|"}
+
+
+def _refuse_large(path: Path, name: str, megabytes: int) -> None:
+    if path.stat().st_size > megabytes * 10**6:
+        raise CallgaugeError(f"{name} is larger than {megabytes} MB. Split it into several batch files.")
+
+
+def _text_rows(content: bytes, separator: str, name: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
+    row = 1
+    try:
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            yield cells
+            row += 1
+    except csv.Error:
+        raise CallgaugeError(
+            f"{name}, row {row}: a quoted cell is not closed, or has text after its closing quote. "
+            'If the file was cut short, download it again; a quote within a cell is written "".'
+        ) from None
+
+
+def _sheet_rows(rows: list[list]) -> Iterator[list[str]]:
+    return ([_as_text(cell) for cell in row] for row in rows)
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    if isinstance(cell, float):
+        # A spreadsheet keeps 15 digits; a longer number shows as 1.2e+17, and is refused as an id.
+        return f"{cell:.15g}"
+    return cell.isoformat() if isinstance(cell, date) else plain_text(str(cell))

@@ -1,0 +1,56 @@
+"""From a staged upload to the study: a mapping to confirm, a preview, and the ingest."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from callgauge.home import Home
+from callgauge.ingest import IngestReport, ingest_study
+from callgauge.ingest.drafting.draft import Draft, draft_study
+from callgauge.ingest.folder import SETTINGS_FILE
+from callgauge.ingest.tables.records import read_text
+from callgauge.ingest.tables.spelling import name_key
+from callgauge.ingest.uploads.staging import discard_upload
+from callgauge.study.studies import Rubric, find_study, study_names
+from callgauge_workers.errors import CallgaugeError
+
+
+def propose_mapping(folder: Path) -> Draft | str:
+    """The text of the upload's own study.toml, or else a draft, with no name yet."""
+    if (folder / SETTINGS_FILE).is_file():
+        return read_text(folder / SETTINGS_FILE, SETTINGS_FILE)
+    try:
+        draft = draft_study(folder)
+    except CallgaugeError as error:
+        raise CallgaugeError(str(error).replace(str(folder), "The upload")) from None
+    return replace(draft, settings=draft.settings | {"name": ""})
+
+
+def stored_rubrics(home: Home, study: str) -> dict[str, dict[str, Any]]:
+    """The rubrics of that study, if there is one, as study.toml would define them.
+
+    An upload takes these over: a scale guessed from one small batch must not redefine the study's.
+    """
+    with home.reading() as connection:
+        rubrics = find_study(connection, study).rubrics if study in study_names(connection) else ()
+    return {rubric.name: _definition(rubric) for rubric in rubrics}
+
+
+def spelled_as_stored(name: str, stored: dict[str, Any]) -> str:
+    return next((other for other in stored if name_key(other) == name_key(name)), name)
+
+
+def load_upload(home: Home, folder: Path, mapping: str, *, dry_run: bool) -> IngestReport:
+    """``mapping`` is the text of study.toml. Nothing outside the folder is read, and nothing is fetched."""
+    if not folder.is_dir():
+        raise CallgaugeError("These files are no longer here. Upload them again.")
+    (folder / SETTINGS_FILE).write_text(mapping, encoding="utf-8")
+    report = ingest_study(home, folder, dry_run=dry_run, recordings=folder, confined=True)
+    if not dry_run:
+        discard_upload(folder)
+    return report
+
+
+def _definition(rubric: Rubric) -> dict[str, Any]:
+    scale = {"scale": [rubric.low, rubric.high]} if rubric.ordered else {}
+    return scale | ({"labels": list(rubric.labels)} if rubric.labels else {})

@@ -1,0 +1,1 @@
+"""What a run found: its scores, their significance, its notes and its tables."""

@@ -1,0 +1,1 @@
+"""Trained models: how they are fitted, their file, and their estimates."""
