@@ -15,7 +15,7 @@ from callgauge import Home
 from callgauge.results.frozen import load_targets
 from callgauge.results.reading import cell_predictions
 from callgauge.results.scores import score_cell
-from callgauge.study.calls import load_sources
+from callgauge.study.calls import load_calls
 from callgauge.study.studies import find_study
 from commands import callgauge
 from measuring import DATA, tuning_callers
@@ -33,7 +33,7 @@ def main() -> None:
         run = callgauge(home, "run", "--rubric", arguments.rubric, *run_flags, "--json")
         found = run.json()
         with Home(home).reading() as connection:
-            sources = load_sources(connection, find_study(connection).id)
+            sources = load_calls(connection, find_study(connection).id)
             (target,) = load_targets(connection, found["run"]).values()
             tuning = tuning_callers(source.caller for source in sources.values())
             rows = []

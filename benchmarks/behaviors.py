@@ -27,7 +27,7 @@ from callgauge.features.cache import Need, ensure_features
 from callgauge.progress import no_progress
 from callgauge.results.frozen import load_examples, load_targets
 from callgauge.runs.presets import CODEBOOK_SIZES
-from callgauge.study.calls import load_sources
+from callgauge.study.calls import load_calls
 from commands import callgauge
 from measuring import cpu_seconds
 
@@ -56,7 +56,7 @@ def prepare(home: Path) -> None:
 
 def plain_pipeline_seconds(home: Home, run: int) -> float:
     with home.reading() as connection:
-        sources = load_sources(connection, connection.scalar(sa.select(studies.c.id)))
+        sources = load_calls(connection, connection.scalar(sa.select(studies.c.id)))
         (target,) = load_targets(connection, run).values()
         examples = load_examples(connection, target)
     needs = {name: [Need(*span, name) for span in examples.spans] for name in STREAMS}

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from callgauge.calls.detail import Call
 from callgauge.colours import NEUTRAL, ROLE_COLOURS
+from callgauge.study.calls import Call
 from callgauge_dashboard.browser import component
 from callgauge_dashboard.recordings import recording_url
 from callgauge_dashboard.text import say
@@ -19,8 +19,8 @@ def show_player(
     if len(sources) == 2:
         sources[0]["video"] = False
     turns = [
-        {"speaker": turn.speaker, "start": turn.start, "end": turn.end, "text": turn.transcript or ""}
-        | {"remarks": (remarks or {}).get(at, [])}
+        {"speaker": turn.speaker, "text": turn.transcript or "", "remarks": (remarks or {}).get(at, [])}
+        | _times(call, at)
         for at, turn in enumerate(call.turns)
     ]
     _PLAYER(
@@ -37,3 +37,10 @@ def show_player(
         say("These turns were detected on a mixed channel, so who speaks in each is assumed.", "aside")
     if call.transcript and not any(turn.transcript for turn in call.turns):
         say(f"Transcript: {call.transcript}")
+
+
+def _times(call: Call, index: int) -> dict[str, float | None]:
+    span = call.timetable.span_of_turn(index)
+    if span.turn:
+        return {"start": None, "end": None}
+    return {"start": span.start, "end": call.duration if span.end is None else span.end}

@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
-from callgauge.calls.detail import call_ratings, find_call
+from callgauge.calls.detail import call_ratings
 from callgauge.ingest import ingest_study
 from callgauge.runs.records import create_run, list_runs, start_in_background
 from callgauge.runs.spec import make_spec
+from callgauge.study.calls import find_call
 from study_folders import rating, turn, write_study, write_wav
 
 

@@ -2,13 +2,13 @@ from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
-from callgauge.calls.detail import find_call
 from callgauge.db.schema import now
 from callgauge.db.tables.models import estimates, models
 from callgauge.ingest import ingest_study
 from callgauge.ratings.raters import rater_quality
 from callgauge.results.reading import leading_cells, run_results
 from callgauge.runs.execution import run_experiment
+from callgauge.study.calls import find_call
 from callgauge.study.studies import find_study
 from callgauge_dashboard.results import worth
 from study_folders import QUALITY, rating, write_study, write_wav

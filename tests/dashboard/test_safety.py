@@ -7,10 +7,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from callgauge.calls.detail import call_ratings, find_call
+from callgauge.calls.detail import call_ratings
 from callgauge.db.tables.studies import rubrics
 from callgauge.ingest import ingest_study
 from callgauge.serving import running_dashboard
+from callgauge.study.calls import find_call
 from callgauge.study.studies import find_study
 from study_folders import rating, turn, write_study, write_wav
 

@@ -11,8 +11,9 @@ import urllib3
 
 from browsing import Tab, launch_options
 from callgauge import Home, ingest_study
-from callgauge.calls.detail import call_ratings, find_call
+from callgauge.calls.detail import call_ratings
 from callgauge.serving import running_dashboard
+from callgauge.study.calls import find_call
 from processes import Process, free_port, wait_until
 from study_folders import write_rated_calls
 

@@ -32,6 +32,7 @@ function build(data) {
   const problem = element("p", { className: "problem" });
   const [leader, follower] = players(data.sources, problem);
   const share = (seconds) => `${(100 * Math.min(seconds, data.duration)) / data.duration}%`;
+  const timed = data.turns.every((turn) => turn.start !== null);
   let stopAt = Infinity;
   const seek = (start, end = Infinity) => {
     stopAt = end;
@@ -67,8 +68,8 @@ function build(data) {
   const lines = data.turns.map((turn, at) =>
     element(
       "button",
-      { type: "button", className: `line ${turn.speaker}`, onclick: () => playFrom(turn.start) },
-      element("span", { className: "when" }, `${at + 1} · ${clock(turn.start)}`),
+      { type: "button", className: `line ${turn.speaker}`, onclick: () => timed && playFrom(turn.start) },
+      element("span", { className: "when" }, timed ? `${at + 1} · ${clock(turn.start)}` : `${at + 1}`),
       element("span", { className: "who" }, SPEAKERS[turn.speaker]),
       element("span", { className: "said" }, turn.text, ...turn.remarks.map((text) => element("small", {}, text))),
     ),
@@ -90,7 +91,7 @@ function build(data) {
     }
   });
 
-  const parts = [follower, leader, problem, ...(data.turns.length ? [timeline, transcript] : [])];
+  const parts = [follower, leader, problem, ...(data.turns.length ? [timed && timeline, transcript] : [])];
   const root = element("div", { className: "player" }, ...parts.filter(Boolean));
   root.style.setProperty("--caller", data.colours.caller);
   root.style.setProperty("--system", data.colours.system);

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from callgauge.calls.detail import PLAYABLE
 from callgauge.calls.predicted import held_out_predictions, stored_estimates
 from callgauge.db.columns import read_columns
 from callgauge.db.frames import read_frame
@@ -16,6 +15,7 @@ from callgauge.home import Home
 from callgauge.ratings.grouped import group_means
 from callgauge.ratings.labels import vote_table, winning_columns
 from callgauge.ratings.snapshot import Selection, select_ratings
+from callgauge.study.calls import PLAYABLE
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Rubric, find_study
 from callgauge_workers.learning.pooling import pooled_code

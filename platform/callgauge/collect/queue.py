@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from callgauge.calls.detail import PLAYABLE
 from callgauge.db.columns import read_columns
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls, turns
 from callgauge.home import Home
+from callgauge.study.calls import PLAYABLE
 from callgauge.study.counted import excluded_raters
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Rubric, Study, find_study

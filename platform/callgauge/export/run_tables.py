@@ -15,7 +15,7 @@ from callgauge.results.frozen import load_targets
 from callgauge.results.reading import run_results
 from callgauge.results.tables import flat_results
 from callgauge.runs.records import list_runs
-from callgauge.study.calls import load_sources
+from callgauge.study.calls import load_calls
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import spans_of
 from callgauge_workers.spans import Span
@@ -69,7 +69,7 @@ def _predictions(source: Source, run: int) -> pd.DataFrame:
     query = (
         sa.select(targets.c.id.label("target"), cells.c.id.label("cell"), rubrics.c.name.label("rubric"))
         .add_columns(targets.c.role, targets.c.level, cells.c.features, cells.c.learner)
-        .add_columns(*examples.c["call_id", "start", "end", "fold", "label", "mean"])
+        .add_columns(*examples.c["call_id", "start", "end", "turn", "fold", "label", "mean"])
         .add_columns(predictions.c.predicted, predictions.c.expected)
         .select_from(predictions.join(cells).join(targets).join(rubrics))
         .join(examples, predictions.c.example_id == examples.c.id)
@@ -106,7 +106,7 @@ def feature_tables(source: Source) -> dict[str, Table]:
 def _features(source: Source, name: str) -> pd.DataFrame:
     feature_set = FEATURE_SETS[name]
     with source.home.reading() as connection:
-        of_call = load_sources(connection, source.study.id)
+        of_call = load_calls(connection, source.study.id)
         usable = sa.select(features.c.key).where(features.c.feature_set == name, features.c.problem.is_(None))
         cached = set(connection.scalars(usable))
     spans: list[tuple[str, str, float, float | None]] = []

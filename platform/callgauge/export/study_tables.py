@@ -39,17 +39,15 @@ def _calls(source: Source) -> pd.DataFrame:
 
 
 def _turns(source: Source) -> pd.DataFrame:
-    order = (turns.c.start, turns.c.end, turns.c.speaker)
-    number = sa.func.row_number(type_=sa.Integer).over(partition_by=turns.c.call_id, order_by=order)
     query = (
-        sa.select(turns.c.call_id, number.label("turn"), calls.c.caller)
-        .add_columns(*turns.c["speaker", "start", "end", "origin", "transcript", "dialog_state"])
+        sa.select(turns.c.call_id, turns.c.number.label("turn"), calls.c.caller)
+        .add_columns(*turns.c["speaker", "start", "end", "origin", "transcript", "heard", "dialog_state"])
         .add_columns(turns.c.needs_understanding, turns.c.extra)
         .join_from(turns, calls)
         .where(calls.c.study_id == source.study.id)
-        .order_by(turns.c.call_id, *order)
+        .order_by(turns.c.call_id, turns.c.number)
     )
-    frame = source.read(query, text=("transcript", "dialog_state"))
+    frame = source.read(query, text=("transcript", "heard", "dialog_state"))
     return _with_extras(
         source, frame, [None if pd.isna(caller) else caller for caller in frame.pop("caller")]
     )
@@ -90,6 +88,7 @@ def _ratings(source: Source) -> pd.DataFrame:
     query = (
         sa.select(ratings.c.call_id, ratings.c.rater.label("rater_id"), ratings.c.role)
         .add_columns(rubrics.c.name.label("rubric"), *ratings.c["value", "code", "speaker", "start", "end"])
+        .add_columns(ratings.c.turn)
         .add_columns(assignments.c.name.label("assignment"), sa.cast(reason, sa.Text).label("excluded"))
         .join_from(ratings, rubrics)
         .outerjoin(assignments, ratings.c.assignment_id == assignments.c.id)

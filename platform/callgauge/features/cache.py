@@ -13,7 +13,7 @@ from callgauge.db.tables.runs import features
 from callgauge.db.tables.studies import recordings
 from callgauge.home import Home
 from callgauge.progress import Progress
-from callgauge.study.calls import CallSource, Recording
+from callgauge.study.calls import Call, Recording
 from callgauge_workers.extraction import warm_up
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.features import FEATURE_SETS
@@ -38,7 +38,7 @@ class Cached(NamedTuple):
 
 
 def ensure_features(
-    home: Home, sources: Mapping[int, CallSource], needs: Iterable[Need], pool: Pool, progress: Progress
+    home: Home, sources: Mapping[int, Call], needs: Iterable[Need], pool: Pool, progress: Progress
 ) -> Cached:
     wanted = list(dict.fromkeys(needs))
     sets = {name: FEATURE_SETS[name] for name in {need.feature_set for need in wanted}}
@@ -73,9 +73,9 @@ def ensure_features(
         progress("Extracting features", done, len(passes))
 
     def place(need: Need) -> str | Unusable:
-        recording = sources[need.call_id].media[sets[need.feature_set].medium]
-        if isinstance(recording, str):
-            return Unusable(recording)
+        call, medium = sources[need.call_id], sets[need.feature_set].medium
+        if not (recording := call.recording(medium)):
+            return Unusable(call.why_no(medium))
         problem = problems[keys[need]]
         return (
             Unusable(f"{recording.name}: {problem}")
@@ -88,7 +88,7 @@ def ensure_features(
 
 def _jobs(
     home: Home,
-    sources: Mapping[int, CallSource],
+    sources: Mapping[int, Call],
     passes: Mapping[tuple[int, str], dict[str, dict[Span, str]]],
 ) -> Iterator[Job[tuple[Recording, ExtractRecording]]]:
     for (call_id, medium), keys in passes.items():

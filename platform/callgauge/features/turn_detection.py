@@ -7,10 +7,11 @@ import sqlalchemy as sa
 from callgauge.cluster.pool import Job, Pool
 from callgauge.db.tables.runs import features
 from callgauge.db.tables.studies import calls, turns
+from callgauge.digests import digest
 from callgauge.features.cache import outcome_row, record_outcomes
 from callgauge.home import Home
 from callgauge.progress import Progress
-from callgauge.study.calls import CallSource, Recording, digest, load_sources
+from callgauge.study.calls import Call, Recording, load_calls
 from callgauge.study.studies import touch_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.pretrained import locate
@@ -28,7 +29,7 @@ class DetectorMissing(CallgaugeError):
 def detect_missing_turns(home: Home, study_id: int, pool: Pool, progress: Progress) -> int:
     """Return how many calls got turns."""
     with home.reading() as connection:
-        sources = load_sources(connection, study_id)
+        sources = load_calls(connection, study_id)
         fruitless = sa.select(features.c.key).where(features.c.feature_set == _DETECTION, ~features.c.retry)
         tried = set(connection.scalars(fruitless))
     waiting: dict[tuple[Recording, int | None], list[int]] = defaultdict(list)
@@ -81,9 +82,7 @@ def _prepare_detector() -> tuple[str, ...]:
     return DETECTOR_MODELS
 
 
-def _store_turns(
-    home: Home, study_id: int, spoken: dict[int, list[Turn]], sources: dict[int, CallSource]
-) -> int:
+def _store_turns(home: Home, study_id: int, spoken: dict[int, list[Turn]], sources: dict[int, Call]) -> int:
     if not spoken:
         return 0
     with home.writing() as connection:
@@ -97,5 +96,9 @@ def _store_turns(
             recording = sources[call_id].recording("audio")
             apart = recording is not None and recording.channels > 1 and sources[call_id].channel is not None
             origin = {"call_id": call_id, "origin": "detected" if apart else "assumed"}
-            connection.execute(turns.insert(), [turn._asdict() | origin for turn in spoken[call_id]])
+            rows = [
+                {"number": number, "speaker": turn.speaker, "start": turn.start, "end": turn.end} | origin
+                for number, turn in enumerate(spoken[call_id], 1)
+            ]
+            connection.execute(turns.insert(), rows)
     return len(bare)

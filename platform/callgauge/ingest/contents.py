@@ -19,7 +19,8 @@ CALLS = {
     "trusted": "boolean",
 }
 TURNS = {
-    **dict.fromkeys(["call", "speaker", "transcript", "dialog_state"], "str"),
+    **dict.fromkeys(["call", "speaker", "transcript", "heard", "dialog_state", "file"], "str"),
+    **dict.fromkeys(["number", "row"], "Int64"),
     **dict.fromkeys(["start", "end"], "float64"),
     "needs_understanding": "boolean",
     "extra": "object",
@@ -51,6 +52,16 @@ def _typed(piece: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(
         {name: rows[name].astype(kind) if name in rows else blanks[kind] for name, kind in types.items()}
     )
+
+
+def numbered(turns: pd.DataFrame) -> pd.DataFrame:
+    """Number each call's turns from 1: by time if all have a start, and otherwise in the rows' order."""
+    timed = turns["start"].notna().groupby(turns["call"]).transform("all")
+    keys = turns[["start", "end", "speaker"]].where(timed)
+    # Turns that start together and have no end stay in the rows' order.
+    keys["speaker"] = keys["speaker"].where(keys["end"].notna())
+    ordered = turns["call"].loc[keys.sort_values(list(keys), kind="stable").index]
+    return turns.assign(number=ordered.groupby(ordered, sort=False).cumcount() + 1)
 
 
 @dataclass

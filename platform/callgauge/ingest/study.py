@@ -23,6 +23,7 @@ from callgauge.ingest.saving.calls import save_calls, stored_calls
 from callgauge.ingest.saving.ratings import save_ratings
 from callgauge.ingest.saving.rows import looked_up
 from callgauge.ingest.saving.study import save_rubrics, save_study
+from callgauge.ingest.saving.turn_times import refuse_turns_beyond_recordings
 from callgauge.ingest.saving.turns import save_turns
 from callgauge.progress import Progress, no_progress
 from callgauge.study.forgotten import Forgotten
@@ -120,6 +121,7 @@ def _save(
         return rows.assign(**{f"{key}_id": looked_up(rows[key], ids[key]) for key in ids if key in rows})
 
     save_turns(connection, study_id, with_ids(contents.turns), report)
+    refuse_turns_beyond_recordings(connection, study_id, contents.turns)
     save_ratings(connection, study_id, with_ids(contents.ratings), settings, report)
     save_checks(connection, study_id, with_ids(contents.checks), report)
     if report.changes_anything:

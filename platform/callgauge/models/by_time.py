@@ -20,7 +20,7 @@ from callgauge.progress import Progress, no_progress
 from callgauge.results.frozen import Examples
 from callgauge.results.scores import score_cell
 from callgauge.runs.cell_inputs import ReadyCell
-from callgauge.study.calls import load_sources
+from callgauge.study.calls import load_calls
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.live.estimator import lacking_live, require_live
 from callgauge_workers.models.inputs import Inputs, missing_from
@@ -71,7 +71,7 @@ def accuracy_by_time(
     study_of_run, found, result, cell = choose_cell(home, study, settings, workers, client, progress)
     spans = Examples(cell.target, cell.dataset.examples).spans
     with home.reading() as connection:
-        sources = load_sources(connection, study_of_run.id)
+        sources = load_calls(connection, study_of_run.id)
     inputs = inputs_of(cell, [sources[call_id] for call_id in dict.fromkeys(key for key, _ in spans)])
     require_live(inputs, cell.learner)
     lengths = np.array([(span.end or sources[key].duration) - span.start for key, span in spans])

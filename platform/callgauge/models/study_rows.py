@@ -10,11 +10,12 @@ import sqlalchemy as sa
 from callgauge.cluster.pool import Pool
 from callgauge.db.frames import chunks
 from callgauge.db.tables.studies import recordings
+from callgauge.digests import digest
 from callgauge.features.attributes import attribute_columns
 from callgauge.features.cache import Need, ensure_features, forget_missing
 from callgauge.home import Home
 from callgauge.progress import Progress
-from callgauge.study.calls import CallSource, digest
+from callgauge.study.calls import Call
 from callgauge.study.studies import Study
 from callgauge_workers.errors import Unavailable
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
@@ -27,13 +28,13 @@ Places = dict[str, str | Unusable]
 """For each set, where in the store a span's features are, or why it has none."""
 
 
-def readings_of(sets: Sequence[str], calls: Sequence[CallSource], level: str) -> dict[str, list[str]]:
+def readings_of(sets: Sequence[str], calls: Sequence[Call], level: str) -> dict[str, list[str]]:
     contexts = [call.context() for call in calls if call.recording("audio")]
     reading = [name for name in sets if FEATURE_SETS[name].reads_context and contexts]
     return {name: usual_readings(name, contexts, level) for name in reading}
 
 
-def sample_rates(connection: sa.Connection, calls: Iterable[CallSource]) -> list[int]:
+def sample_rates(connection: sa.Connection, calls: Iterable[Call]) -> list[int]:
     """Of each of the calls' recordings of sound."""
     ids = {audio.id for call in calls if (audio := call.recording("audio"))}
     query = sa.select(recordings.c.sample_rate)
@@ -45,7 +46,7 @@ def sample_rates(connection: sa.Connection, calls: Iterable[CallSource]) -> list
 def place_features(
     home: Home,
     inputs: Inputs,
-    sources: Mapping[int, CallSource],
+    sources: Mapping[int, Call],
     spans: Sequence[tuple[int, Span]],
     pool: Pool,
     progress: Progress,

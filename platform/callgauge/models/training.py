@@ -22,7 +22,7 @@ from callgauge.progress import Progress, no_progress
 from callgauge.results.frozen import load_examples
 from callgauge.results.tables import describe_weights
 from callgauge.runs.cell_inputs import ReadyCell
-from callgauge.study.calls import CallSource, load_sources
+from callgauge.study.calls import Call, load_calls
 from callgauge.study.studies import Study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learning.streams import ATTRIBUTES, Stream
@@ -68,7 +68,7 @@ def train_model(
     cell, rows = choice.cell, choice.cell.dataset.rows.array
     call_ids = cell.dataset.examples["call_id"].to_numpy()
     with home.reading() as connection:
-        sources = load_sources(connection, choice.study.id)
+        sources = load_calls(connection, choice.study.id)
         calls = [sources[call_id] for call_id in np.unique(call_ids).tolist()]
         card = _card(connection, choice, calls)
 
@@ -98,7 +98,7 @@ def stored_inputs(cell: ReadyCell) -> dict[Stream, np.ndarray]:
     return {stream: cell.dataset.streams[stream].array for stream in cell.streams}
 
 
-def inputs_of(cell: ReadyCell, calls: list[CallSource]) -> Inputs:
+def inputs_of(cell: ReadyCell, calls: list[Call]) -> Inputs:
     """As yet without codebooks."""
     inputs = Inputs(cell.target.level, cell.streams, {}, {})
     inputs.readings.update(readings_of(inputs.sets, calls, inputs.level))
@@ -116,7 +116,7 @@ def _check_writable(path: Path) -> None:
         raise CallgaugeError(f"{path} cannot be written: {error.strerror}. Choose another place.") from None
 
 
-def _card(connection: sa.Connection, choice: Choice, calls: list[CallSource]) -> Card:
+def _card(connection: sa.Connection, choice: Choice, calls: list[Call]) -> Card:
     target, result, found = choice.cell.target, choice.result, choice.found
     score = {key: result[key] for key in _SCORE}
     pooled = found.pooled_calls[found.pooled_calls["cell"] == result["cell"]].to_dict("records")

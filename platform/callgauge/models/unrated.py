@@ -20,7 +20,7 @@ from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_
 from callgauge.models.study_rows import attribute_rows, place_features, read_features, sample_rates
 from callgauge.models.training import record_model
 from callgauge.progress import Progress, no_progress
-from callgauge.study.calls import CallSource, load_sources
+from callgauge.study.calls import Call, load_calls
 from callgauge.study.counted import counts
 from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
@@ -93,17 +93,17 @@ def _check_rubric(card: Card, study: Study) -> None:
         )
 
 
-def _unrated(connection: sa.Connection, study: Study, card: Card) -> dict[int, CallSource]:
+def _unrated(connection: sa.Connection, study: Study, card: Card) -> dict[int, Call]:
     of_panel = (ratings.c.rubric_id == study.rubric(card.rubric).id, ratings.c.role == card.role)
     rated = set(
         connection.scalars(sa.select(ratings.c.call_id).distinct().where(*of_panel, counts(study.id)))
     )
-    by_name = sorted(load_sources(connection, study.id).items(), key=lambda pair: pair[1].name)
+    by_name = sorted(load_calls(connection, study.id).items(), key=lambda pair: pair[1].name)
     return {call_id: source for call_id, source in by_name if call_id not in rated}
 
 
 def _estimate_spans(
-    home: Home, study: Study, model: Model, sources: dict[int, CallSource], pool: Pool, progress: Progress
+    home: Home, study: Study, model: Model, sources: dict[int, Call], pool: Pool, progress: Progress
 ) -> dict[int, _OfSpans]:
     spans = [
         (key, span) for key, source in sources.items() for span in spans_of(source.turns, model.card.level)

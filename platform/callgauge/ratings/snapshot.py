@@ -133,8 +133,8 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
         rater, numbers = np.split(numbers, [len(rows)])
         call = item = call_ids.get_indexer(rows["call_id"])
         if "start" in rows:
-            span = rows.groupby(["call_id", "speaker", "start", "end"], dropna=False).ngroup()
-            item = np.where(rows["start"].isna(), call, len(call_ids) + span)
+            span = rows.groupby(["call_id", "speaker", "start", "end", "turn"], dropna=False).ngroup()
+            item = np.where(rows["start"].isna() & rows["turn"].isna(), call, len(call_ids) + span)
         counted = rows["accepted"].to_numpy() & trusted[rater]
         panels.append(Panel(rubric, role, call, item, rater, rows["code"].to_numpy(), counted))
     groups = {name: _in_natural_order(described[name]) for name in GROUPINGS}
@@ -150,13 +150,15 @@ def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric,
         ratings.c.role == sa.bindparam("role"),
         ratings.c.code.is_not(None),
     )
-    of_calls = of_panel.where(ratings.c.start.is_(None))
-    of_turns = of_panel.where(ratings.c.start.is_not(None)).add_columns(
-        ratings.c.speaker, ratings.c.start, ratings.c.end
-    )
+    of_calls = of_panel.where(ratings.c.start.is_(None), ratings.c.turn.is_(None))
+    # A turn that has times is known by those, whatever number its file gave it.
+    number = sa.case((ratings.c.start.is_(None), ratings.c.turn)).label("turn")
+    of_parts = of_panel.add_columns(*ratings.c["speaker", "start", "end"], number)
+    of_turns = of_parts.where(ratings.c.start.is_not(None))
+    of_untimed_turns = of_parts.where(ratings.c.start.is_(None), ratings.c.turn.is_not(None))
     stretches = [
         (reason is None, of_level.where(ratings.c.excluded == reason))
-        for of_level, reason in product((of_calls, of_turns), (None, "rejected"))
+        for of_level, reason in product((of_calls, of_turns, of_untimed_turns), (None, "rejected"))
     ]
     which_exist = sa.select(*(query.exists() for _, query in stretches))
     frames = {}

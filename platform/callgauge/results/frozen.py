@@ -38,10 +38,10 @@ class Examples:
 
     @cached_property
     def spans(self) -> list[tuple[int, Span]]:
-        columns = (self.frame[name].tolist() for name in ("call_id", "start", "end"))
+        columns = (self.frame[name].tolist() for name in ("call_id", *Span._fields))
         return [
-            (call_id, Span(start, None if pd.isna(end) else end))
-            for call_id, start, end in zip(*columns, strict=True)
+            (call_id, Span(start, None if pd.isna(end) else end, None if pd.isna(turn) else int(turn)))
+            for call_id, start, end, turn in zip(*columns, strict=True)
         ]
 
 

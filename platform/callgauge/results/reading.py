@@ -214,7 +214,10 @@ def _skipped_cells(stored: Any, of_run: dict[int, StoredTarget]) -> list[dict[st
 def _left_out(connection: sa.Connection, run: int) -> pd.DataFrame:
     keys = (calls.c.name.label("call_id"), targets.c.level, left_out.c.feature_set, left_out.c.reason)
     query = (
-        sa.select(*keys, sa.func.count(examples.c.start.distinct()).label("spans"))
+        sa.select(
+            *keys,
+            sa.func.count(sa.func.coalesce(examples.c.turn, examples.c.start).distinct()).label("spans"),
+        )
         .select_from(left_out.join(examples).join(targets).join(calls))
         .where(targets.c.run_id == run)
         .group_by(*keys)

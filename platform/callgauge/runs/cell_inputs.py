@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from callgauge.cluster.pool import Pool
+from callgauge.digests import digest
 from callgauge.features.attributes import attribute_columns
 from callgauge.features.cache import Need, ensure_features
 from callgauge.home import Home
@@ -15,7 +16,7 @@ from callgauge.progress import Progress
 from callgauge.results.frozen import StoredTarget, load_examples, load_targets
 from callgauge.runs.datasets import Dataset, TargetFeatures
 from callgauge.runs.spec import Spec
-from callgauge.study.calls import digest, load_sources
+from callgauge.study.calls import load_calls
 from callgauge.study.studies import Study
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
@@ -62,7 +63,7 @@ def prepare_cells(
     for cell in pending:
         names[cell.target_id] |= {name for stream in parse_streams(cell.streams) for name in stream.sets}
     with home.reading() as connection:
-        sources = load_sources(connection, study.id)
+        sources = load_calls(connection, study.id)
         targets = load_targets(connection, run)
         examples = {target_id: load_examples(connection, targets[target_id]) for target_id in names}
         attributes = {

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from callgauge.digests import digest
 from callgauge.features.cache import Need
 from callgauge.results.frozen import Examples
 from callgauge.runs.freezing import groups_of
-from callgauge.study.calls import digest
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.bag import BAG_VERSION

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from callgauge.cluster.connecting import choose_cluster
 from callgauge.cluster.pool import Pool
 from callgauge.db.tables.runs import cells, targets
+from callgauge.digests import digest
 from callgauge.features.turn_detection import DetectorMissing, detect_missing_turns
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
@@ -31,7 +32,6 @@ from callgauge.runs.lease import Lease
 from callgauge.runs.planning import plan_run
 from callgauge.runs.records import create_run
 from callgauge.runs.spec import Spec, make_spec
-from callgauge.study.calls import digest
 from callgauge.study.studies import Study, find_study
 from callgauge_workers.errors import CallgaugeError, Unavailable
 from callgauge_workers.tasks import Failed

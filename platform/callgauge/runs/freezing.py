@@ -15,7 +15,7 @@ from callgauge.runs.labelling import Labelled, label_spans
 from callgauge.runs.planning import Cell, Plan, Target
 from callgauge.runs.presets import dropped_labels
 from callgauge.runs.spec import Spec
-from callgauge.study.calls import CallSource, load_sources
+from callgauge.study.calls import Call, load_calls
 from callgauge.study.studies import Study
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.folds import assign_folds
@@ -29,7 +29,7 @@ class FrozenTarget(NamedTuple):
 
 
 def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Plan) -> list[FrozenTarget]:
-    sources = load_sources(connection, study.id)
+    sources = load_calls(connection, study.id)
     frozen = []
     for target, planned in plan.cells.items():
         labelled = label_spans(connection, study.id, target, sources)
@@ -46,7 +46,7 @@ def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Pl
 
 
 def _freeze(
-    target: Target, labelled: Labelled, planned: list[Cell], sources: Mapping[int, CallSource], spec: Spec
+    target: Target, labelled: Labelled, planned: list[Cell], sources: Mapping[int, Call], spec: Spec
 ) -> FrozenTarget:
     spans, findings = labelled
     of_span = [sources[call_id] for call_id in spans["call_id"]]
@@ -101,7 +101,7 @@ def groups_of(spans: pd.DataFrame, group_by: str) -> np.ndarray:
     return spans["person"].to_numpy() if group_by == "caller" else pd.factorize(spans["call_id"])[0]
 
 
-def _shared_recordings(of_span: list[CallSource], people: pd.Series) -> int:
+def _shared_recordings(of_span: list[Call], people: pd.Series) -> int:
     owners = defaultdict(set)
     for source, person in zip(of_span, people, strict=True):
         if recording := source.recording("audio"):

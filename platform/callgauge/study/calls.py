@@ -1,105 +1,182 @@
-"""Each call's recordings and turns, and the keys under which their features are kept."""
+"""A call: its turns and recordings, and the facts that a study's tables give about it."""
 
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.db.tables.studies import batches, calls, recordings, turns
+from callgauge.digests import digest
+from callgauge.home import Home
+from callgauge.study.studies import find_study
+from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext, FeatureSet
+from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import Span, Turn
+
+PLAYABLE = sa.or_(
+    *(
+        sa.exists().where(recordings.c.id == link, recordings.c.problem.is_(None))
+        for link in (calls.c.recording_id, calls.c.video_id)
+    )
+)
+"""True of a row of ``calls`` that has a recording or a video that can be opened."""
 
 
 class Recording(NamedTuple):
+    """A stored file that can be opened."""
+
     id: int
     sha256: str
     name: str
     duration: float
     channels: int
+    """0 when it has no sound, as is ``sample_rate``."""
+    sample_rate: int
+    has_video: bool
+
+
+class UnusableFile(NamedTuple):
+    """A file that a call names, and that is broken or was never stored."""
+
+    name: str
+    problem: str | None
+    """None if it is not in the store."""
+
+    @property
+    def is_link(self) -> bool:
+        return "://" in self.name
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name}: {self.problem or ('it has not been fetched' if self.is_link else 'it is missing')}"
+        )
 
 
 @dataclass(frozen=True)
-class CallSource:
+class Call:
+    """One conversation. It holds no rating and no prediction, so a rater may see it."""
+
+    id: int
     name: str
     caller: str | None
     task: str | None
-    media: dict[str, Recording | str]
-    """For audio and for video: the recording that has it, or why there is none."""
-    channel: int | None
-    turns: tuple[Turn, ...]
+    batch: str | None
+    system_version: str | None
+    started_at: datetime | None
     transcript: str | None
+    extra: dict[str, Any]
+    channel: int | None
+    """The caller's."""
+    files: tuple[Recording | UnusableFile, ...]
+    """The recording, then the video if that is a file of its own."""
+    turns: tuple[Turn, ...]
+    speakers_assumed: bool
+
+    @property
+    def recordings(self) -> tuple[Recording, ...]:
+        return tuple(file for file in self.files if isinstance(file, Recording))
 
     def recording(self, medium: str) -> Recording | None:
-        found = self.media[medium]
+        """The one that has the call's ``audio`` or ``video``."""
+        found = self._file_for(medium)
         return found if isinstance(found, Recording) else None
+
+    def why_no(self, medium: str) -> str:
+        """Why ``recording`` finds none."""
+        return str(self._file_for(medium) or f"it has no {medium if self.files else 'recording'}")
+
+    def _file_for(self, medium: str) -> Recording | UnusableFile | None:
+        for file in self.files if medium == "audio" else self.files[::-1]:
+            if isinstance(file, UnusableFile) or (file.channels if medium == "audio" else file.has_video):
+                return file
+        return None
 
     @property
     def duration(self) -> float:
-        recorded = [found.duration for found in self.media.values() if isinstance(found, Recording)]
-        return max(recorded or [turn.end for turn in self.turns], default=0.0)
+        """In seconds; 0 for a call with neither a recording nor times."""
+        spoken = (turn.end or turn.start or 0.0 for turn in self.turns)
+        return max([file.duration for file in self.recordings] or spoken, default=0.0)
+
+    @cached_property
+    def timetable(self) -> Timetable:
+        return Timetable(self.turns)
 
     def context(self) -> CallContext:
         return CallContext(self.turns, self.transcript)
 
     @cached_property
     def _context_digest(self) -> str:
-        return digest([tuple(turn) for turn in self.turns], self.transcript)
+        return digest([tuple(turn[:4]) for turn in self.turns], self.transcript)
 
     def feature_key(self, name: str, feature_set: FeatureSet, span: Span) -> str:
         recording = self.recording(feature_set.medium)
         assert recording is not None
         channel = self.channel if feature_set.medium == "audio" else None
         context = self._context_digest if feature_set.reads_context else None
-        return digest(recording.sha256, channel, tuple(span), name, feature_set.version, context)
+        return digest(recording.sha256, channel, span[:2], name, feature_set.version, context)
 
 
-def digest(*parts: object) -> str:
-    """Of plain Python values, whose text is the same in every process."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
+    """By its name, or by its number in the database."""
+    with home.reading() as connection:
+        found = find_study(connection, study)
+        wanted = calls.c.name == call if isinstance(call, str) else calls.c.id == call
+        for each in load_calls(connection, found.id, wanted).values():
+            return each
+    raise CallgaugeError(f"The study {found.name} has no call {call!r}.")
 
 
-def load_sources(connection: sa.Connection, study_id: int) -> dict[int, CallSource]:
-    in_study = calls.c.study_id == study_id
-    turns_of = defaultdict(list)
-    spoken = sa.select(turns.c.call_id, turns.c.speaker, turns.c.start, turns.c.end, turns.c.transcript)
-    for call_id, *turn in connection.execute(
-        spoken.join(calls).where(in_study).order_by(turns.c.start, turns.c.end, turns.c.speaker)
-    ):
-        turns_of[call_id].append(Turn(*turn))
-    linked = sa.union(*(sa.select(link).where(in_study) for link in (calls.c.recording_id, calls.c.video_id)))
+def load_calls(connection: sa.Connection, study_id: int, *where: sa.ColumnElement[bool]) -> dict[int, Call]:
+    """A study's calls by id. ``where`` are conditions on the table ``calls``."""
+    chosen = (calls.c.study_id == study_id, *where)
+    turns_of, assumed = _load_turns(connection, chosen)
+    linked = sa.union(*(sa.select(link).where(*chosen) for link in (calls.c.recording_id, calls.c.video_id)))
     stored = {
         row.id: row for row in connection.execute(recordings.select().where(recordings.c.id.in_(linked)))
     }
-
-    sources = {}
-    for call in connection.execute(calls.select().where(in_study)):
-        files = [
-            (call.recording_name, stored.get(call.recording_id)),
-            (call.video_name, stored.get(call.video_id)),
-        ]
-        files = [(name, row) for name, row in files if name or row]
-        media = {"audio": _pick("audio", files), "video": _pick("video", files[::-1])}
-        sources[call.id] = CallSource(
-            call.name,
-            call.caller,
-            call.task,
-            media,
-            call.caller_channel,
-            tuple(turns_of[call.id]),
-            call.transcript,
+    found = {}
+    query = sa.select(calls, batches.c.name.label("batch")).outerjoin(batches).where(*chosen)
+    for row in connection.execute(query):
+        named = ((row.recording_name, row.recording_id), (row.video_name, row.video_id))
+        found[row.id] = Call(
+            row.id,
+            row.name,
+            row.caller,
+            row.task,
+            row.batch,
+            row.system_version,
+            row.started_at,
+            row.transcript,
+            row.extra or {},
+            row.caller_channel,
+            tuple(_file(name, stored.get(key)) for name, key in dict.fromkeys(named) if name or key),
+            tuple(turns_of[row.id]),
+            row.id in assumed,
         )
-    return sources
+    return found
 
 
-def _pick(medium: str, files: list[tuple[str, Any]]) -> Recording | str:
-    for name, row in files:
-        if row is None:
-            return f"{name}: {'it has not been fetched' if '://' in name else 'it is missing'}"
-        if row.problem:
-            return f"{name}: {row.problem}"
-        if row.channels if medium == "audio" else row.has_video:
-            return Recording(row.id, row.sha256, name, row.duration or 0.0, row.channels)
-    return f"it has no {medium if files else 'recording'}"
+def _load_turns(
+    connection: sa.Connection, chosen: tuple[sa.ColumnElement[bool], ...]
+) -> tuple[dict[int, list[Turn]], set[int]]:
+    """Each call's turns in order, and the calls whose speakers are only assumed."""
+    said = turns.c["speaker", "start", "end", "transcript", "heard", "dialog_state"]
+    query = sa.select(turns.c.call_id, turns.c.origin, turns.c.extra, *said).join(calls).where(*chosen)
+    turns_of, assumed = defaultdict(list), set()
+    for call_id, origin, extra, *turn in connection.execute(query.order_by(turns.c.call_id, turns.c.number)):
+        turns_of[call_id].append(Turn._make((*turn, tuple(extra.items()) if extra else ())))
+        if origin == "assumed":
+            assumed.add(call_id)
+    return turns_of, assumed
+
+
+def _file(name: str, row: Any) -> Recording | UnusableFile:
+    if row is None or row.problem:
+        return UnusableFile(name, row and row.problem)
+    return Recording(
+        row.id, row.sha256, name, row.duration or 0.0, row.channels, row.sample_rate or 0, row.has_video
+    )

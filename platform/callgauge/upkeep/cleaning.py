@@ -13,7 +13,7 @@ from callgauge.db.tables.runs import examples, features, runs
 from callgauge.db.tables.studies import calls, recordings, studies
 from callgauge.home import Home
 from callgauge.results.stored_runs import is_held
-from callgauge.study.calls import load_sources
+from callgauge.study.calls import load_calls
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features import FEATURE_SETS
@@ -80,7 +80,7 @@ def _keys_in_use(connection: sa.Connection, names: Iterable[str]) -> Iterator[st
         used = sa.select(examples.c.call_id, examples.c.start, examples.c.end).distinct().join(calls)
         for call_id, start, end in connection.execute(used.where(calls.c.study_id == study_id)):
             frozen[call_id].add(Span(start, end))
-        for call_id, source in load_sources(connection, study_id).items():
+        for call_id, source in load_calls(connection, study_id).items():
             current = (
                 span for level in ("call", "turn", "exchange") for span in spans_of(source.turns, level)
             )

@@ -1,10 +1,11 @@
 import pytest
 
 from callgauge.calls import previews
-from callgauge.calls.detail import call_ratings, find_call, measured_facts
+from callgauge.calls.detail import call_ratings, file_problems, measured_facts
 from callgauge.calls.previews import preview_of
 from callgauge.ingest import ingest_study
 from callgauge.ratings.exclusions import exclude_rater
+from callgauge.study.calls import find_call
 from callgauge_workers.errors import CallgaugeError, MediaError
 from study_folders import rating, turn, write_study, write_wav
 
@@ -43,7 +44,7 @@ def test_a_recording_that_cannot_be_played_is_named(home, folder):
     for name in ("broken", "absent"):
         call = find_call(home, name)
         assert call.recordings == ()
-        assert call.problems[0].startswith(f"{name}.wav")
+        assert file_problems(call)[0].startswith(f"{name}.wav")
     with pytest.raises(CallgaugeError, match="no call 'nowhere'"):
         find_call(home, "nowhere")
 

@@ -1,7 +1,7 @@
-from callgauge.calls.detail import find_call
 from callgauge.collect.queue import CALIBRATION_CALLS, rating_queue, usual_level
 from callgauge.collect.saving import Question, save_answer
 from callgauge.ingest import ingest_study
+from callgauge.study.calls import find_call
 from callgauge.study.filters import Filters
 from study_folders import rating, turn, write_study, write_wav
 

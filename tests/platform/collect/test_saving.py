@@ -3,12 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from callgauge.calls.detail import call_ratings, find_call
+from callgauge.calls.detail import call_ratings
 from callgauge.collect.saving import Question, expert_named, own_answers, save_answer
 from callgauge.ingest import ingest_study
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.runs.execution import run_experiment
 from callgauge.runs.records import list_runs
+from callgauge.study.calls import find_call
 from callgauge_workers.errors import CallgaugeError
 from study_folders import rating, turn, write_rated_calls, write_study
 

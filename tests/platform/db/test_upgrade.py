@@ -1,4 +1,4 @@
-"""``saved`` holds a synthetic database of each schema version, as SQL, with its run's accuracy."""
+"""``saved`` holds a synthetic database of each released schema version, as SQL, with its run's accuracy."""
 
 import sqlite3
 from contextlib import closing
@@ -13,6 +13,8 @@ from callgauge import Home, rating_distributions, restore, run_results
 from callgauge.db import upgrade
 from callgauge.db.schema import metadata
 from callgauge_migrations import REVISIONS
+
+RELEASED = sorted(path.stem for path in Path(__file__).with_name("saved").glob("*.sql"))
 
 
 def load_saved(revision, folder):
@@ -33,7 +35,7 @@ def count_rows(home, names):
         }
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.parametrize("revision", RELEASED)
 def test_a_saved_database_opens_whole_in_place_and_restored(revision, home, tmp_path):
     counts = load_saved(revision, tmp_path / "saved")
     restore(home, tmp_path / "saved")
@@ -51,7 +53,8 @@ def test_an_upgrade_backs_sqlite_up_first_and_rebuilding_a_parent_keeps_its_chil
         ) as calls:
             calls.add_column(sa.Column("added", sa.Text))
 
-    counts = load_saved(REVISIONS[-1], tmp_path / "home")
+    counts = load_saved(RELEASED[-1], tmp_path / "home")
+    Home(tmp_path / "home").engine.dispose()
     monkeypatch.setattr(upgrade, "REVISIONS", (*REVISIONS, "next"))
     monkeypatch.setattr(upgrade, "_migrate", add_column)
     home = Home(tmp_path / "home")

@@ -112,7 +112,7 @@ def test_given_turns_replace_detected_ones_and_dashboard_ratings_survive(sqlite_
     ingest_study(sqlite_home, write_study(tmp_path, ratings=[rating("c1", "e1", 2)]))
     with sqlite_home.writing() as connection:
         connection.execute(
-            turns.insert().values(call_id=1, speaker="caller", start=0, end=9, origin="detected")
+            turns.insert().values(call_id=1, number=1, speaker="caller", start=0, end=9, origin="detected")
         )
         connection.execute(ratings.update().values(value="5", code=5, ingested=False))
     ingest_study(sqlite_home, write_study(tmp_path, turns=[turn("c1", "caller", 1, 2)]))

@@ -73,7 +73,7 @@ class _Appearance:
         rows = np.array(self._rows)
         ticks = self._first_tick + np.arange(len(rows))
         outcomes: list[Outcome] = []
-        for start, end in self._spans:
+        for start, end, _ in self._spans:
             during = rows[
                 (ticks >= tick_of(start, _RATE)) & (ticks < (np.inf if end is None else end * _RATE))
             ]

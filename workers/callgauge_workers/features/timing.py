@@ -37,7 +37,7 @@ def turn_facts(turns: Sequence[Turn], start: float, end: float) -> dict[str, flo
     A fact that the turns do not define is left out.
     """
     facts = {"duration": end - start}
-    if not turns or end <= start:
+    if not turns or end <= start or any(turn.end is None for turn in turns):
         return facts
     whole = {speaker: _merged(turns, speaker) for speaker in ("caller", "system")}
     talk = {speaker: _within(stretches, start, end) for speaker, stretches in whole.items()}
@@ -76,7 +76,9 @@ def turn_facts(turns: Sequence[Turn], start: float, end: float) -> dict[str, flo
 def _merged(turns: Sequence[Turn], speaker: str | None = None) -> np.ndarray:
     """Rows of start and end, in order, with overlapping turns joined."""
     stretches: list[list[float]] = []
-    for start, end in sorted((turn.start, turn.end) for turn in turns if speaker in (None, turn.speaker)):
+    for start, end in sorted(
+        (turn.start or 0, turn.end or 0) for turn in turns if speaker in (None, turn.speaker)
+    ):
         if stretches and start < stretches[-1][1]:
             stretches[-1][1] = max(stretches[-1][1], end)
         else:

@@ -32,7 +32,7 @@ class OpenSpan:
 
     def part_of(self, rows: np.ndarray, first: int, rate: int) -> np.ndarray:
         """Those of ``rows``, which start at row ``first`` of the call, that lie in the span."""
-        start, end = (None if at is None else max(round(at * rate) - first, 0) for at in self.bounds)
+        start, end = (None if at is None else max(round(at * rate) - first, 0) for at in self.bounds[:2])
         return rows[start:end]
 
 

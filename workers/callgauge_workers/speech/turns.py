@@ -48,7 +48,7 @@ def detect_turns(source: BinaryIO, *, caller_channel: int | None) -> list[Turn]:
     system = _Channel(*(np.max(values, axis=0) for values in zip(*others, strict=True)))
     turns = _turns("caller", _without_bleed(caller, system), caller.seconds)
     turns += _turns("system", _without_bleed(system, caller), caller.seconds)
-    return sorted(turns, key=lambda turn: turn.start)
+    return sorted(turns, key=lambda turn: turn.start or 0)
 
 
 def _listen(pieces: Iterable[np.ndarray]) -> _Channel:

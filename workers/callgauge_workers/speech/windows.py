@@ -6,7 +6,8 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
-from callgauge_workers.spans import SAMPLE_RATE, Span, to_samples
+from callgauge_workers.levels import Timetable
+from callgauge_workers.spans import SAMPLE_RATE, Span, Turn, to_samples
 
 SHORTEST_SECONDS = 0.02
 _LONGEST_PAUSE = 3 * SAMPLE_RATE
@@ -30,17 +31,29 @@ class _Stretch(NamedTuple):
     transcript: str | None
 
 
-def _stretches(span: Span, context: CallContext) -> list[_Stretch]:
+def _in_samples(span: Span) -> tuple[int, float]:
+    return to_samples(span.start), np.inf if span.end is None else to_samples(span.end)
+
+
+def _timed_turns(turns: Sequence[Turn]) -> list[tuple[Turn, tuple[int, float]]]:
+    """Turns without times say nothing of where in the sound the caller is."""
+    ordered = sorted(turns, key=lambda turn: turn.start or 0)
+    times = Timetable(ordered)
+    return [(turn, _in_samples(times.span_of_turn(at))) for at, turn in enumerate(ordered) if times.has_times]
+
+
+def _stretches(
+    span: Span, context: CallContext, timed_turns: list[tuple[Turn, tuple[int, float]]]
+) -> list[_Stretch]:
     """The caller's responses in the span, or the span itself where there are none."""
-    first, last = to_samples(span.start), np.inf if span.end is None else to_samples(span.end)
+    first, last = _in_samples(span)
     # The call's transcript does not say who said what, so it serves only where one party speaks.
     is_monologue = all(turn.speaker == "caller" and not turn.transcript for turn in context.turns)
     if span == Span() and context.transcript and is_monologue:
         return [_Stretch(first, last, context.transcript)]
     stretches: list[_Stretch] = []
     is_callers_floor = False
-    for turn in sorted(context.turns, key=lambda turn: turn.start):
-        start, end = to_samples(turn.start), to_samples(turn.end)
+    for turn, (start, end) in timed_turns:
         if turn.speaker != "caller":
             is_callers_floor = False
         elif (start, end) == (first, last):
@@ -100,7 +113,8 @@ class OverCallerSpeech(Generic[Heard]):
         describe: Callable[[list[list[Heard]]], Outcome],
     ) -> None:
         self._listen, self._describe = listen, describe
-        self._of_spans = [_stretches(span, context) for span in spans]
+        timed_turns = _timed_turns(context.turns)
+        self._of_spans = [_stretches(span, context, timed_turns) for span in spans]
         self._heard: dict[_Stretch, list[Heard]] = {one: [] for many in self._of_spans for one in many}
         self._waiting = sorted(self._heard, key=lambda stretch: stretch.first, reverse=True)
         self._open: dict[_Stretch, _Cutter[Heard]] = {}

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from callgauge.calls.detail import Call, call_ratings, find_call, measured_facts
+from callgauge.calls.detail import call_ratings, file_problems, measured_facts
 from callgauge.calls.predicted import call_estimates, call_predictions
+from callgauge.study.calls import Call, find_call
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.calls.predictors import predictors
 from callgauge_dashboard.player import show_player
@@ -44,9 +45,9 @@ def show_call(view: View, name: str) -> None:
         "Started (UTC)": call.started_at and f"{call.started_at:%Y-%m-%d %H:%M}",
     } | {title(key): value for key, value in call.extra.items()}
     show_facts({key: str(value) for key, value in about.items() if value is not None})
-    for problem in call.problems:
+    for problem in file_problems(call):
         say(problem, "caution")
-    if not call.recordings and not call.problems:
+    if not call.files:
         say("This call has no recording.")
         say_how_to_add_recordings()
     show_player(call, remarks=_remarks(call, given, predicted))
@@ -80,18 +81,22 @@ def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
     for span in call_predictions(the_home(), call.id, list(of_cell)).itertuples():
         run, result, run_notes = of_cell[span.cell]
         source = f"Run {run}: {worth(result)}"
-        part = SPEAKER_OF_LEVEL[result.level], span.start
+        part = SPEAKER_OF_LEVEL[result.level], span.start, span.turn
         rows.append((result.rubric, result.role, *part, span.predicted, span.expected, source))
         notes += run_notes
     for each in call_estimates(the_home(), call.id).itertuples():
         source = "Estimate of a trained model" + ("" if pd.isna(each.stale) else " that is out of date")
-        rows.append((each.rubric, each.role, None, 0, each.predicted, each.expected, source))
-    table = pd.DataFrame(rows, columns=["rubric", "role", "speaker", "start", "code", "expected", "source"])
+        rows.append((each.rubric, each.role, None, 0, None, each.predicted, each.expected, source))
+    table = pd.DataFrame(
+        rows, columns=["rubric", "role", "speaker", "start", "turn", "code", "expected", "source"]
+    )
     values = [view.study.rubric(row.rubric).classes.get(row.code) for row in table.itertuples()]
     return table.assign(value=values), list(dict.fromkeys(notes))
 
 
-def _turn_at(call: Call, speaker: Any, start: float) -> int | None:
+def _turn_at(call: Call, speaker: Any, start: float, number: float) -> int | None:
+    if not call.timetable.has_times:
+        return int(number) - 1 if pd.notna(number) and number <= len(call.turns) else None
     places = (at for at, turn in enumerate(call.turns) if (turn.speaker, turn.start) == (speaker, start))
     return next(places, None)
 
@@ -99,8 +104,14 @@ def _turn_at(call: Call, speaker: Any, start: float) -> int | None:
 def _part(call: Call, row: Any) -> str:
     if pd.isna(row.speaker) or not (call.turns or row.start):
         return "Whole call"
-    at = _turn_at(call, row.speaker, row.start)
-    return f"From {clock(row.start)}" if at is None else f"Turn {at + 1}"
+    at = _turn_at(call, row.speaker, row.start, row.turn)
+    return (
+        f"Turn {at + 1}"
+        if at is not None
+        else f"From {clock(row.start)}"
+        if pd.notna(row.start)
+        else "A turn"
+    )
 
 
 def _answers(values: pd.Series) -> str:
@@ -112,11 +123,11 @@ def _answers(values: pd.Series) -> str:
 def _remarks(call: Call, given: pd.DataFrame, predicted: pd.DataFrame) -> dict[int, list[str]]:
     remarks = defaultdict(list)
     for verb, rows in (("Rated", given[given["excluded"].isna()]), ("Predicted", predicted)):
-        for (speaker, start), of_turn in rows.groupby(["speaker", "start"]):
-            if (at := _turn_at(call, speaker, start)) is not None:
-                answers = of_turn.groupby("rubric", sort=False)["value"]
-                said = "; ".join(f"{words(rubric)} {_answers(values)}" for rubric, values in answers)
-                remarks[at].append(f"{verb}: {said}")
+        places = [_turn_at(call, row.speaker, row.start, row.turn) for row in rows.itertuples()]
+        for at, of_turn in rows.groupby(pd.Series(places, rows.index, "Int64")):
+            answers = of_turn.groupby("rubric", sort=False)["value"]
+            said = "; ".join(f"{words(rubric)} {_answers(values)}" for rubric, values in answers)
+            remarks[at].append(f"{verb}: {said}")
     return remarks
 
 

@@ -3,8 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from callgauge.calls.detail import Call, find_call
 from callgauge.collect.saving import Question, RatedTurn, own_answers
+from callgauge.study.calls import Call, find_call
 from callgauge.study.studies import Rubric
 from callgauge_dashboard.pages.rate.answers import given_now, shown_answer, widget_key
 from callgauge_dashboard.pages.rate.sitting import Sitting
@@ -29,7 +29,7 @@ def show_questions(
         sitting.move_on()
         st.rerun()
     speaker = SPEAKER_OF_LEVEL[level]
-    parts = [at for at, turn in enumerate(call.turns) if turn.speaker == speaker]
+    parts = [at for at, turn in enumerate(call.turns) if turn.speaker == speaker and turn.end]
     step_key = f"step {call.id} {level}"
     step = min(st.session_state.get(step_key, 0), len(parts) - 1)
     left, right = st.columns([6, 5], gap="large")
@@ -40,7 +40,7 @@ def show_questions(
         status = st.container()
     stored = own_answers(the_home(), rater, call.id, study=study.name)
     with right:
-        turn: RatedTurn | None = call.turns[parts[step]][:3] if parts else None
+        turn = _rated_turn(call, parts[step]) if parts else None
         if parts:
             wait = " and the wait after it" if level == "exchange" else ""
             say(f"Turn {parts[step] + 1}{wait} ({step + 1} of {len(parts)} to rate)", "finding")
@@ -81,11 +81,13 @@ def show_questions(
     return status
 
 
-def _end_of(call: Call, at: int, level: str) -> float:
+def _rated_turn(call: Call, at: int) -> RatedTurn:
     turn = call.turns[at]
-    if level == "turn":
-        return turn.end
-    return next((each.start for each in call.turns if each.start > turn.start), call.duration)
+    return turn.speaker, turn.start or 0.0, turn.end or 0.0
+
+
+def _end_of(call: Call, at: int, level: str) -> float:
+    return call.timetable.span_of_turn(at, level).end or call.duration
 
 
 def _ask(rubric: Rubric, question: Question, stored: int | None) -> int | None:

@@ -36,6 +36,7 @@ ratings = numbered_table(
     sa.Column("role", sa.Text, nullable=False),
     owner("assignment_id", "assignments", nullable=True, index=True),
     # A turn's rating names its span and not its row, so that it outlives a re-cut. Null for a call's.
+    # Where the call's turns have no times, there is no start, and `turn` names it.
     sa.Column("speaker", sa.Text),
     sa.Column("start", sa.Float),
     sa.Column("end", sa.Float),
@@ -51,7 +52,16 @@ ratings = numbered_table(
     sa.Column("repeat", sa.Integer),
     # Holds all that the statistics read, so that they never visit the table.
     sa.Index(
-        "ix_ratings_by_panel", "rubric_id", "role", "excluded", "start", "id", "call_id", "code", "rater"
+        "ix_ratings_by_panel",
+        "rubric_id",
+        "role",
+        "excluded",
+        "start",
+        "turn",
+        "id",
+        "call_id",
+        "code",
+        "rater",
     ),
 )
 

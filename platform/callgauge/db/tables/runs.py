@@ -8,7 +8,9 @@ features = sa.Table(
     "features",
     metadata,
     sa.Column("key", sa.Text, primary_key=True),
-    owner("recording_id", "recordings", index=True),
+    # Features of sound or pictures go with their recording, and all others with their call.
+    owner("recording_id", "recordings", nullable=True, index=True),
+    owner("call_id", "calls", nullable=True, index=True),
     sa.Column("feature_set", sa.Text, nullable=False),
     sa.Column("version", sa.Integer, nullable=False),
     # Why the span has no features in the store.
@@ -59,6 +61,8 @@ examples = numbered_table(
     owner("call_id", "calls", index=True),
     sa.Column("start", sa.Float, nullable=False),
     sa.Column("end", sa.Float),
+    # In a call whose turns have no times, the number of the span's turn.
+    sa.Column("turn", sa.Integer),
     sa.Column("task", sa.Text),
     # Numbers the callers (or calls, where none is named), who are resampled whole for intervals.
     sa.Column("person", sa.Integer, nullable=False),

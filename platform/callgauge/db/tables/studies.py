@@ -76,12 +76,16 @@ calls = numbered_table(
 turns = numbered_table(
     "turns",
     owner("call_id", "calls", index=True),
+    # From 1 in each call: by time, or where a turn has no start, by the order of the rows.
+    sa.Column("number", sa.Integer, nullable=False),
     sa.Column("speaker", sa.Text, nullable=False),
-    sa.Column("start", sa.Float, nullable=False),
-    sa.Column("end", sa.Float, nullable=False),
+    sa.Column("start", sa.Float),
+    sa.Column("end", sa.Float),
     # given (by turns.csv), detected (by voice activity), or assumed (detected on a mixed channel).
     sa.Column("origin", sa.Text, nullable=False),
     sa.Column("transcript", sa.Text),
+    # What the system's recogniser made of a caller's turn.
+    sa.Column("heard", sa.Text),
     sa.Column("dialog_state", sa.Text),
     sa.Column("needs_understanding", sa.Boolean),
     sa.Column("extra", Json),

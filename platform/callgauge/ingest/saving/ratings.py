@@ -63,7 +63,7 @@ def save_ratings(
         fresh = part[old["id"].isna() & part["value"].notna()]
         is_new.loc[fresh.index] = ~_answered_by_hand(fresh, by_hand, report)
         unmatched.append(stored[stored["assignment_id"].notna() & ~stored["id"].isin(old["id"].dropna())])
-    _refuse_unknown_turns(new[is_new & new["turn"].notna() & new["start"].isna()])
+    _refuse_unknown_turns(new[is_new & new["turn"].notna() & new["speaker"].isna()])
     moved = _moved(pd.concat(unmatched, ignore_index=True), new, is_new)
     report.correct(_withdrawals(connection, study_id, moved))
     _count_as_corrected(connection, moved, report)
@@ -162,7 +162,7 @@ def _refuse_unknown_turns(unplaced: pd.DataFrame) -> None:
     for row in unplaced.head(1).itertuples():
         raise CallgaugeError(
             f"{row.file}, row {row.row}: the call {row.call} has no turn {row.turn}. "
-            "Turns count from 1, in time order. Correct the number, or add the turn to turns.csv."
+            "Turns count from 1, in order. Correct the number, or add the turn to turns.csv."
         )
 
 

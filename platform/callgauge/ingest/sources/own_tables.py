@@ -3,6 +3,7 @@
 import pandas as pd
 
 from callgauge.db.frames import records
+from callgauge.ingest.contents import numbered
 from callgauge.ingest.privacy import is_personal
 from callgauge.ingest.settings import StudySettings
 from callgauge.ingest.tables import cells
@@ -22,7 +23,16 @@ CALL_COLUMNS = {
     "caller_channel": "caller_channel",
     "transcript": "transcript",
 }
-TURN_COLUMNS = ("call_id", "speaker", "start", "end", "transcript", "dialog_state", "needs_understanding")
+TURN_COLUMNS = (
+    "call_id",
+    "speaker",
+    "start",
+    "end",
+    "transcript",
+    "heard",
+    "dialog_state",
+    "needs_understanding",
+)
 RATING_COLUMNS = ("call_id", "rater_id", "role", "rubric", "value", "turn")
 
 _SPEAKERS = {
@@ -48,10 +58,11 @@ def read_calls(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
 
 
 def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
-    start, end = (
-        table.filled(cells.seconds(table, table.required(name)).rename(name)) for name in ("start", "end")
+    start, end = (cells.seconds(table, table.optional(name)) for name in ("start", "end"))
+    table.refuse(end < start, table.optional("end"), "is before the turn's start. Correct one of them")
+    table.refuse(
+        end.notna() & start.isna(), table.optional("end"), "ends a turn that has no start. Give both"
     )
-    table.refuse(end < start, table.required("end"), "is before the turn's start. Correct one of them")
     understanding = cells.without_placeholders(table.optional("needs_understanding"))
     turns = pd.DataFrame(
         {
@@ -62,20 +73,25 @@ def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
             "start": start,
             "end": end,
             "transcript": table.optional("transcript"),
+            "heard": table.optional("heard"),
             "dialog_state": table.optional("dialog_state"),
             "needs_understanding": cells.words(
                 table, understanding, cells.YES_OR_NO, "true or false", "boolean"
             ),
             "extra": _extra(table, TURN_COLUMNS, settings, notes),
+            "file": table.name,
+            "row": table.cells.index,
         }
     )
-    repeated = table.cells.duplicated()
+    # Without times, a row like an earlier one is the same thing said again.
+    timed = start.notna().groupby(turns["call"]).transform("all")
+    repeated = timed & table.cells.duplicated()
     table.refuse(
-        turns.duplicated(["call", "speaker", "start", "end"]) & ~repeated,
-        table.required("start"),
+        timed & end.notna() & turns.duplicated(["call", "speaker", "start", "end"]) & ~repeated,
+        table.optional("start"),
         "starts a turn that is also in an earlier row, with other values. Keep one",
     )
-    return turns[~repeated]
+    return numbered(turns[~repeated])
 
 
 def read_ratings(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
@@ -123,7 +139,9 @@ def _ids(table: Table, column: str) -> pd.Series:
 def _extra(table: Table, known: tuple[str, ...], settings: StudySettings, notes: list[str]) -> pd.Series:
     """Each row's further cells by column, with an attribute spelled as study.toml spells it."""
     attributes = {name_key(name): name for name in settings.attributes}
-    further = [table.required(name) for name in table.cells if name_key(name) not in map(name_key, known)]
+    # heard is a turn's own column, and may be an attribute too.
+    own = set(map(name_key, known)) - ({"heard"} & attributes.keys())
+    further = [table.required(name) for name in table.cells if name_key(name) not in own]
     personal = [column.name for column in further if is_personal(column)]
     if personal:
         notes.append(f"{table.name}: not stored, as addresses or locations: {listed(personal, 20)}.")
