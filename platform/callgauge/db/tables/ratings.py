@@ -16,7 +16,16 @@ assignments = numbered_table(
     sa.Column("decided_at", UtcTime),
     sa.Column("submitted_at", UtcTime),
     sa.Column("work_seconds", sa.Float),
+    # Whether a file gave it. An ingest leaves every other assignment alone, with its checks.
+    sa.Column("ingested", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("study_id", "name"),
+)
+
+attention_checks = numbered_table(
+    "attention_checks",
+    owner("assignment_id", "assignments", index=True),
+    sa.Column("question", sa.Text, nullable=False),
+    sa.Column("passed", sa.Boolean, nullable=False),
 )
 
 checks = numbered_table(
@@ -43,6 +52,8 @@ ratings = numbered_table(
     sa.Column("value", sa.Text, nullable=False),
     # The point on the scale, or the label's position. Null when the value is neither.
     sa.Column("code", sa.Integer),
+    # The number that an automatic judge gave on a scale, of which `code` is the nearest point.
+    sa.Column("score", sa.Float),
     # Why the rating does not count: its assignment's status, or "off the scale".
     sa.Column("excluded", sa.Text),
     # Whether a file gave the value. An ingest leaves every other rating alone.
@@ -63,6 +74,18 @@ ratings = numbered_table(
         "code",
         "rater",
     ),
+)
+
+comments = numbered_table(
+    "comments",
+    owner("call_id", "calls", index=True),
+    sa.Column("rater", sa.Text, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    owner("assignment_id", "assignments", nullable=True, index=True),
+    sa.Column("question", sa.Text),
+    sa.Column("text", sa.Text, nullable=False),
+    # Whether a file gave it. An ingest leaves every other comment alone.
+    sa.Column("ingested", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 rater_exclusions = numbered_table(

@@ -11,6 +11,8 @@ studies = numbered_table(
     sa.Column("synthetic", sa.Boolean, nullable=False),
     # Rises with every change to the study, so that readers know when a cached answer is old.
     sa.Column("revision", sa.Integer, nullable=False),
+    # The keys of study.toml, from all the study's folders. Null until a study of schema 0001 is ingested.
+    sa.Column("settings", Json),
 )
 
 rubrics = numbered_table(
@@ -66,6 +68,9 @@ calls = numbered_table(
     sa.Column("video_name", sa.Text),
     reference("video_id", "recordings"),
     sa.Column("caller_channel", sa.Integer),
+    # Who is who where both parties share a channel. Null, as for `language`, leaves it to be detected.
+    sa.Column("voices", sa.Text),
+    sa.Column("language", sa.Text),
     sa.Column("transcript", sa.Text),
     sa.Column("extra", Json),
     # Whether calls.csv or turns.csv names it. Otherwise only its ratings keep it in the study.

@@ -56,7 +56,9 @@ def save_assignments(
     added = new[is_new].rename(columns={"assignment": "name"})
     batch_ids = looked_up(added["batch"], save_batches(connection, study_id, added["batch"]))
     insert_frame(
-        connection, assignments, added.drop(columns="batch").assign(study_id=study_id, batch_id=batch_ids)
+        connection,
+        assignments,
+        added.drop(columns="batch").assign(study_id=study_id, batch_id=batch_ids, ingested=True),
     )
     decided = new.assign(what="status", old=old["status"], new=new["status"])
     report.correct(decided[~is_new & (old["status"] != new["status"])])
