@@ -40,6 +40,8 @@ class Study:
     synthetic: bool
     revision: int
     rubrics: tuple[Rubric, ...]
+    base_revision: int = 0
+    """While it stays the same, nothing has changed but assignments and ratings from the rating page."""
 
     def rubric(self, name: str) -> Rubric:
         for rubric in self.rubrics:
@@ -73,11 +75,18 @@ def find_study(connection: sa.Connection, name: str | None = None) -> Study:
         row.synthetic,
         row.revision,
         tuple(Rubric(q.id, q.name, q.low, q.high, tuple(q.labels or ()), q.question) for q in questions),
+        row.base_revision,
     )
 
 
 def touch_study(connection: sa.Connection, study_id: int) -> None:
     """Record that the study's calls or ratings changed. Every transaction that changes them calls this."""
+    risen = {"revision": studies.c.revision + 1, "base_revision": studies.c.base_revision + 1}
+    connection.execute(studies.update().where(studies.c.id == study_id).values(risen))
+
+
+def touch_answers(connection: sa.Connection, study_id: int) -> None:
+    """Record that only ratings from the rating page changed, so that all else may stay cached."""
     connection.execute(
         studies.update().where(studies.c.id == study_id).values(revision=studies.c.revision + 1)
     )

@@ -95,4 +95,6 @@ rater_exclusions = numbered_table(
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("excluded_at", UtcTime, nullable=False),
     sa.Column("restored_at", UtcTime),
+    sa.Column("excluded_by", sa.Text),
+    sa.Column("restored_by", sa.Text),
 )

@@ -11,6 +11,8 @@ studies = numbered_table(
     sa.Column("synthetic", sa.Boolean, nullable=False),
     # Rises with every change to the study, so that readers know when a cached answer is old.
     sa.Column("revision", sa.Integer, nullable=False),
+    # Rises likewise, except for answers on the rating page.
+    sa.Column("base_revision", sa.Integer, nullable=False, server_default="0"),
     # The keys of study.toml, from all the study's folders. Null until a study of schema 0001 is ingested.
     sa.Column("settings", Json),
 )
