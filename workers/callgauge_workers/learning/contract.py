@@ -51,3 +51,5 @@ class Learner:
     """Hand it only this many columns: those that best separate the training labels."""
     votes: bool = False
     """Whether its probabilities are shares of votes, which class weights would barely move."""
+    parts: tuple[type, ...] = ()
+    """Its own classes that a fitted estimator holds, besides the estimator's and those of its parameters."""

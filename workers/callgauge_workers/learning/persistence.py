@@ -1,26 +1,28 @@
-"""What skops must be told to trust in order to load a ``Fitted``, a ``Bag`` or a ``Calibrator``."""
+"""The classes that a model file may hold, by the names that it knows them by."""
 
-TRUSTED_TYPES = (
-    "callgauge_workers.extractors.contract.BagSettings",
-    "callgauge_workers.learners.adaboost.AdaBoost",
-    "callgauge_workers.learning.contract.Problem",
-    "callgauge_workers.learners.forest.LabelForest",
-    "callgauge_workers.learners.forest.ScaleForest",
-    "callgauge_workers.learning.kernel_machine.KernelMachine",
-    "callgauge_workers.learners.knn.Neighbours",
-    "callgauge_workers.learning.regressions.KernelRidge",
-    "callgauge_workers.learning.regressions.LinearRidge",
-    "callgauge_workers.learning.stacking.Member",
-    "callgauge_workers.learning.stacking.Stack",
-    "callgauge_workers.learning.bag.Bag",
-    "callgauge_workers.learning.bag.Projection",
-    "callgauge_workers.learning.calibration.Calibrator",
-    "callgauge_workers.learning.codebooks.FisherVector",
-    "callgauge_workers.learning.codebooks.Histogram",
-    "callgauge_workers.learning.fitting.Fitted",
-    "callgauge_workers.learning.preparation.Preparation",
-    "callgauge_workers.learning.rounding.Rounding",
+PARTS = {
+    "AdaBoost": "callgauge_workers.learners.adaboost.AdaBoost",
+    "Bag": "callgauge_workers.learning.bag.Bag",
+    "BagSettings": "callgauge_workers.extractors.contract.BagSettings",
+    "Calibrator": "callgauge_workers.learning.calibration.Calibrator",
+    "FisherVector": "callgauge_workers.learning.codebooks.FisherVector",
+    "Fitted": "callgauge_workers.learning.fitting.Fitted",
+    "Histogram": "callgauge_workers.learning.codebooks.Histogram",
+    "KernelMachine": "callgauge_workers.learning.kernel_machine.KernelMachine",
+    "KernelRidge": "callgauge_workers.learning.regressions.KernelRidge",
+    "LabelForest": "callgauge_workers.learners.forest.LabelForest",
+    "LinearRidge": "callgauge_workers.learning.regressions.LinearRidge",
+    "Member": "callgauge_workers.learning.stacking.Member",
+    "Neighbours": "callgauge_workers.learners.knn.Neighbours",
+    "Preparation": "callgauge_workers.learning.preparation.Preparation",
+    "Problem": "callgauge_workers.learning.contract.Problem",
+    "Projection": "callgauge_workers.learning.bag.Projection",
+    "Rounding": "callgauge_workers.learning.rounding.Rounding",
+    "ScaleForest": "callgauge_workers.learners.forest.ScaleForest",
+    "Stack": "callgauge_workers.learning.stacking.Stack",
     # These two run no code, but scikit-learn follows their node indices unchecked.
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.tree._tree.Tree",
-)
+    "Tree": "sklearn.tree._tree.Tree",
+    "TreePredictor": "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+}
+"""A class that is moved or renamed keeps its name here. A field that is added to one needs a default, which
+the instances in older files are given."""

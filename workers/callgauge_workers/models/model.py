@@ -1,16 +1,20 @@
 """A trained model, and its estimates."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.learning.calibration import Calibrator
 from callgauge_workers.learning.fitting import Fitted
 from callgauge_workers.learning.pooling import pooled_code
 from callgauge_workers.models.inputs import Inputs, Row, missing_from
+from callgauge_workers.models.versions import Change
 from callgauge_workers.spans import SAMPLE_RATE
 
 
@@ -37,6 +41,8 @@ class Card:
     """Those of the training calls. All above the rate that features hear count as that."""
     dropped: list[str] = field(default_factory=list)
     """The classes that were left out of training. The model says nothing of them."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The keywords with which ``train_model`` makes it again."""
 
     @property
     def answers(self) -> list[str]:
@@ -69,6 +75,13 @@ def pattern_of(present: Iterable[bool]) -> str:
     return "".join("01"[bool(each)] for each in present)
 
 
+def describe_changes(changes: Iterable[Change], path: Path | None, consequence: str) -> str:
+    return (
+        f"It was trained with {'; with '.join(map(str, changes))}, {consequence}. "
+        f"To refit it on its study, run: callgauge train --refit {shlex.quote(str(path))}"
+    )
+
+
 @dataclass(frozen=True)
 class Model:
     card: Card
@@ -78,8 +91,23 @@ class Model:
     """By ``pattern_of`` the streams that are present, since a model with fewer should be less sure."""
     call_calibrators: dict[str, Calibrator]
     """The same, for calls that are pooled from several spans."""
+    path: Path | None = None
+    """The file that it was read from."""
+    changes: tuple[Change, ...] = ()
+    """What has another version now than in training."""
+
+    def describe_changes(self) -> str:
+        if altered := [each for each in self.changes if each.alters_input]:
+            return describe_changes(altered, self.path, "whose values differ")
+        return describe_changes(self.changes, self.path, "which fits otherwise. Its estimates are unchanged")
+
+    def require_current(self) -> None:
+        """Refuse to give it features that have changed since it was trained."""
+        if any(each.alters_input for each in self.changes):
+            raise CallgaugeError(f"The model gives no estimates as it is. {self.describe_changes()}")
 
     def estimate(self, rows: Sequence[Row]) -> list[Estimate | Unusable]:
+        self.require_current()
         obstacles = [self.inputs.obstacle(row, self.card.learner) for row in rows]
         usable = [row for row, obstacle in zip(rows, obstacles, strict=True) if obstacle is None]
         (predicted, expected), scores = self.fitted.assess(self.inputs.matrix(usable, self.fitted.problem))

@@ -1,51 +1,52 @@
 """A model as one file, which is read without running any code from it.
 
 Line 1 names the format, line 2 is the SHA-256 of all that follows, line 3 is JSON (the card, and
-the versions of all that the model depends on), and the rest is the fitted parts, as skops writes them.
+the versions of all that the model depends on), and the rest is the fitted parts.
 """
 
 import hashlib
 import json
+import logging
 import os
-import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import require_installed
-from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.bag import BAG_VERSION
-from callgauge_workers.learning.persistence import TRUSTED_TYPES
 from callgauge_workers.learning.streams import parse_streams
+from callgauge_workers.models import format_1
 from callgauge_workers.models.inputs import Inputs
-from callgauge_workers.models.model import Card, Model
+from callgauge_workers.models.model import Card, Model, describe_changes
+from callgauge_workers.models.parts import Addresses, dump_parts, load_parts, plug_in_parts
+from callgauge_workers.models.versions import Dependency, changes, dependencies
 
-FORMAT = 1
+FORMAT = 2
 _MAGIC = b"callgauge model "
 _PICKLE = b"\x80"
 _MAX_BYTES = 4 << 30
 
 
 def save_model(model: Model, path: Path) -> None:
-    """The file is replaced whole or not at all."""
-    from skops import io
-
+    """Write the model to a file, which is replaced whole or not at all."""
     inputs = model.inputs
+    brought = plug_in_parts(LEARNERS[model.card.learner], model.fitted.problem)
     header = {
         "card": asdict(model.card),
         "streams": "+".join(map(str, inputs.streams)),
         "readings": inputs.readings,
-        "versions": _versions(inputs, model.card.learner),
+        "versions": dependencies(inputs.streams, model.card.learner),
+        "needs_learner": bool(brought),
     }
     parts = {
         "fitted": model.fitted,
         "bags": [inputs.bags.get(stream) for stream in inputs.streams],
         "calibrators": [list(each.items()) for each in (model.calibrators, model.call_calibrators)],
     }
-    body = json.dumps(header).encode() + b"\n" + io.dumps(parts, compression=zipfile.ZIP_DEFLATED)
+    body = json.dumps(header).encode() + b"\n" + dump_parts(parts, brought)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.write_bytes(b"%b%d\n%b\n%b" % (_MAGIC, FORMAT, _checksum(body), body))
@@ -55,19 +56,50 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(path: str | Path) -> Model:
-    """Raises ``CallgaugeError`` for a file that is damaged, or would not estimate as it did when trained."""
-    text, _, payload = _checked_body(Path(path)).partition(b"\n")
-    try:
-        header = json.loads(text)
+    """Read a model that ``train_model`` wrote. Its ``card`` says what it predicts, and how well.
+
+    If a feature set or the learner has changed since, a warning says so, and so do its ``changes``.
+    Raises ``CallgaugeError`` for a file that is damaged, or whose fitted parts cannot be trusted here.
+    """
+    path = Path(path)
+    with _opened(path) as (header, archive):
         card, streams = Card(**header["card"]), parse_streams(header["streams"])
+        changed = changes(
+            (Dependency(*each) for each in header["versions"]), dependencies(streams, card.learner)
+        )
+        # The parts are objects of scikit-learn's, and of a learner that brings its own classes.
+        code = ("library", "learner") if header["needs_learner"] else ("library",)
+        if unsafe := [each for each in changed if each.then.kind in code]:
+            raise CallgaugeError(describe_changes(unsafe, path, "so its estimates could be wrong"))
         inputs = Inputs(card.level, streams, {}, header["readings"])
-        _compare_versions(header["versions"], _versions(inputs, card.learner))
         for name in inputs.sets:
             require_installed(name)
-        parts = _load_parts(payload)
+        brought: Addresses = {}
+        if header["needs_learner"]:
+            brought = plug_in_parts(LEARNERS[card.learner], load_parts(archive, {}, ("fitted", "problem")))
+        parts = load_parts(archive, brought)
         inputs.bags.update((stream, bag) for stream, bag in zip(streams, parts["bags"], strict=True) if bag)
         of_spans, of_calls = map(dict, parts["calibrators"])
-        return Model(card, inputs, parts["fitted"], of_spans, of_calls)
+    model = Model(card, inputs, parts["fitted"], of_spans, of_calls, path, changed)
+    if changed:
+        logging.getLogger("callgauge").warning("%s: %s", path, model.describe_changes())
+    return model
+
+
+def read_card(path: str | Path) -> Card:
+    """What a model says of itself, even if it can no longer be loaded."""
+    with _opened(Path(path)) as (header, _):
+        return Card(**header["card"])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[dict[str, Any], bytes]]:
+    """The header and the fitted parts, in the present format. Any fault in reading them names the file."""
+    number, body = _checked_body(path)
+    text, _, archive = body.partition(b"\n")
+    try:
+        header = json.loads(text)
+        yield format_1.migrate(header, archive) if number == 1 else (header, archive)
     except CallgaugeError as error:
         raise CallgaugeError(f"{path} cannot be used here. {error}") from None
     except Exception as error:
@@ -78,7 +110,8 @@ def _checksum(body: bytes) -> bytes:
     return hashlib.sha256(body).hexdigest().encode()
 
 
-def _checked_body(path: Path) -> bytes:
+def _checked_body(path: Path) -> tuple[int, bytes]:
+    """The file's format, and all that follows its checksum."""
     if not path.is_file():
         raise CallgaugeError(f"There is no model file {path}. Make one with `callgauge train --out {path}`.")
     with path.open("rb") as file:
@@ -99,40 +132,9 @@ def _checked_body(path: Path) -> bytes:
                 "Upgrade callgauge, or train the model again."
             )
         checksum, body = file.readline(80), file.read()
-    if first != b"%b%d\n" % (_MAGIC, FORMAT) or checksum != _checksum(body) + b"\n":
+    formats = {b"%b%d\n" % (_MAGIC, number): number for number in range(1, FORMAT + 1)}
+    if first not in formats or checksum != _checksum(body) + b"\n":
         raise CallgaugeError(
             f"{path} is damaged: it is cut short or was changed. Copy it again, or train the model again."
         )
-    return body
-
-
-def _versions(inputs: Inputs, learner: str) -> dict[str, str]:
-    found = {f"the feature set {name}": FEATURE_SETS[name].version for name in inputs.sets}
-    found[f"the learner {learner}"] = LEARNERS[learner].version
-    if any(stream.size for stream in inputs.streams):
-        found["bags"] = BAG_VERSION
-    # scikit-learn changes what its estimators hold between minor releases, and not between patches.
-    release = ".".join(version("scikit-learn").split(".")[:2])
-    return {what: str(number) for what, number in found.items()} | {"scikit-learn": release}
-
-
-def _compare_versions(then: dict[str, str], now: dict[str, str]) -> None:
-    for what, installed in now.items():
-        if then[what] != installed:
-            raise CallgaugeError(
-                f"It was trained with version {then[what]} of {what}, and version {installed} is installed, "
-                "so its estimates could be wrong. Train it again, or install what it was trained with."
-            )
-
-
-def _load_parts(payload: bytes) -> dict[str, Any]:
-    from skops import io
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    try:
-        return io.loads(payload, trusted=list(TRUSTED_TYPES))
-    except UntrustedTypesFoundException:
-        unknown = sorted(set(io.get_untrusted_types(data=payload)) - set(TRUSTED_TYPES))
-        raise CallgaugeError(
-            f"It holds {', '.join(unknown)}, which could run code and is not loaded."
-        ) from None
+    return formats[first], body

@@ -1,0 +1,82 @@
+"""What the first release wrote opens, and gives the answers that it gave."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import callgauge
+from callgauge.cli import main
+from released import BEHAVIORS, ETS, unpack
+
+WITH_TIMING = ("timing", "auto")
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    return folder, unpack(folder)
+
+
+def assert_holds(found, then, where=""):
+    """All that was said then is said now. More keys may have been added."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(found[key], value, f"{where}.{key}")
+    elif isinstance(then, list):
+        assert len(found) == len(then), where
+        for pair in zip(found, then, strict=True):
+            assert_holds(*pair, where)
+    else:
+        assert found == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then), where
+
+
+def command(home, *words):
+    done = CliRunner().invoke(
+        main, [*map(str, words), "--json"], env=home.environment(), catch_exceptions=False
+    )
+    assert done.exit_code == 0, done.output
+    return json.loads(done.stdout)
+
+
+def assert_same_studies(home, answers):
+    scores = ("rubric", "task", "features", "n", "accuracy", "qwk", "pearson", "confusion")
+    for study in (ETS, BEHAVIORS):
+        then = answers["commands"][study]
+        for name in ("status", "ratings", "agreement"):
+            assert_holds(command(home, name, "--study", study), then[name], name)
+        results = [{key: row[key] for key in scores} for row in then["results"]["results"]]
+        assert_holds(command(home, "results", "--study", study)["results"], results)
+
+
+def test_the_home_opens(tmp_path):
+    answers = unpack(tmp_path)
+    assert_same_studies(callgauge.Home(tmp_path / "home"), answers)
+
+
+def test_the_backup_is_restored(saved, home):
+    folder, answers = saved
+    assert not callgauge.restore(home, folder / "backup").lost_recordings
+    assert_same_studies(home, answers)
+
+
+def estimates(rows):
+    """What is missing is the same, though it may be explained in other words."""
+    keys = ("value", "probabilities", "expected")
+    return [{key: row[key] for key in keys} | {"missing": list(row["missing"])} for row in rows]
+
+
+def test_each_model_gives_its_answers_for_unrated_calls_and_for_files(saved):
+    folder, answers = saved
+    home = callgauge.Home(folder / "home")
+    for name, then in answers["models"].items():
+        if name in WITH_TIMING:
+            continue
+        model = callgauge.load_model(folder / "models" / f"{name}.model")
+        found = {"unrated": callgauge.predict_unrated(home, model.path, study=then["study"])}
+        # A file's turns are detected, and finding them has changed.
+        if model.card.level == "call":
+            found["files"] = callgauge.predict_files(model, [folder / row["file"] for row in then["files"]])
+        for kind, table in found.items():
+            rows = json.loads(table.to_json(orient="records"))
+            assert_holds(estimates(rows), estimates(then[kind]), f"{name} {kind}")
