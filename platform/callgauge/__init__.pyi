@@ -3,6 +3,7 @@ from .decisions.comparison import compare as compare
 from .decisions.comparison import rubric_means as rubric_means
 from .export import export_study as export_study
 from .features.loose_files import file_features as file_features
+from .features.measures import call_measures as call_measures
 from .home import CallgaugeError as CallgaugeError
 from .home import Home as Home
 from .ingest import draft_study as draft_study

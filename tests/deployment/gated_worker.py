@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from callgauge_workers.tasks import ExtractRecording, FitFold
+from callgauge_workers.tasks import ExtractCall, FitFold
 
 GATES = Path(os.environ["TEST_GATES"])
 
@@ -24,5 +24,5 @@ def gate(kind, name_of):
     kind.run = run_when_open
 
 
-gate(ExtractRecording, lambda task: task.sha256)
+gate(ExtractCall, lambda task: task.sha256)
 gate(FitFold, lambda task: task.learner)

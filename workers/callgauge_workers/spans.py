@@ -5,6 +5,8 @@ from typing import NamedTuple
 SAMPLE_RATE = 16_000
 """Every recording is brought to this rate before any feature set hears it."""
 
+OTHER_PARTY = {"caller": "system", "system": "caller"}
+
 
 class Span(NamedTuple):
     """What one vector or bag describes. With no end, it lasts as long as the call."""

@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 
 # A URL's user and password, and its query.
 _SECRETS = re.compile(r"(?<=://)\S+(?=@)|(?<=\?)\S+")
+CALL_FEATURES = "features/calls"
+"""The folder of the features that come from a call's turns, words or attributes alone."""
 _PART_BYTES = 16 << 20
 _REQUESTS_AT_ONCE = 10
 
@@ -40,8 +42,9 @@ def features_folder(sha256: str) -> str:
     return f"features/{sha256}"
 
 
-def feature_path(sha256: str, key: str) -> str:
-    return f"{features_folder(sha256)}/{key}.npy"
+def feature_path(sha256: str | None, key: str) -> str:
+    """``sha256`` is the recording's, or None for features that come from no recording."""
+    return f"{features_folder(sha256) if sha256 else CALL_FEATURES}/{key}.npy"
 
 
 def without_secrets(url: str) -> str:

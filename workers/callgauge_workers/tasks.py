@@ -4,12 +4,18 @@ Each imports its own heavy libraries, so that a worker that only extracts never 
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
 
+import numpy as np
+
 from callgauge_workers.errors import CallgaugeError, MediaError, Unavailable
-from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
+from callgauge_workers.extractors.contract import CallContext, Outcome, SentenceEncoder, Unusable
+from callgauge_workers.extractors.sides import channel_of
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import Stream
@@ -66,22 +72,23 @@ def _open_recording(store: Store, sha256: str) -> BinaryIO:
 
 
 @dataclass(frozen=True)
-class ExtractRecording:
-    """Stores the features of a recording's spans, and returns why any of them has none, by key."""
+class ExtractCall:
+    """Stores the features of a call's spans, and returns why any of them has none, by key."""
 
     store_url: str
-    sha256: str
+    sha256: str | None
+    """Of the recording to decode, if any."""
     channel: int | None
     context: CallContext
     keys: dict[str, dict[Span, str]]
-    """For each feature set, all of one medium: the spans wanted, and the key to store each under."""
+    """For each feature set, all of one medium and side: the spans wanted, and the key to store each under."""
 
     def run(self) -> dict[str, str]:
         from callgauge_workers.extraction import extract
 
         store = Store(self.store_url)
         wanted = {name: list(keys) for name, keys in self.keys.items()}
-        with _open_recording(store, self.sha256) as source:
+        with _open_recording(store, self.sha256) if self.sha256 else nullcontext() as source:
             outcomes = extract(source, wanted, self.context, channel=self.channel, refuse_two_parties=True)
         problems = {}
         for name, keys in self.keys.items():
@@ -94,6 +101,35 @@ class ExtractRecording:
 
 
 @dataclass(frozen=True)
+class EncodeSentences:
+    encoder: SentenceEncoder
+    texts: list[str]
+
+    def run(self) -> np.ndarray:
+        return self.encoder(self.texts)
+
+
+@dataclass(frozen=True)
+class MeasureCalls:
+    """Returns a row of ``columns`` for each call, or for each of their turns. What is undefined is NaN."""
+
+    calls: list[tuple[list[tuple[Any, ...]], float | None]]
+    """Each one's turns, as plain tuples since those travel fastest, and its recording's duration."""
+    by_turn: bool
+    columns: tuple[str, ...]
+
+    def run(self) -> np.ndarray:
+        from callgauge_workers.text.measures import measure_call, measure_turns
+
+        rows = []
+        for plain, duration in self.calls:
+            turns = [Turn(*turn) for turn in plain]
+            for facts in measure_turns(turns) if self.by_turn else [measure_call(turns, duration)]:
+                rows.append(list(map(facts.get, self.columns)))
+        return np.array(rows, float).reshape(len(rows), len(self.columns))
+
+
+@dataclass(frozen=True)
 class DescribeFile:
     """Returns the features of a whole file, which is in no store."""
 
@@ -103,9 +139,21 @@ class DescribeFile:
 
     def run(self) -> Outcome:
         from callgauge_workers.extraction import extract
+        from callgauge_workers.media.probe import probe
+        from callgauge_workers.speech.turns import detect_turns
 
+        feature_set, channel, turns = FEATURE_SETS[self.feature_set], self.channel, []
         with open_file(self.path) as source:
-            outcomes = extract(source, {self.feature_set: [Span()]}, CallContext(), channel=self.channel)
+            if "turns" in feature_set.needs or feature_set.side == "system":
+                channels = probe(source).channels
+                source.seek(0)
+                # Without being told, a recording with two channels is taken to have the caller on the left.
+                caller = 0 if channel is None and channels > 1 else channel
+                turns = detect_turns(source, caller_channel=caller) if "turns" in feature_set.needs else []
+                channel = channel_of(feature_set.side, caller, channels)
+                source.seek(0)
+            context = CallContext(tuple(turns), mixed=channel is None)
+            outcomes = extract(source, {self.feature_set: [Span()]}, context, channel=channel)
         return outcomes[self.feature_set][0]
 
 
@@ -123,26 +171,26 @@ class DetectTurns:
 
 
 @dataclass(frozen=True)
-class BuildBlock:
-    """Stores one stream's columns. A bag has a block for each split, since its codebook is fitted."""
+class BuildBlocks:
+    """Stores one stream's columns. One with a codebook or a vocabulary has a block for each split."""
 
     store_url: str
     stream: Stream
     manifest: str
     rows: str
-    split: Split
-    target: str
+    targets: dict[str, Split]
+    """By the path to store each block at."""
 
     def run(self) -> None:
         from callgauge_workers.learning.blocks import build_block
 
         store = Store(self.store_url)
-        if store.exists(self.target):
-            return
-        paths = store.read_array(self.manifest).astype(str)
-        training = self.split.training(store.read_array(self.rows))
-        block, _ = build_block(self.stream, store.read_array, paths, training, self.split.seed)
-        store.write_array(self.target, block)
+        paths, rows = store.read_array(self.manifest).astype(str), store.read_array(self.rows)
+        read = cache(store.read_array) if len(self.targets) > 1 else store.read_array
+        for target, split in self.targets.items():
+            if not store.exists(target):
+                block, _ = build_block(self.stream, read, paths, split.training(rows), split.seed)
+                store.write_array(target, block)
 
 
 @dataclass(frozen=True)

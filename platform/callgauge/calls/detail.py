@@ -9,13 +9,13 @@ from callgauge.home import Home
 from callgauge.study.calls import Call, UnusableFile
 from callgauge.study.counted import excluded_raters
 from callgauge.study.studies import find_study
+from callgauge_workers.spans import Span
+from callgauge_workers.text.turn_taking import TurnTaking
 
 
 def measured_facts(call: Call) -> dict[str, float]:
     """Talk, silence, response times and interruptions, as far as the turns define them."""
-    from callgauge_workers.features.timing import turn_facts
-
-    return turn_facts(call.turns, 0, call.duration) if call.duration else {}
+    return TurnTaking(call.turns).facts(Span(), call.duration if call.recordings else None)
 
 
 def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.DataFrame:

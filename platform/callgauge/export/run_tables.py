@@ -1,6 +1,7 @@
 """The tables of what was computed: runs, their scores and predictions, estimates and features."""
 
 import json
+import re
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.runs import cells, examples, features, predictions, runs, targets
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
+from callgauge.features.sources import FeatureSource, source_of
 from callgauge.results.frozen import load_targets
 from callgauge.results.reading import run_results
 from callgauge.results.tables import flat_results
@@ -19,7 +21,6 @@ from callgauge.study.calls import load_calls
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import spans_of
 from callgauge_workers.spans import Span
-from callgauge_workers.store import feature_path
 
 
 def run_tables(source: Source) -> dict[str, Table]:
@@ -89,18 +90,27 @@ def _predictions(source: Source, run: int) -> pd.DataFrame:
 
 
 def feature_tables(source: Source) -> dict[str, Table]:
-    """One for each feature set whose vectors are cached. Frames for bags are not exported."""
-    links = (features.c.recording_id == calls.c.recording_id, features.c.recording_id == calls.c.video_id)
+    """One for each feature set whose vectors are cached. Frames and terms are not exported."""
+    links = (
+        features.c.recording_id == calls.c.recording_id,
+        features.c.recording_id == calls.c.video_id,
+        features.c.call_id == calls.c.id,
+    )
     cached = sa.select(features.c.feature_set).where(
         calls.c.study_id == source.study.id, features.c.problem.is_(None)
     )
     with source.home.reading() as connection:
         names = sorted(connection.scalars(sa.union(*(cached.where(link) for link in links))))
     return {
-        f"features-{name}": partial(_features, source, name)
+        f"features-{_file_name(name)}": partial(_features, source, name)
         for name in names
-        if name in FEATURE_SETS.names() and FEATURE_SETS[name].bag is None
+        if name in FEATURE_SETS and FEATURE_SETS[name].is_vector
     }
+
+
+def _file_name(name: str) -> str:
+    """A set's name may hold the folder of its encoder."""
+    return re.sub(r"[^\w@().-]", "_", name)
 
 
 def _features(source: Source, name: str) -> pd.DataFrame:
@@ -109,18 +119,22 @@ def _features(source: Source, name: str) -> pd.DataFrame:
         of_call = load_calls(connection, source.study.id)
         usable = sa.select(features.c.key).where(features.c.feature_set == name, features.c.problem.is_(None))
         cached = set(connection.scalars(usable))
-    spans: list[tuple[str, str, float, float | None]] = []
+    spans: list[tuple[str, str, float, float | None, int | None]] = []
     vectors = []
     for call_id, call in of_call.items():
-        recording = call.recording(feature_set.medium)
+        given = source_of(call, name)
         # A span that is at two levels, such as a call with no turns, is listed at the last of them.
         levels: dict[Span, str] = {
             span: level for level in ("exchange", "turn", "call") for span in spans_of(call.turns, level)
         }
         for span, level in levels.items():
-            if recording and (key := call.feature_key(name, feature_set, span)) in cached:
-                spans.append((source.call_names[call_id], level, span.start, span.end))
-                vectors.append(source.home.store.read_array(feature_path(recording.sha256, key)))
+            if isinstance(given, FeatureSource) and (key := given.key(span)) in cached:
+                spans.append((source.call_names[call_id], level, *span))
+                vectors.append(source.home.store.read_array(given.path(key)))
     values = np.array(vectors, np.float32).reshape(len(spans), len(feature_set.columns))
-    described = pd.DataFrame(spans, columns=["call_id", "level", "start", "end"]).astype({"end": float})
+    described = pd.DataFrame(spans, columns=["call_id", "level", *Span._fields]).astype(
+        {"end": float, "turn": "Int64"}
+    )
+    if described["turn"].isna().all():
+        del described["turn"]
     return pd.concat([described, pd.DataFrame(values, columns=list(feature_set.columns))], axis=1)

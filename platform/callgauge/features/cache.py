@@ -1,25 +1,30 @@
 """Extracts the features that the store lacks, decoding each recording once for all its spans and sets."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 
 from callgauge.cluster.pool import Job, Pool
 from callgauge.db.frames import chunks
+from callgauge.db.tables import studies as tables
 from callgauge.db.tables.runs import features
-from callgauge.db.tables.studies import recordings
+from callgauge.features.sentences import encode_sentences
+from callgauge.features.sources import FeatureSource, source_of
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.study.calls import Call, Recording
+from callgauge_workers.errors import Unavailable
 from callgauge_workers.extraction import warm_up
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.spans import Span
-from callgauge_workers.store import feature_path
-from callgauge_workers.tasks import ExtractRecording, Failed
+from callgauge_workers.store import CALL_FEATURES
+from callgauge_workers.tasks import ExtractCall, Failed
+from callgauge_workers.text.reading import sentences_of
 
 logger = logging.getLogger("callgauge")
 
@@ -37,95 +42,131 @@ class Cached(NamedTuple):
     """How many recordings were decoded for it."""
 
 
+@dataclass
+class _Pass:
+    """The sets that describe one call from one reading of one recording, or of none."""
+
+    call: Call
+    source: FeatureSource
+    """Any of its sets', since they share the recording and the channel."""
+    keys: dict[str, dict[Span, str]] = field(default_factory=dict)
+
+
 def ensure_features(
-    home: Home, sources: Mapping[int, Call], needs: Iterable[Need], pool: Pool, progress: Progress
+    home: Home, calls: Mapping[int, Call], needs: Iterable[Need], pool: Pool, progress: Progress
 ) -> Cached:
+    """Find each need in the cache, after extracting those that it lacks."""
     wanted = list(dict.fromkeys(needs))
-    sets = {name: FEATURE_SETS[name] for name in {need.feature_set for need in wanted}}
-    keys = {
-        need: sources[need.call_id].feature_key(need.feature_set, sets[need.feature_set], need.span)
+    pairs = dict.fromkeys((need.call_id, need.feature_set) for need in wanted)
+    sources = {(call_id, name): source_of(calls[call_id], name) for call_id, name in pairs}
+    keyed = {
+        need: (source, source.key(need.span))
         for need in wanted
-        if sources[need.call_id].recording(sets[need.feature_set].medium)
+        if isinstance(source := sources[need.call_id, need.feature_set], FeatureSource)
     }
+    problems = _settled(home, {key for _, key in keyed.values()})
+    passes = _passes(calls, keyed, set(problems))
+    problems |= _extract(home, passes, pool, progress)
+
+    def place(need: Need) -> str | Unusable:
+        if isinstance(lacking := sources[need.call_id, need.feature_set], Unusable):
+            return lacking
+        source, key = keyed[need]
+        if problem := problems[key]:
+            return Unusable(f"{source.recording.name}: {problem}" if source.recording else problem)
+        return source.path(key)
+
+    return Cached({need: place(need) for need in wanted}, sum(bool(each.source.recording) for each in passes))
+
+
+def _settled(home: Home, keys: set[str]) -> dict[str, str | None]:
+    """The keys that need no further try, each with why it has no features, if so."""
+    query = sa.select(features.c.key, features.c.problem).where(~features.c.retry)
     with home.reading() as connection:
-        settled = sa.select(features.c.key, features.c.problem).where(~features.c.retry)
-        problems: dict[str, str | None] = {
+        return {
             key: problem
-            for chunk in chunks(set(keys.values()))
-            for key, problem in connection.execute(settled.where(features.c.key.in_(chunk)))
+            for chunk in chunks(keys)
+            for key, problem in connection.execute(query.where(features.c.key.in_(chunk)))
         }
 
-    # Calls that share a recording share its keys, and the first of them asks for all.
-    missing = {key: need for need, key in reversed(keys.items()) if key not in problems}
-    passes: dict[tuple[int, str], dict[str, dict[Span, str]]] = defaultdict(lambda: defaultdict(dict))
-    for key, need in reversed(missing.items()):
-        passes[need.call_id, sets[need.feature_set].medium][need.feature_set][need.span] = key
-    lacking = {need.feature_set for need in missing.values()}
-    if passes:
-        progress("Extracting features", 0, len(passes))
-        warm_up(lacking)
+
+def _passes(
+    calls: Mapping[int, Call], keyed: dict[Need, tuple[FeatureSource, str]], known: set[str]
+) -> list[_Pass]:
+    passes: dict[tuple[Any, ...], _Pass] = {}
+    for need, (source, key) in keyed.items():
+        # Calls that are alike share their keys, and the first of them asks for all.
+        if key not in known:
+            known.add(key)
+            medium = source.recording and source.feature_set.medium
+            reading = (need.call_id, medium, source.channel, source.context.mixed)
+            one = passes.get(reading) or passes.setdefault(reading, _Pass(calls[need.call_id], source))
+            one.keys.setdefault(need.feature_set, {})[need.span] = key
+    return list(passes.values())
+
+
+def _extract(home: Home, passes: list[_Pass], pool: Pool, progress: Progress) -> dict[str, str | None]:
+    if not passes:
+        return {}
+    lacking = {name for each in passes for name in each.keys}
+    vectors = {
+        name: encode_sentences(name, (each.call for each in passes if name in each.keys), pool, progress)
+        for name in sorted(lacking)
+        if FEATURE_SETS[name].sentence_encoder
+    }
+    progress("Extracting features", 0, len(passes))
+    warm_up(lacking)
+    problems: dict[str, str | None] = {}
     done = 0
-    for batch in pool.map(_jobs(home, sources, passes), feature_sets=lacking):
-        rows = [row for (recording, task), result in batch for row in _rows(recording, task, result)]
+    for batch in pool.map((_job(home, each, vectors) for each in passes), feature_sets=lacking):
+        rows = [row for each, result in batch for row in _rows(each, result)]
         record_outcomes(home, rows)
         problems |= {row["key"]: row["problem"] for row in rows}
         done += len(batch)
         progress("Extracting features", done, len(passes))
-
-    def place(need: Need) -> str | Unusable:
-        call, medium = sources[need.call_id], sets[need.feature_set].medium
-        if not (recording := call.recording(medium)):
-            return Unusable(call.why_no(medium))
-        problem = problems[keys[need]]
-        return (
-            Unusable(f"{recording.name}: {problem}")
-            if problem
-            else feature_path(recording.sha256, keys[need])
-        )
-
-    return Cached({need: place(need) for need in wanted}, len(passes))
+    return problems
 
 
-def _jobs(
-    home: Home,
-    sources: Mapping[int, Call],
-    passes: Mapping[tuple[int, str], dict[str, dict[Span, str]]],
-) -> Iterator[Job[tuple[Recording, ExtractRecording]]]:
-    for (call_id, medium), keys in passes.items():
-        source = sources[call_id]
-        recording = source.recording(medium)
-        assert recording is not None
-        task = ExtractRecording(
-            home.store_url, recording.sha256, source.channel, source.context(), dict(keys)
-        )
-        slow = medium == "video" or any(FEATURE_SETS[name].models for name in keys)
-        yield Job((recording, task), task, 0.003 + recording.duration * len(keys) / (50 if slow else 1000))
+def _job(home: Home, one: _Pass, vectors: dict[str, dict[str, np.ndarray]]) -> Job[_Pass]:
+    source, sets = one.source, {name: FEATURE_SETS[name] for name in one.keys}
+    context = one.call.context().only({kind for each in sets.values() for kind in each.reads})
+    for name in vectors.keys() & sets.keys():
+        own = {text: vectors[name][text] for text in sentences_of(context)}
+        context.shared[repr(sets[name].sentence_encoder)] = own
+    task = ExtractCall(
+        home.store_url, source.sha256, source.channel, replace(context, mixed=source.context.mixed), one.keys
+    )
+    if not source.recording:
+        return Job(one, task, 0.002 * sum(map(len, one.keys.values())))
+    slow = any(each.medium == "video" or each.models for each in sets.values())
+    return Job(one, task, 0.003 + source.recording.duration * len(sets) / (50 if slow else 1000))
 
 
-def _rows(
-    recording: Recording, task: ExtractRecording, result: dict[str, str] | Failed
-) -> list[dict[str, Any]]:
+def _rows(one: _Pass, result: dict[str, str] | Failed) -> list[dict[str, Any]]:
+    owner = one.source.recording or one.call
     if isinstance(result, Failed):
-        logger.warning("%s: %s", recording.name, result.reason)
+        logger.warning("%s: %s", owner.name, result.reason)
     return [
         outcome_row(
             key,
-            recording,
+            owner,
             name,
             FEATURE_SETS[name].version,
             result if isinstance(result, Failed) else result.get(key),
         )
-        for name, keys in task.keys.items()
+        for name, keys in one.keys.items()
         for key in keys.values()
     ]
 
 
 def outcome_row(
-    key: str, recording: Recording, name: str, version: int, problem: Failed | str | None
+    key: str, owner: Recording | Call, name: str, version: int, problem: Failed | str | None
 ) -> dict[str, Any]:
+    """A row of the table ``features``, which is deleted with its ``owner``."""
     return {
         "key": key,
-        "recording_id": recording.id,
+        "recording_id": owner.id if isinstance(owner, Recording) else None,
+        "call_id": owner.id if isinstance(owner, Call) else None,
         "feature_set": name,
         "version": version,
         "problem": problem.reason if isinstance(problem, Failed) else problem,
@@ -137,22 +178,27 @@ def outcome_row(
 def record_outcomes(home: Home, rows: list[dict[str, Any]]) -> None:
     """Replaces earlier failures of the same recordings and sets, whose cause may have been mended."""
     with home.writing() as connection:
-        touched = recordings.c.id.in_({row["recording_id"] for row in rows})
-        # The lock keeps two runs from inserting one key, and finds recordings removed in the meantime.
-        alive = set(
-            connection.scalars(
-                sa.select(recordings.c.id).where(touched).order_by(recordings.c.id).with_for_update()
+        for table, link in ((tables.recordings, features.c.recording_id), (tables.calls, features.c.call_id)):
+            if not (own := [row for row in rows if row[link.name]]):
+                continue
+            # The lock keeps two runs from inserting one key, and finds what was removed in the meantime.
+            touched = sa.select(table.c.id).where(table.c.id.in_({row[link.name] for row in own}))
+            alive = set(connection.scalars(touched.order_by(table.c.id).with_for_update()))
+            tried = sa.tuple_(link, features.c.feature_set).in_(
+                {(row[link.name], row["feature_set"]) for row in own}
             )
-        )
-        tried = sa.tuple_(features.c.recording_id, features.c.feature_set).in_(
-            {(row["recording_id"], row["feature_set"]) for row in rows}
-        )
-        connection.execute(
-            features.delete().where(features.c.recording_id.in_(alive), features.c.failed, tried)
-        )
-        for chunk in chunks(row for row in rows if row["recording_id"] in alive):
-            connection.execute(features.delete().where(features.c.key.in_([row["key"] for row in chunk])))
-            connection.execute(features.insert(), chunk)
+            connection.execute(features.delete().where(link.in_(alive), features.c.failed, tried))
+            for chunk in chunks(row for row in own if row[link.name] in alive):
+                connection.execute(features.delete().where(features.c.key.in_([row["key"] for row in chunk])))
+                connection.execute(features.insert(), chunk)
+
+
+def discard_orphaned_call_features(home: Home, connection: sa.Connection) -> None:
+    """Delete the files of features that came from turns or words, and whose rows went with their call."""
+    kept = set(connection.scalars(sa.select(features.c.key).where(features.c.call_id.is_not(None))))
+    names = home.store.names(CALL_FEATURES) if kept else []
+    orphans = [f"{CALL_FEATURES}/{name}" for name in names if name.removesuffix(".npy") not in kept]
+    list(home.store.each(home.store.delete, orphans if kept else [CALL_FEATURES]))
 
 
 def forget_missing(home: Home, paths: Iterable[str]) -> int:
@@ -164,3 +210,11 @@ def forget_missing(home: Home, paths: Iterable[str]) -> int:
         for chunk in chunks(gone):
             connection.execute(features.delete().where(features.c.key.in_(chunk)))
     return len(gone)
+
+
+def read_cached(home: Home, paths: Collection[str]) -> list[np.ndarray]:
+    try:
+        return list(home.store.each(home.store.read_array, paths))
+    except FileNotFoundError:
+        forget_missing(home, paths)
+        raise Unavailable(f"Cached features are gone from the store {home.store_url}. Try again.") from None

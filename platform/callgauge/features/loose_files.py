@@ -14,8 +14,10 @@ from callgauge.progress import Progress, no_progress
 from callgauge.spreadsheet import as_text
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import require_installed
+from callgauge_workers.extractors.contract import FeatureSet
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
+from callgauge_workers.speech.turns import DETECTOR_MODELS
 from callgauge_workers.tasks import DescribeFile, Task
 
 if TYPE_CHECKING:
@@ -77,6 +79,10 @@ def run_on_files(
     return {path: results[path] for path in tasks}
 
 
+def _describes_files(feature_set: FeatureSet) -> bool:
+    return feature_set.is_vector and feature_set.medium is not None
+
+
 def describe_files(
     paths: Iterable[str | Path] | str | Path,
     feature_set: str,
@@ -86,8 +92,8 @@ def describe_files(
     progress: Progress,
 ) -> tuple[dict[Path, np.ndarray], int]:
     """The vectors of the files that have one, and how many have none; a warning names each of those."""
-    if feature_set not in FEATURE_SETS.names():
-        usable = ", ".join(name for name in FEATURE_SETS.names() if not FEATURE_SETS[name].bag)
+    if feature_set not in FEATURE_SETS:
+        usable = ", ".join(name for name in FEATURE_SETS.names() if _describes_files(FEATURE_SETS[name]))
         raise CallgaugeError(f"There is no feature set called {feature_set!r}. Choose from: {usable}.")
     chosen = FEATURE_SETS[feature_set]
     if chosen.bag:
@@ -95,11 +101,20 @@ def describe_files(
             f"{feature_set} gives frames for a bag, whose codebook is fitted on a study. "
             "Use it with `callgauge run` or `callgauge train`."
         )
+    if not _describes_files(chosen):
+        raise CallgaugeError(
+            f"{feature_set} reads a call's {' and '.join(chosen.needs)}, which a recording lacks. "
+            "Ingest the calls, and use `callgauge measures` or `callgauge run`."
+        )
+    if chosen.side == "system" and channel is None:
+        raise CallgaugeError(
+            f"{feature_set} hears the other channel than the caller's. Give that with --channel."
+        )
     require_installed(feature_set)
-    if chosen.models:
+    if models := (*chosen.models, *(DETECTOR_MODELS if "turns" in chosen.needs else ())):
         from callgauge_workers.pretrained import locate
 
-        for model in chosen.models:
+        for model in models:
             locate(model)
     files = find_recordings(paths)
     if not files:

@@ -13,7 +13,7 @@ from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_
 from callgauge.progress import Progress, no_progress
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import Unusable
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.learning.streams import Stream
 from callgauge_workers.live.estimator import require_live
 from callgauge_workers.live.recordings import DescribeCall, LooseCall, ReplayCall
 from callgauge_workers.models.inputs import NO_ATTRIBUTES
@@ -45,8 +45,9 @@ def predict_files(
     With ``every``, a row for each such number of seconds, with what a live estimator says at that ``time``.
     """
     model = model if isinstance(model, Model) else load_model(model)
-    if model.card.attributes and model.inputs.obstacle(
-        {Stream((ATTRIBUTES,)): NO_ATTRIBUTES}, model.card.learner
+    attributes = Stream(("attributes",))
+    if attributes in model.inputs.streams and model.inputs.obstacle(
+        {attributes: NO_ATTRIBUTES}, model.card.learner
     ):
         raise CallgaugeError(
             "This model needs attributes, which files do not have. "

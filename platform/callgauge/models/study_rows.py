@@ -1,22 +1,17 @@
 """A model's rows for spans of a study's calls, through the feature cache."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.cluster.pool import Pool
 from callgauge.db.frames import chunks
 from callgauge.db.tables.studies import recordings
-from callgauge.digests import digest
-from callgauge.features.attributes import attribute_columns
 from callgauge.features.cache import Need, ensure_features, forget_missing
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.study.calls import Call
-from callgauge.study.studies import Study
 from callgauge_workers.errors import Unavailable
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.features import FEATURE_SETS
@@ -30,7 +25,9 @@ Places = dict[str, str | Unusable]
 
 def readings_of(sets: Sequence[str], calls: Sequence[Call], level: str) -> dict[str, list[str]]:
     contexts = [call.context() for call in calls if call.recording("audio")]
-    reading = [name for name in sets if FEATURE_SETS[name].reads_context and contexts]
+    reading = [
+        name for name in sets if FEATURE_SETS[name].reads_context and FEATURE_SETS[name].medium and contexts
+    ]
     return {name: usual_readings(name, contexts, level) for name in reading}
 
 
@@ -87,28 +84,3 @@ def read_features(home: Home, places: Places) -> dict[str, Outcome]:
     except FileNotFoundError:
         forget_missing(home, (at for at in places.values() if isinstance(at, str)))
         raise Unavailable(f"Cached features are gone from the store {home.store_url}. Try again.") from None
-
-
-def describe_attributes(table: pd.DataFrame, study: Study) -> list[list[str]]:
-    """A column's name may hold any text of the study's tables, so a model keeps only its digest."""
-    return [[_attribute_of(column, study.attributes), digest(column)] for column in table]
-
-
-def _attribute_of(column: str, names: Sequence[str]) -> str:
-    return max((name for name in names if column == name or column.startswith(f"{name}=")), key=len)
-
-
-def attribute_rows(
-    connection: sa.Connection, study: Study, spans: Sequence[tuple[int, Span]], trained: list[list[str]]
-) -> Iterator[Outcome]:
-    """In the columns that the model was trained on. A text that it never saw is none of those it knows."""
-    names = tuple(dict.fromkeys(name for name, _ in trained))
-    table = attribute_columns(connection, replace(study, attributes=names), spans)
-    by_digest = {digest(column): table[column] for column in table}
-    known = table.notna().T.groupby([_attribute_of(str(column), names) for column in table]).any().T
-    columns = [
-        by_digest.get(column, np.where(known[name] & (column != digest(name)), 0, np.nan))
-        for name, column in trained
-    ]
-    rows = np.column_stack(columns).astype(np.float32)
-    return (row if np.isfinite(row).any() else Unusable("it has no attributes") for row in rows)

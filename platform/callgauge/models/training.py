@@ -13,19 +13,17 @@ from callgauge.db.frames import chunks
 from callgauge.db.schema import now
 from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.runs import runs
-from callgauge.features.attributes import attribute_columns
 from callgauge.home import Home
 from callgauge.models.choosing import Choice, choose_cell
-from callgauge.models.study_rows import describe_attributes, readings_of, sample_rates
+from callgauge.models.study_rows import readings_of, sample_rates
 from callgauge.plain import plain
 from callgauge.progress import Progress, no_progress
-from callgauge.results.frozen import load_examples
 from callgauge.results.tables import describe_weights
 from callgauge.runs.cell_inputs import ReadyCell
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.studies import Study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.models.model import Card, Model
 from callgauge_workers.models.model_file import save_model
@@ -136,10 +134,6 @@ def _card(connection: sa.Connection, choice: Choice, calls: list[Call]) -> Card:
         notes.append("In cross-validation it was not clearly better than always giving the commonest answer.")
     channels = {call.channel for call in calls if (audio := call.recording("audio")) and audio.channels > 1}
     listens = inputs_of(choice.cell, []).sets_of("audio")
-    attributes = []
-    if Stream((ATTRIBUTES,)) in choice.cell.streams:
-        table = attribute_columns(connection, choice.study, load_examples(connection, target).spans)
-        attributes = describe_attributes(table, choice.study)
     return Card(
         target.rubric,
         target.role,
@@ -150,7 +144,7 @@ def _card(connection: sa.Connection, choice: Choice, calls: list[Call]) -> Card:
         plain(score),
         notes,
         channels.pop() if len(channels) == 1 else None,
-        attributes,
+        [],
         sorted({min(rate, SAMPLE_RATE) for rate in sample_rates(connection, calls if listens else ())}),
         dropped,
     )

@@ -17,7 +17,7 @@ from callgauge.db.tables.studies import calls
 from callgauge.features.turn_detection import detect_missing_turns
 from callgauge.home import Home
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_bands, warn_of_missing
-from callgauge.models.study_rows import attribute_rows, place_features, read_features, sample_rates
+from callgauge.models.study_rows import place_features, read_features, sample_rates
 from callgauge.models.training import record_model
 from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, load_calls
@@ -25,7 +25,6 @@ from callgauge.study.counted import counts
 from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import Unusable
-from callgauge_workers.learning.streams import ATTRIBUTES
 from callgauge_workers.levels import spans_of
 from callgauge_workers.models.model import Card, Estimate, Model
 from callgauge_workers.models.model_file import load_model
@@ -109,16 +108,10 @@ def _estimate_spans(
         (key, span) for key, source in sources.items() for span in spans_of(source.turns, model.card.level)
     ]
     places = place_features(home, model.inputs, sources, spans, pool, progress)
-    attributes: list[dict[str, Any]] = [{}] * len(spans)
-    if model.card.attributes and spans:
-        with home.reading() as connection:
-            attributes = [
-                {ATTRIBUTES: row} for row in attribute_rows(connection, study, spans, model.card.attributes)
-            ]
     found: dict[int, _OfSpans] = defaultdict(dict)
     for first in range(0, len(spans), _SPANS_AT_ONCE):
         part = range(first, min(first + _SPANS_AT_ONCE, len(spans)))
-        rows = [model.inputs.row(read_features(home, places[index]) | attributes[index]) for index in part]
+        rows = [model.inputs.row(read_features(home, places[index])) for index in part]
         for index, estimate in zip(part, model.estimate(rows), strict=True):
             found[spans[index][0]][spans[index][1]] = estimate
         progress("Estimating", part.stop, len(spans))

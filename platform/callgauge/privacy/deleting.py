@@ -11,6 +11,7 @@ from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features, runs
 from callgauge.db.tables.studies import calls, recordings, seen_files
+from callgauge.features.cache import discard_orphaned_call_features
 from callgauge.home import Home
 from callgauge.results.stored_runs import is_held
 from callgauge.study.staleness import mark_calls_changed, mark_ratings_changed
@@ -93,6 +94,7 @@ def discard_unused_files(home: Home) -> None:
         unused = set(connection.scalars(recordings.delete().where(_UNUSED).returning(recordings.c.sha256)))
         if unused:
             delete_media(home.store, unused.__contains__)
+        discard_orphaned_call_features(home, connection)
         if not _runs_under_way(connection):
             home.store.delete("scratch")
 

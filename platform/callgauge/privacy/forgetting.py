@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from callgauge.db.frames import chunks
 from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import assignments, rater_exclusions, ratings
-from callgauge.db.tables.runs import cells, examples, targets
+from callgauge.db.tables.runs import cells, examples, features, targets
 from callgauge.db.tables.studies import calls, recordings, studies
 from callgauge.home import Home
 from callgauge.privacy.deleting import (
@@ -106,6 +106,8 @@ def _erase_rows(connection: sa.Connection, person: str, study: str | None) -> Er
     delete_traces(connection, traces)
     _delete_frozen_copies(connection, labels)
     release_recordings(connection)
+    # The words of any call may have held the id.
+    connection.execute(features.delete().where(features.c.call_id.is_not(None)))
     for each in connection.scalars(sa.select(studies.c.id)).all():
         touch_study(connection, each)
     return replace(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from callgauge.cluster.pool import Pool
 from callgauge.digests import digest
-from callgauge.features.attributes import attribute_columns
+from callgauge.features.attributes import refuse_free_text
 from callgauge.features.cache import Need, ensure_features
 from callgauge.home import Home
 from callgauge.progress import Progress
@@ -18,10 +18,11 @@ from callgauge.runs.datasets import Dataset, TargetFeatures
 from callgauge.runs.spec import Spec
 from callgauge.study.calls import load_calls
 from callgauge.study.studies import Study
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import Split
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream, parse_streams
+from callgauge_workers.learning.streams import Stream, parse_streams
 
 _LIBRARIES = (version("callgauge"), version("scikit-learn"))
 
@@ -66,23 +67,17 @@ def prepare_cells(
         sources = load_calls(connection, study.id)
         targets = load_targets(connection, run)
         examples = {target_id: load_examples(connection, targets[target_id]) for target_id in names}
-        attributes = {
-            target_id: attribute_columns(connection, study, examples[target_id].spans)
-            for target_id in names
-            if ATTRIBUTES in names[target_id] and examples[target_id].spans
-        }
+    if any("attributes" in FEATURE_SETS[name].reads for sets in names.values() for name in sets):
+        refuse_free_text(sources.values())
     needs = (
         Need(*span, name)
         for target_id in names
         for span in examples[target_id].spans
-        for name in sorted(names[target_id] - {ATTRIBUTES})
+        for name in sorted(names[target_id])
     )
     cached = ensure_features(home, sources, needs, pool, progress)
     features = {
-        target_id: TargetFeatures(
-            examples[target_id], names[target_id], cached.paths, attributes.get(target_id)
-        )
-        for target_id in names
+        target_id: TargetFeatures(examples[target_id], names[target_id], cached.paths) for target_id in names
     }
 
     ready = []

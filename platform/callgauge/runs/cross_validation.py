@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 
 from callgauge.cluster.pool import Job, Pool
+from callgauge.db.frames import chunks
 from callgauge.features.cache import forget_missing
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.runs.cell_inputs import ReadyCell
-from callgauge.runs.datasets import Inputs, width_of
+from callgauge.runs.datasets import NamedArray, width_of
 from callgauge_workers.errors import Unavailable
 from callgauge_workers.learning.splits import Split
-from callgauge_workers.learning.streams import ATTRIBUTES
-from callgauge_workers.tasks import BuildBlock, Failed, FitFold
+from callgauge_workers.learning.streams import Stream
+from callgauge_workers.tasks import BuildBlocks, Failed, FitFold
+
+_SPLITS_A_READING = 5
 
 
 class OutOfFold(NamedTuple):
@@ -65,33 +68,37 @@ def _build_blocks(
     """Build each block once, however many cells use it. Returns those that failed, by path."""
     shared: dict[str, str] = {}
 
-    def share(inputs: Inputs, name: str) -> str:
+    def share(inputs: NamedArray, name: str) -> str:
         if name not in shared:
             shared[name] = _path(scratch, name)
             home.store.write_array(shared[name], inputs.array)
         return shared[name]
 
-    jobs: dict[str, Job[tuple[str, Inputs]]] = {}
+    tasks: dict[tuple[Stream, str, str], tuple[NamedArray, dict[str, Split]]] = {}
+    planned: set[str] = set()
     for cell in cells:
         rows = share(cell.dataset.rows, cell.dataset.rows.digest)
         for stream in cell.streams:
             inputs = cell.dataset.streams[stream]
-            if stream.sets == (ATTRIBUTES,):
-                share(inputs, inputs.digest)
-                continue
             manifest = share(inputs, f"{inputs.digest}-paths")
             for split in cell.splits:
-                target = _path(scratch, cell.dataset.block_name(stream, split))
-                task = BuildBlock(home.store_url, stream, manifest, rows, split, target)
-                jobs.setdefault(target, Job((target, inputs), task, seconds=1))
-
-    failures, done = {}, 0
-    for batch in pool.map(jobs.values()):
-        for (target, inputs), result in batch:
+                if (target := _path(scratch, cell.dataset.block_name(stream, split))) not in planned:
+                    planned.add(target)
+                    tasks.setdefault((stream, manifest, rows), (inputs, {}))[1][target] = split
+    jobs = [
+        Job((dict(some), inputs), BuildBlocks(home.store_url, stream, manifest, rows, dict(some)), seconds=1)
+        for (stream, manifest, rows), (inputs, targets) in tasks.items()
+        # Terms are small enough to be read once for several splits, and frames are not.
+        for some in chunks(targets.items(), 1 if stream.size else _SPLITS_A_READING)
+    ]
+    failures: dict[str, Failed] = {}
+    done = 0
+    for batch in pool.map(jobs):
+        for (targets, inputs), result in batch:
             if isinstance(result, Failed):
                 if forget_missing(home, filter(None, inputs.array.astype(str).ravel().tolist())):
                     raise Unavailable(f"Cached features are gone from the store {home.store_url}.")
-                failures[target] = result
+                failures |= dict.fromkeys(targets, result)
         done += len(batch)
         progress("Gathering features", done, len(jobs))
     return failures
@@ -103,7 +110,7 @@ def _fit_job(home: Home, scratch: str, cell: ReadyCell, split: Split) -> Job[tup
     task = FitFold(
         home.store_url, cell.learner, cell.problem, _path(scratch, dataset.rows.digest), blocks, split
     )
-    values = len(dataset.examples) * sum(width_of(stream, dataset) for stream in cell.streams)
+    values = len(dataset.examples) * sum(width_of(stream) for stream in cell.streams)
     return Job((cell, split), task, seconds=0.04 + values / 3e6)
 
 

@@ -17,11 +17,11 @@ from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.bag import BAG_VERSION
 from callgauge_workers.learning.splits import ROW, Split
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.learning.streams import Stream
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class NamedArray:
     """An array, with the digest that names it in the store and in fingerprints."""
 
     array: np.ndarray
@@ -36,15 +36,15 @@ class Dataset:
     """The spans that some cells have in common."""
 
     examples: pd.DataFrame
-    rows: Inputs
-    streams: dict[Stream, Inputs] = field(default_factory=dict)
-    """The paths of each stream's features, spans by sets; for ``attributes``, the values themselves."""
+    rows: NamedArray
+    streams: dict[Stream, NamedArray] = field(default_factory=dict)
+    """The paths of each stream's features, spans by sets."""
 
     def block_name(self, stream: Stream, split: Split) -> str:
         inputs = self.streams[stream].digest
         return (
             inputs
-            if stream.size is None
+            if not stream.is_fitted
             else digest(inputs, stream.size, self.rows.digest, tuple(split), BAG_VERSION)
         )
 
@@ -60,20 +60,14 @@ class TargetFeatures:
         examples: Examples,
         names: set[str],
         paths: Mapping[Need, str | Unusable],
-        attributes: pd.DataFrame | None,
     ) -> None:
         self.examples = examples
-        self._attributes = attributes
         self._datasets: dict[bytes, Dataset] = {}
         self._paths: dict[str, np.ndarray] = {}
         self._present: dict[str, np.ndarray] = {}
         self.left_out: list[dict[str, Any]] = []
         for name in sorted(names):
-            found = (
-                self._attribute_outcomes()
-                if name == ATTRIBUTES
-                else [paths[Need(*span, name)] for span in examples.spans]
-            )
+            found = [paths[Need(*span, name)] for span in examples.spans]
             self._paths[name] = np.array(
                 ["" if isinstance(each, Unusable) else each for each in found], dtype=bytes
             )
@@ -83,11 +77,6 @@ class TargetFeatures:
                 for example_id, each in zip(examples.frame["id"].tolist(), found, strict=True)
                 if isinstance(each, Unusable)
             ]
-
-    def _attribute_outcomes(self) -> list[str | Unusable]:
-        assert self._attributes is not None
-        known = self._attributes.notna().any(axis=1)
-        return [ATTRIBUTES if any_known else Unusable("it has no attributes") for any_known in known]
 
     def dataset(self, streams: tuple[Stream, ...], *, takes_missing_streams: bool) -> Dataset:
         frame = self.examples.frame
@@ -102,16 +91,13 @@ class TargetFeatures:
             for name in ("label", "mean", "fold"):
                 rows[name] = frame[name][chosen]
             rows["group"] = groups_of(frame, self.examples.target.group_by)[chosen]
-            dataset = self._datasets[chosen.tobytes()] = Dataset(frame[chosen], Inputs(rows))
+            dataset = self._datasets[chosen.tobytes()] = Dataset(frame[chosen], NamedArray(rows))
         for stream in streams:
             if stream not in dataset.streams:
-                dataset.streams[stream] = Inputs(self._inputs(stream)[chosen])
+                dataset.streams[stream] = NamedArray(self._inputs(stream)[chosen])
         return dataset
 
     def _inputs(self, stream: Stream) -> np.ndarray:
-        if stream.sets == (ATTRIBUTES,):
-            assert self._attributes is not None
-            return self._attributes.to_numpy(np.float32)
         return np.column_stack([self._paths[name] for name in stream.sets])
 
 
@@ -128,7 +114,6 @@ def obstacle(dataset: Dataset, splits: list[Split], group_by: str) -> str | None
     return None
 
 
-def width_of(stream: Stream, dataset: Dataset) -> int:
-    if stream.sets == (ATTRIBUTES,):
-        return dataset.streams[stream].array.shape[1]
-    return stream.size or len(FEATURE_SETS[stream.sets[0]].columns)
+def width_of(stream: Stream) -> int:
+    """Roughly, for a vocabulary."""
+    return stream.size or max(len(FEATURE_SETS[stream.sets[0]].columns), 100 * stream.is_fitted)

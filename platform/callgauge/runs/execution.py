@@ -34,6 +34,7 @@ from callgauge.runs.records import create_run
 from callgauge.runs.spec import Spec, make_spec
 from callgauge.study.studies import Study, find_study
 from callgauge_workers.errors import CallgaugeError, Unavailable
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.tasks import Failed
 
 if TYPE_CHECKING:
@@ -136,8 +137,10 @@ class _Coordinator:
         with self.home.reading() as connection:
             inventory = take_inventory(connection, study)
         plan = plan_run(spec, inventory, fetch_models=True)
-        timed = any("timing" in cell.sets for planned in plan.cells.values() for cell in planned)
-        if timed or any(target.level != "call" for target in plan.cells):
+        sets = {name for planned in plan.cells.values() for cell in planned for name in cell.sets}
+        if any("turns" in FEATURE_SETS[name].needs for name in sets) or any(
+            target.level != "call" for target in plan.cells
+        ):
             try:
                 if found := detect_missing_turns(self.home, study.id, self.pool, self.progress):
                     logger.info(

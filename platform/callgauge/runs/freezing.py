@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from callgauge.db.frames import insert_frame
 from callgauge.db.tables.runs import cells, examples, runs, targets
+from callgauge.features.sources import FeatureSource, source_of
 from callgauge.runs.duration_check import separation_by_duration
 from callgauge.runs.labelling import Labelled, label_spans
 from callgauge.runs.planning import Cell, Plan, Target
@@ -17,9 +18,7 @@ from callgauge.runs.presets import dropped_labels
 from callgauge.runs.spec import Spec
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.studies import Study
-from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.folds import assign_folds
-from callgauge_workers.learning.streams import ATTRIBUTES
 
 
 class FrozenTarget(NamedTuple):
@@ -74,8 +73,11 @@ def _freeze(
         }
 
     sets = {name for cell in planned for name in cell.sets}
-    media = {FEATURE_SETS[name].medium for name in sets - {ATTRIBUTES}}
-    usable = ~dropped & np.array([ATTRIBUTES in sets or any(map(each.recording, media)) for each in of_span])
+    described = {
+        call_id: any(isinstance(source_of(sources[call_id], name), FeatureSource) for name in sets)
+        for call_id in spans["call_id"].unique().tolist()
+    }
+    usable = ~dropped & spans["call_id"].map(described).to_numpy(bool)
     fold = pd.Series(pd.NA, index=spans.index, dtype="Int64")
     if usable.any():
         fold[usable] = assign_folds(spans["label"].to_numpy()[usable], groups[usable], spec.folds, spec.seed)

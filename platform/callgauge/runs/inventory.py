@@ -7,11 +7,22 @@ import sqlalchemy as sa
 
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.home import Home
 from callgauge.study.counted import counts
-from callgauge.study.studies import ROLES, Rubric, Study
+from callgauge.study.studies import ROLES, Rubric, Study, find_study
+from callgauge_workers.extractors.contract import Input
+from callgauge_workers.extractors.sides import SYSTEM_SUFFIX
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.learning.streams import ATTRIBUTES
 from callgauge_workers.levels import LEVEL_OF_SPEAKER
+
+_LACKING = {
+    "sound": "no call has a usable recording with audio",
+    "picture": "no call has a usable recording with video",
+    "turns": "no call has turns",
+    "words": "no call has a transcript",
+    "log": "no turn has heard or dialog_state",
+    "attributes": "study.toml lists no attributes",
+}
 
 
 @dataclass(frozen=True)
@@ -19,17 +30,22 @@ class Inventory:
     study: Study
     rated: dict[tuple[Rubric, str], list[str]]
     """For each rubric and role with ratings that count, the levels at which they were given."""
-    media: frozenset[str]
+    inputs: frozenset[Input]
+    """What any of its calls has for a feature set to read."""
     speakers: frozenset[str]
     """Those who have turns."""
-    has_transcripts: bool
+    has_turn_times: bool
+    has_system_sound: bool
+    """Whether any recording has the system on a channel of its own, or in turns with times."""
 
-    def lacks(self, feature_set: str) -> str | None:
-        """Why no call can have that set, if so."""
-        if feature_set == ATTRIBUTES:
-            return None if self.study.attributes else "study.toml lists no attributes"
-        medium = FEATURE_SETS[feature_set].medium
-        return None if medium in self.media else f"no call has a usable recording with {medium}"
+    def lacks(self, name: str) -> str | None:
+        """Why no call can have that feature set, if so."""
+        feature_set = FEATURE_SETS[name]
+        if self.inputs.isdisjoint(feature_set.needs):
+            return " and ".join(_LACKING[kind] for kind in feature_set.needs)
+        if feature_set.side == "system" and not self.has_system_sound:
+            return "no recording has the system on a channel of its own, or turns with times"
+        return None
 
 
 def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
@@ -49,8 +65,19 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
             any_call(link == recordings.c.id, recordings.c.problem.is_(None), having) for link in links
         )
 
-    media = {"audio": recordings.c.channels > 0, "video": recordings.c.has_video}
     in_call = turns.c.call_id == calls.c.id
+    speakers = frozenset(who for who in ("caller", "system") if any_call(in_call, turns.c.speaker == who))
+    has: dict[Input, bool] = {
+        "sound": any_recording(recordings.c.channels > 0),
+        "picture": any_recording(recordings.c.has_video),
+        "turns": bool(speakers),
+        "words": any_call(calls.c.transcript.is_not(None))
+        or any_call(in_call, turns.c.transcript.is_not(None)),
+        "log": any_call(in_call, sa.or_(turns.c.heard.is_not(None), turns.c.dialog_state.is_not(None))),
+        "attributes": bool(study.attributes),
+    }
+    timed = any_call(in_call, turns.c.start.is_not(None))
+    own_channel = any_recording(sa.and_(recordings.c.channels > 1, calls.c.caller_channel.is_not(None)))
     return Inventory(
         study,
         {
@@ -59,7 +86,17 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
             for rubric in study.rubrics
             if (rubric.id, role) in levels
         },
-        frozenset(medium for medium, having in media.items() if any_recording(having)),
-        frozenset(who for who in ("caller", "system") if any_call(in_call, turns.c.speaker == who)),
-        any_call(calls.c.transcript.is_not(None)) or any_call(in_call, turns.c.transcript.is_not(None)),
+        frozenset(kind for kind, present in has.items() if present),
+        speakers,
+        timed,
+        own_channel or (has["sound"] and timed and "system" in speakers),
     )
+
+
+def usable_features(home: Home, *, study: str | None = None) -> list[str]:
+    """The feature sets that some call of the study has the inputs for, on either side."""
+    with home.reading() as connection:
+        inventory = take_inventory(connection, find_study(connection, study))
+    names = FEATURE_SETS.names()
+    of_system = [name + SYSTEM_SUFFIX for name in names if FEATURE_SETS[name].needs == ("sound",)]
+    return [name for name in (*names, *of_system) if not inventory.lacks(name)]

@@ -6,19 +6,21 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from callgauge.runs.automatic import COMBINATIONS, sets_meant
 from callgauge.runs.inventory import Inventory
-from callgauge.runs.presets import AUTO_EMBEDDINGS, PRESETS, dropped_labels, narrow
+from callgauge.runs.presets import PRESETS, dropped_labels, narrow
 from callgauge.runs.spec import Spec
 from callgauge.study.studies import Rubric
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import require_installed
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream, parse_streams
+from callgauge_workers.learning.streams import Stream, parse_streams, split_outside_brackets
 from callgauge_workers.pretrained import locate
 
 CURVE_SHARES = (0.125, 0.25, 0.5, 0.75)
 MAX_CELLS = 20_000
+_HOW_TO_ADD_INPUTS = "Add turns.csv, or recordings with `callgauge ingest FOLDER --recordings DIR`."
 
 
 class Target(NamedTuple):
@@ -52,14 +54,13 @@ def plan_run(spec: Spec, inventory: Inventory, *, fetch_models: bool) -> Plan:
     """Without ``fetch_models`` this is quick, and serves to refuse a spec before a run is made of it."""
     plan = Plan()
     obstacle = cache(lambda name: inventory.lacks(name) or _not_ready(name, fetch_models))
-    named = [expression for expression in spec.features if expression not in AUTO_EMBEDDINGS]
-    for name in {name for expression in named for name in _sets_named(expression)}:
+    for name in {name for expression in spec.features for name in _sets_named(expression)}:
         if reason := _not_ready(name, fetch_models and not inventory.lacks(name)):
             raise CallgaugeError(reason)
-    expand = cache(lambda features: _streams(features, inventory, obstacle, plan))
 
+    expand = cache(lambda features, level: _streams(features, inventory, level, obstacle, plan))
     for target, features, learner in _requests(spec, inventory, plan):
-        cell = Cell(features, expand(features), learner)
+        cell = Cell(features, expand(features, target.level), learner)
         if blocked := next((name for name in cell.sets if obstacle(name)), None):
             plan.skip(blocked, str(obstacle(blocked)))
         elif LEARNERS[learner].needs_order and not target.rubric.ordered:
@@ -70,7 +71,7 @@ def plan_run(spec: Spec, inventory: Inventory, *, fetch_models: bool) -> Plan:
 
     if not plan.cells:
         reasons = "".join(f"\n  {entry['what']}: {entry['reason']}" for entry in plan.skipped)
-        hint = "" if inventory.media else "\nAdd recordings with `callgauge ingest FOLDER --recordings DIR`."
+        hint = "" if inventory.inputs else f"\n{_HOW_TO_ADD_INPUTS}"
         raise CallgaugeError(f"There is nothing to run on {inventory.study.name}.{reasons}{hint}")
     if (size := sum(map(len, plan.cells.values()))) > MAX_CELLS:
         raise CallgaugeError(
@@ -80,12 +81,14 @@ def plan_run(spec: Spec, inventory: Inventory, *, fetch_models: bool) -> Plan:
 
 
 def _sets_named(expression: str) -> list[str]:
-    known = [*AUTO_EMBEDDINGS, *FEATURE_SETS.names(), ATTRIBUTES]
+    """Those that it names itself, and not through a combination."""
+    known = [*COMBINATIONS, *FEATURE_SETS.names()]
     if expression.isalnum() and expression not in known:
         raise CallgaugeError(
             f"There is no feature set called {expression!r}. Choose from: {', '.join(known)}."
         )
-    return [name for stream in parse_streams(expression) for name in stream.sets]
+    parts = [part.replace("text(", "sentences(", 1) for part in split_outside_brackets(expression, "+")]
+    return [name for part in parts if part not in COMBINATIONS for name in parse_streams(part)[0].sets]
 
 
 def _requests(spec: Spec, inventory: Inventory, plan: Plan) -> Iterator[tuple[Target, str, str]]:
@@ -119,29 +122,25 @@ def _requests(spec: Spec, inventory: Inventory, plan: Plan) -> Iterator[tuple[Ta
 
 
 def _streams(
-    features: str, inventory: Inventory, obstacle: Callable[[str], str | None], plan: Plan
+    features: str, inventory: Inventory, level: str, obstacle: Callable[[str], str | None], plan: Plan
 ) -> tuple[Stream, ...]:
-    if features not in AUTO_EMBEDDINGS:
-        return tuple(dict.fromkeys(parse_streams(features)))
-    wanted = {
-        "emobase2010": True,
-        AUTO_EMBEDDINGS[features]: True,
-        "proficiency-fast": inventory.has_transcripts,
-        "timing": inventory.speakers == {"caller", "system"},
-        "appearance": True,
-        ATTRIBUTES: True,
-    }
-    fitting = [name for name, applies in wanted.items() if applies and not inventory.lacks(name)]
-    for name in fitting:
-        if reason := obstacle(name):
-            plan.skip(f"{name} in {features}", reason)
-    return parse_streams("+".join([name for name in fitting if not obstacle(name)] or ["emobase2010"]))
+    """A combination does without the sets that cannot be had, unless that is all of them."""
+    parts = []
+    for part in split_outside_brackets(features, "+"):
+        meant = sets_meant(part, inventory, level)
+        if meant is None:
+            parts.append(part)
+        elif usable := [name for name in meant if not obstacle(name)]:
+            parts += usable
+            for name in filter(obstacle, meant):
+                plan.skip(f"{name} in {part}", str(obstacle(name)))
+        else:
+            parts += meant or ["emobase2010"]
+    return tuple(dict.fromkeys(parse_streams("+".join(parts))))
 
 
 def _not_ready(name: str, fetch_models: bool) -> str | None:
     """Why this installation cannot compute the set, if so."""
-    if name == ATTRIBUTES:
-        return None
     try:
         require_installed(name)
         for model in FEATURE_SETS[name].models if fetch_models else ():

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
 
+from callgauge.runs.automatic import AUTOMATIC
 from callgauge.runs.inventory import Inventory
 from callgauge.runs.spec import Spec
 from callgauge.study.studies import Rubric
+from callgauge_workers.learning.streams import split_outside_brackets
 
 PAPER_LEARNERS = ("svc", "knn", "tree", "boosting", "adaboost", "forest")
-AUTO_EMBEDDINGS = {"auto": "embedding", "auto-best": "embedding-best"}
+_OF_DIALOG = ("dialog", "text", "ngrams", "sentences")
 CODEBOOK_SIZES = (4, 8, 16, 32, 64)
 
 
@@ -27,13 +29,19 @@ Preset = Callable[[Spec, Inventory, Rubric, tuple[str, ...]], Iterator[Grid]]
 
 def default(spec: Spec, inventory: Inventory, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:
     usable = [name for name in ("emobase2010", "sift3d", "attributes") if not inventory.lacks(name)]
-    papers_features = (usable or ["emobase2010"])[0]
-    for features in spec.features or ("auto", papers_features):
-        automatic = features in AUTO_EMBEDDINGS
-        learners = spec.learner or (("auto",) if automatic else PAPER_LEARNERS)
+    # A learner that is asked for by name is tried on something, even where the papers' features are not.
+    others = usable[:1] or (["dialog"] if set(spec.learner) - {"auto"} else [])
+    for features in spec.features or ("auto", *others):
+        automatic = features in AUTOMATIC
+        learners = spec.learner or (("auto",) if automatic or _is_of_dialog(features) else PAPER_LEARNERS)
         if not spec.features:
             learners = tuple(learner for learner in learners if (learner == "auto") == automatic)
         yield Grid(spec.level or rated, (features,), learners)
+
+
+def _is_of_dialog(features: str) -> bool:
+    """Whether it names words or turns, which the papers' learners were not chosen for."""
+    return any(part.partition("(")[0] in _OF_DIALOG for part in split_outside_brackets(features, "+"))
 
 
 def ets(spec: Spec, inventory: Inventory, rubric: Rubric, rated: tuple[str, ...]) -> Iterator[Grid]:

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from callgauge.db.tables.studies import batches, calls, recordings, turns
-from callgauge.digests import digest
+from callgauge.db.tables.studies import batches, calls, recordings, studies, turns
 from callgauge.home import Home
 from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import CallContext, FeatureSet
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.levels import Timetable
-from callgauge_workers.spans import Span, Turn
+from callgauge_workers.spans import Attributes, Turn
 
 PLAYABLE = sa.or_(
     *(
@@ -69,6 +68,8 @@ class Call:
     started_at: datetime | None
     transcript: str | None
     extra: dict[str, Any]
+    attributes: Attributes
+    """Those of ``extra`` that the study lists as features."""
     channel: int | None
     """The caller's."""
     files: tuple[Recording | UnusableFile, ...]
@@ -80,9 +81,9 @@ class Call:
     def recordings(self) -> tuple[Recording, ...]:
         return tuple(file for file in self.files if isinstance(file, Recording))
 
-    def recording(self, medium: str) -> Recording | None:
+    def recording(self, medium: str | None) -> Recording | None:
         """The one that has the call's ``audio`` or ``video``."""
-        found = self._file_for(medium)
+        found = medium and self._file_for(medium)
         return found if isinstance(found, Recording) else None
 
     def why_no(self, medium: str) -> str:
@@ -106,18 +107,8 @@ class Call:
         return Timetable(self.turns)
 
     def context(self) -> CallContext:
-        return CallContext(self.turns, self.transcript)
-
-    @cached_property
-    def _context_digest(self) -> str:
-        return digest([tuple(turn[:4]) for turn in self.turns], self.transcript)
-
-    def feature_key(self, name: str, feature_set: FeatureSet, span: Span) -> str:
-        recording = self.recording(feature_set.medium)
-        assert recording is not None
-        channel = self.channel if feature_set.medium == "audio" else None
-        context = self._context_digest if feature_set.reads_context else None
-        return digest(recording.sha256, channel, span[:2], name, feature_set.version, context)
+        """What a feature set may be told of the call."""
+        return CallContext(self.turns, self.transcript, self.attributes)
 
 
 def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
@@ -133,7 +124,8 @@ def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
 def load_calls(connection: sa.Connection, study_id: int, *where: sa.ColumnElement[bool]) -> dict[int, Call]:
     """A study's calls by id. ``where`` are conditions on the table ``calls``."""
     chosen = (calls.c.study_id == study_id, *where)
-    turns_of, assumed = _load_turns(connection, chosen)
+    listed = set(connection.scalar(sa.select(studies.c.attributes).where(studies.c.id == study_id)) or ())
+    turns_of, assumed = _load_turns(connection, chosen, listed)
     linked = sa.union(*(sa.select(link).where(*chosen) for link in (calls.c.recording_id, calls.c.video_id)))
     stored = {
         row.id: row for row in connection.execute(recordings.select().where(recordings.c.id.in_(linked)))
@@ -152,6 +144,7 @@ def load_calls(connection: sa.Connection, study_id: int, *where: sa.ColumnElemen
             row.started_at,
             row.transcript,
             row.extra or {},
+            _attributes(row.extra, listed),
             row.caller_channel,
             tuple(_file(name, stored.get(key)) for name, key in dict.fromkeys(named) if name or key),
             tuple(turns_of[row.id]),
@@ -161,17 +154,21 @@ def load_calls(connection: sa.Connection, study_id: int, *where: sa.ColumnElemen
 
 
 def _load_turns(
-    connection: sa.Connection, chosen: tuple[sa.ColumnElement[bool], ...]
+    connection: sa.Connection, chosen: tuple[sa.ColumnElement[bool], ...], listed: set[str]
 ) -> tuple[dict[int, list[Turn]], set[int]]:
     """Each call's turns in order, and the calls whose speakers are only assumed."""
     said = turns.c["speaker", "start", "end", "transcript", "heard", "dialog_state"]
     query = sa.select(turns.c.call_id, turns.c.origin, turns.c.extra, *said).join(calls).where(*chosen)
     turns_of, assumed = defaultdict(list), set()
     for call_id, origin, extra, *turn in connection.execute(query.order_by(turns.c.call_id, turns.c.number)):
-        turns_of[call_id].append(Turn._make((*turn, tuple(extra.items()) if extra else ())))
+        turns_of[call_id].append(Turn._make((*turn, _attributes(extra, listed))))
         if origin == "assumed":
             assumed.add(call_id)
     return turns_of, assumed
+
+
+def _attributes(extra: dict[str, Any] | None, listed: set[str]) -> Attributes:
+    return tuple(sorted(pair for pair in extra.items() if pair[0] in listed)) if extra else ()
 
 
 def _file(name: str, row: Any) -> Recording | UnusableFile:

@@ -1,7 +1,7 @@
 """Clears the store of what nothing would read again. Features are a cache: a run extracts what it lacks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,13 +11,14 @@ from callgauge.db.frames import chunks
 from callgauge.db.schema import now
 from callgauge.db.tables.runs import examples, features, runs
 from callgauge.db.tables.studies import calls, recordings, studies
+from callgauge.features.sources import FeatureSource, source_of
 from callgauge.home import Home
 from callgauge.results.stored_runs import is_held
 from callgauge.study.calls import load_calls
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.levels import spans_of
+from callgauge_workers.levels import SPEAKER_OF_LEVEL
 from callgauge_workers.spans import Span
 from callgauge_workers.store import feature_path, recording_path
 
@@ -39,13 +40,13 @@ def clean_store(home: Home, *, feature_sets: Iterable[str] = (), dry_run: bool =
     with home.reading() as connection:
         if busy := [run.id for run in connection.execute(runs.select()) if is_held(run)]:
             raise CallgaugeError(f"Run {busy[0]} is using the store. Clean when it has ended.")
-        cached = connection.execute(sa.select(features, recordings.c.sha256).join(recordings)).all()
+        cached = connection.execute(sa.select(features, recordings.c.sha256).outerjoin(recordings)).all()
         hashes = set(connection.scalars(sa.select(recordings.c.sha256)))
         stored_sets = {row.feature_set for row in cached}
         for name in named - stored_sets:
             FEATURE_SETS[name]
         # Another machine may have a plug-in or a version that this one lacks.
-        versions = {name: FEATURE_SETS[name].version for name in stored_sets & set(FEATURE_SETS.names())}
+        versions = {name: FEATURE_SETS[name].version for name in stored_sets if name in FEATURE_SETS}
         in_use = set(_keys_in_use(connection, versions))
     unused = {
         feature_path(row.sha256, row.key): row.key
@@ -72,19 +73,15 @@ def clean_store(home: Home, *, feature_sets: Iterable[str] = (), dry_run: bool =
     return Cleaned(len(doomed), len(strays), sum(sizes[path] for path in doomed | strays) / 1e6)
 
 
-def _keys_in_use(connection: sa.Connection, names: Iterable[str]) -> Iterator[str]:
+def _keys_in_use(connection: sa.Connection, names: Collection[str]) -> Iterator[str]:
     """Of each call's spans at every level, and of the spans that runs froze."""
-    sets = {name: FEATURE_SETS[name] for name in names}
     for study_id in connection.scalars(sa.select(studies.c.id)).all():
         frozen: dict[int, set[Span]] = defaultdict(set)
-        used = sa.select(examples.c.call_id, examples.c.start, examples.c.end).distinct().join(calls)
-        for call_id, start, end in connection.execute(used.where(calls.c.study_id == study_id)):
-            frozen[call_id].add(Span(start, end))
-        for call_id, source in load_calls(connection, study_id).items():
-            current = (
-                span for level in ("call", "turn", "exchange") for span in spans_of(source.turns, level)
-            )
-            for span in frozen[call_id].union(current):
-                for name, feature_set in sets.items():
-                    if source.recording(feature_set.medium):
-                        yield source.feature_key(name, feature_set, span)
+        used = sa.select(*examples.c["call_id", "start", "end", "turn"]).distinct().join(calls)
+        for call_id, *span in connection.execute(used.where(calls.c.study_id == study_id)):
+            frozen[call_id].add(Span(*span))
+        for call_id, call in load_calls(connection, study_id).items():
+            spans = frozen[call_id].union(*map(call.timetable.spans, SPEAKER_OF_LEVEL))
+            for name in names:
+                if isinstance(source := source_of(call, name), FeatureSource):
+                    yield from map(source.key, spans)

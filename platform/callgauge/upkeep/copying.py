@@ -153,7 +153,7 @@ def _copy_files(described_by: Home, source: Store, target: Store, progress: Prog
         names = list(connection.scalars(sa.select(studies.c.name).order_by(studies.c.name)))
         sound = connection.scalars(sa.select(recordings.c.sha256).where(recordings.c.problem.is_(None)))
         media = {recording_path(sha256): sha256 for sha256 in sound}
-        cached = sa.select(recordings.c.sha256, features.c.key).join(features)
+        cached = sa.select(recordings.c.sha256, features.c.key).select_from(features.outerjoin(recordings))
         derived = [
             feature_path(*row) for row in connection.execute(cached.where(features.c.problem.is_(None)))
         ]

@@ -18,11 +18,19 @@ def plan(
     rated="call",
     attributes=(),
     speakers=("caller", "system"),
+    further=(),
     **settings,
 ):
     study = Study(1, "pilot", attributes, True, 0, tuple(rubrics))
     given = {(rubric, "expert"): [rated] for rubric in rubrics}
-    inventory = Inventory(study, given, frozenset(media), frozenset(speakers), has_transcripts=False)
+    has = {
+        "sound": "audio" in media,
+        "picture": "video" in media,
+        "turns": speakers,
+        "attributes": attributes,
+    }
+    inputs = frozenset(kind for kind in has if has[kind]) | set(further)
+    inventory = Inventory(study, given, inputs, frozenset(speakers), bool(speakers), has_system_sound=False)
     return plan_run(make_spec(settings), inventory, fetch_models=False)
 
 
@@ -85,7 +93,7 @@ def test_a_bare_run_puts_auto_beside_the_papers_method():
         ({"learner": "magic"}, "no learner called 'magic'.*forest"),
         ({"folds": 1}, "folds to 1"),
         ({"role": "caller"}, "no caller ratings"),
-        ({"media": ()}, "--recordings"),
+        ({"media": (), "speakers": ()}, "--recordings"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, message):

@@ -8,6 +8,7 @@ import pytest
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extraction import extract, is_installed
 from callgauge_workers.extractors.contract import CallContext, Unusable
+from callgauge_workers.extractors.terms import TERM
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Span, Turn
@@ -19,7 +20,7 @@ SPANS = [Span(), Span(0.5, 2.5), Span(100, 101)]
 
 
 def context():
-    return CallContext((Turn("caller", 0.5, 2.5, "ah oh ee"),), "ah oh ee")
+    return CallContext((Turn("caller", 0.5, 2.5, "ah oh ee", attributes=(("pace", 2),)),), "ah oh ee")
 
 
 @pytest.fixture(scope="module")
@@ -43,17 +44,23 @@ def test_each_span_gets_its_own_repeatable_outcome_of_the_stated_shape(name, cli
     feature_set = FEATURE_SETS[name]
     assert len(set(feature_set.columns)) == len(feature_set.columns)
     assert len(feature_set.groups) in (0, len(feature_set.columns))
-    whole, turn, past_the_end = extract(io.BytesIO(clip), {name: SPANS}, context())[name]
+    whole, turn, past_the_end = extract(feature_set.medium and io.BytesIO(clip), {name: SPANS}, context())[
+        name
+    ]
     assert isinstance(past_the_end, Unusable)
     for outcome in (whole, turn):
         if isinstance(outcome, Unusable):
             assert feature_set.models, "only a set that looks for a face or for words may find nothing here"
+        elif feature_set.vocabulary:
+            assert outcome.dtype == TERM
+            assert len(set(outcome["key"])) == len(outcome) > 0
+            assert np.isfinite(outcome["value"]).all()
         else:
             assert (outcome.dtype, outcome.ndim) == (np.float32, 2 if feature_set.bag else 1)
             assert outcome.shape[-1] == len(feature_set.columns)
             assert not np.isinf(outcome).any()
     # Features are cached span by span, so they must not depend on which others were asked for.
-    (alone,) = extract(io.BytesIO(clip), {name: SPANS[1:2]}, context())[name]
+    (alone,) = extract(feature_set.medium and io.BytesIO(clip), {name: SPANS[1:2]}, context())[name]
     np.testing.assert_array_equal(alone, turn)
 
 

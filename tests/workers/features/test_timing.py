@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callgauge_workers.features.timing import turn_facts
 from callgauge_workers.spans import Span, Turn
+from callgauge_workers.text.turn_taking import TurnTaking
 from media_files import tone
 from spoken import describe
 from synthetic_voices import noise
@@ -54,6 +54,7 @@ def test_levels_and_clipping_of_a_known_signal():
     )
 )
 def test_talk_and_silence_less_overlap_fill_the_span(drawn):
-    facts = turn_facts([Turn(speaker, start, start + length) for speaker, start, length in drawn], 5, 25)
+    turns = [Turn(speaker, start, start + length) for speaker, start, length in drawn]
+    facts = TurnTaking(sorted(turns, key=lambda turn: turn.start)).facts(Span(5, 25))
     talk = facts.get("caller_talk_share", 0) + facts.get("system_talk_share", 0)
     assert talk + facts["silence_share"] - facts.get("overlap_share", 0) == pytest.approx(1)

@@ -10,7 +10,7 @@ import pytest
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.learning.blocks import new_bag, side_by_side
+from callgauge_workers.learning.blocks import new_encoder, side_by_side
 from callgauge_workers.learning.streams import parse_streams
 from callgauge_workers.live.estimator import LiveEstimator
 from callgauge_workers.live.following import Follower
@@ -93,7 +93,9 @@ def test_a_span_of_a_real_face_has_its_batch_features(features):
     data = next(iter(sorted((DATA / "faces").glob("*.mpg")))).read_bytes()
     (batch,) = features_of(data, inputs.sets, [span])
     for stream in (stream for stream in streams if stream.size):
-        inputs.bags[stream] = new_bag(stream, 0).fit([side_by_side([batch[name] for name in stream.sets])])
+        inputs.bags[stream] = new_encoder(stream, 0).fit(
+            [side_by_side([batch[name] for name in stream.sets])]
+        )
 
     follower, nothing = Follower(inputs, list(streams)), np.empty(0, np.float32)
     followed = follower.open(span.start)

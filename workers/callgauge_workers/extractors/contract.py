@@ -1,12 +1,14 @@
 """What a feature set is. One suite, ``tests/workers/features/test_contract.py``, holds all to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from callgauge_workers.spans import Span, Turn
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.spans import Attributes, Span, Turn
 
 
 class Unusable(NamedTuple):
@@ -16,7 +18,11 @@ class Unusable(NamedTuple):
 
 
 Outcome = np.ndarray | Unusable
-"""float32: a vector of ``len(columns)``, or for a bag, frames by ``len(columns)``."""
+"""A float32 vector of ``len(columns)``; for a bag, frames by ``len(columns)``; for a vocabulary, terms."""
+
+Input = Literal["sound", "picture", "turns", "words", "log", "attributes"]
+"""What a set can read of a call. ``turns`` are who spoke when, and ``log`` is what the system noted of each:
+what it heard, and its dialog state."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +31,42 @@ class CallContext:
 
     turns: tuple[Turn, ...] = ()
     transcript: str | None = None
+    attributes: Attributes = ()
+    mixed: bool = False
+    """Whether the sound that is pushed holds both parties."""
     shared: dict[str, Any] = field(default_factory=dict, compare=False)
-    """Lets the sets that read one recording together share work, such as tracking the face."""
+    """Lets the sets that read one call together share work, such as tracking the face."""
+
+    def only(self, inputs: Collection[Input]) -> "CallContext":
+        """The context as a set that reads these inputs sees it."""
+        unread = {
+            name: blank for kind, blanks in _BLANKS.items() if kind not in inputs for name, blank in blanks
+        }
+        has_turns = "turns" in inputs or any(kind in inputs for kind in _BLANKS)
+        return CallContext(
+            tuple(turn._replace(**unread) for turn in self.turns) if has_turns else (),
+            self.transcript if "words" in inputs else None,
+            self.attributes if "attributes" in inputs else (),
+            self.mixed,
+            self.shared,
+        )
+
+    def has(self, kind: Input) -> bool:
+        """Whether the call has that input. Sound and picture are not known here."""
+        if kind == "turns":
+            return bool(self.turns)
+        own = {"words": self.transcript, "attributes": self.attributes}.get(kind)
+        return bool(own) or any(
+            getattr(turn, name) for name, _ in _BLANKS.get(kind, ()) for turn in self.turns
+        )
+
+
+_BLANKS: dict[Input, tuple[tuple[str, Any], ...]] = {
+    "words": (("transcript", None),),
+    "log": (("heard", None), ("dialog_state", None)),
+    "attributes": (("attributes", ()),),
+}
+"""The fields of a turn that hold each input, and their values without it."""
 
 
 class Extractor(Protocol):
@@ -66,25 +106,82 @@ class BagSettings:
 
 
 @dataclass(frozen=True)
+class VocabularySettings:
+    """How terms become columns. Which terms get one is learned from the training spans."""
+
+    components: int | None = None
+    """Treat the values as counts: weigh them by TF-IDF, and reduce them to so many columns."""
+
+
+SentenceEncoder = Callable[[Sequence[str]], np.ndarray]
+
+
+@dataclass(frozen=True)
 class FeatureSet:
+    """A named, versioned way to describe a span of a call."""
+
     version: int
     """Raise it whenever the values change: cached features and trained models are keyed by it."""
-    medium: Literal["audio", "video"]
+    needs: tuple[Input, ...]
+    """A call must have one of these."""
     columns: tuple[str, ...]
+    """With a ``vocabulary``, the last is a pattern that stands for the columns which a study brings."""
     start: Callable[[Sequence[Span], CallContext], Extractor]
+    also_reads: tuple[Input, ...] = ()
+    """What it uses where a call has it. A set is shown, and cached by, only this and what it needs."""
     groups: tuple[str, ...] = ()
     """For each column, the family that it belongs to, in words that a page can show."""
     bag: BagSettings | None = None
     """Set when outcomes are frames for a bag rather than vectors."""
+    vocabulary: VocabularySettings | None = None
+    """Set when outcomes are the terms of ``extractors.terms`` rather than vectors."""
+    one_unit: bool = False
+    """Whether its columns are the axes of one space, which standardising each would distort."""
     framer: Callable[[CallContext], Framer] | None = None
     """Set when the frames follow the 10 ms clock: such sets can share a codebook, and run live."""
     frame_rate: float | None = None
     """Video frames a second that the set looks at; None for all of them."""
-    reads_context: bool = False
-    """Whether values depend on the call's turns or transcript, which then join the cache key."""
+    side: Literal["caller", "system"] = "caller"
+    """Whose sound it hears."""
+    sentence_encoder: SentenceEncoder | None = None
+    """Set when it encodes each turn's words, so that a study's distinct sentences are encoded first, once."""
+    variant: Callable[[str], "FeatureSet"] | None = None
+    """Makes the set that ``NAME(ARGUMENT)`` stands for."""
     models: tuple[str, ...] = ()
     """Names, in ``callgauge_workers.pretrained``, of the models that it needs."""
     extra: str | None = None
     """The pip extra that it needs."""
     needs_modules: tuple[str, ...] = ()
     """The modules of that extra, by which to tell whether it is installed."""
+
+    @property
+    def reads(self) -> tuple[Input, ...]:
+        return self.needs + self.also_reads
+
+    @property
+    def medium(self) -> Literal["audio", "video"] | None:
+        """What is pushed to its extractor, if the call has it."""
+        return "audio" if "sound" in self.reads else "video" if "picture" in self.reads else None
+
+    @property
+    def reads_context(self) -> bool:
+        return bool(set(self.reads) - {"sound", "picture"})
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether its outcomes are columns as they stand, with nothing to fit."""
+        return not (self.bag or self.vocabulary)
+
+    def works_without_media(self, context: CallContext) -> bool:
+        return any(map(context.has, self.needs))
+
+    @property
+    def is_installed(self) -> bool:
+        return all(map(find_spec, self.needs_modules))
+
+    def require_installed(self, name: str) -> None:
+        if not self.is_installed:
+            raise CallgaugeError(
+                f'{name} needs the "{self.extra}" extra. '
+                f'In your callgauge checkout, run: pip install ".[{self.extra}]"'
+            )

@@ -84,3 +84,16 @@ class FramesPerSpan:
     def finish(self) -> list[Outcome]:
         self._spans.push(self._framer.finish())
         return self._spans.finish()
+
+
+class WithoutMedia:
+    """The extractor of a set that reads only a call's context. ``describe`` gives one span's outcome."""
+
+    def __init__(self, spans: Sequence[Span], describe: Callable[[Span], Outcome]) -> None:
+        self._spans, self._describe = spans, describe
+
+    def push(self, piece: Any) -> None:
+        pass
+
+    def finish(self) -> list[Outcome]:
+        return list(map(self._describe, self._spans))

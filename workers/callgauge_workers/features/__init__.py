@@ -1,9 +1,8 @@
 """Feature sets. To add one, copy the shortest module here and add a line below."""
 
-from callgauge_workers.extractors.contract import FeatureSet
-from callgauge_workers.registry import Registry
+from callgauge_workers.extractors.catalogue import FeatureSets
 
-FEATURE_SETS: Registry[FeatureSet] = Registry(
+FEATURE_SETS = FeatureSets(
     "feature set",
     "callgauge.feature_sets",
     {
@@ -14,6 +13,10 @@ FEATURE_SETS: Registry[FeatureSet] = Registry(
         "embedding": "callgauge_workers.features.embedding:FEATURE_SET",
         "embedding-best": "callgauge_workers.features.embedding:BEST",
         "timing": "callgauge_workers.features.timing:FEATURE_SET",
+        "dialog": "callgauge_workers.features.dialog:FEATURE_SET",
+        "ngrams": "callgauge_workers.features.ngrams:FEATURE_SET",
+        "sentences": "callgauge_workers.features.sentences:FEATURE_SET",
+        "attributes": "callgauge_workers.features.attributes:FEATURE_SET",
         "voice": "callgauge_workers.features.voice:FEATURE_SET",
         "sift3d": "callgauge_workers.features.sift3d:FEATURE_SET",
         "face": "callgauge_workers.features.face:FEATURE_SET",

@@ -110,7 +110,7 @@ def _summarise(rows: np.ndarray) -> np.ndarray:
 
 FEATURE_SET = FeatureSet(
     version=1,
-    medium="video",
+    needs=("picture",),
     columns=tuple(f"{measure}_{statistic}" for measure in _MEASURES for statistic in _STATISTICS),
     groups=tuple(family for family in _MEASURES.values() for _ in _STATISTICS),
     start=_Appearance,

@@ -65,11 +65,11 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
     ]
     return FeatureSet(
         version=1,
-        medium="audio",
+        needs=("sound",),
         columns=tuple(f"{size}{layer}_{statistic}_{channel}" for size, layer, statistic, channel in cells),
         groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),
         start=partial(OverCallerSpeech, listen=lambda _: _Encoders(parts), describe=_pool),
-        reads_context=True,
+        also_reads=("turns", "words"),
         models=tuple(f"whisper-{part.size}" for part in parts),
         extra="speech",
         needs_modules=("huggingface_hub",),

@@ -100,7 +100,7 @@ def emobase2010(samples: ArrayLike, sample_rate: int) -> np.ndarray:
 
 FEATURE_SET = FeatureSet(
     version=1,
-    medium="audio",
+    needs=("sound",),
     columns=COLUMNS,
     start=lambda spans, _: PerSpan(spans, _open_stream),
     groups=summary.column_groups(COLUMNS),

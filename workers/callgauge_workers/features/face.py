@@ -43,7 +43,7 @@ def _feature_set(describer: Callable[[], Callable[[Frame, np.ndarray], np.ndarra
 
     return FeatureSet(
         version=1,
-        medium="video",
+        needs=("picture",),
         columns=_COLUMNS,
         start=lambda spans, context: FramesPerSpan(spans, framer(context)),
         bag=BagSettings(standardise=False),

@@ -19,7 +19,7 @@ def _framer(context: CallContext) -> FaceFramer:
 
 FEATURE_SET = FeatureSet(
     version=1,
-    medium="video",
+    needs=("picture",),
     columns=_COLUMNS,
     start=lambda spans, context: FramesPerSpan(spans, _framer(context)),
     bag=BagSettings(standardise=False, variance_kept=0.95),

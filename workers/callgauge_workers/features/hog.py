@@ -9,7 +9,7 @@ from callgauge_workers.video.visual_words import AtPoints, Descriptor
 
 FEATURE_SET = FeatureSet(
     version=1,
-    medium="video",
+    needs=("picture",),
     columns=tuple(f"cell{cell}_bin{bin}" for cell in range(HOG_CELLS) for bin in range(HOG_BINS)),
     start=partial(AtPoints, Descriptor(hog_at, HOG_RADIUS, points=200)),
     bag=BagSettings(size=64, standardise=False),

@@ -41,7 +41,7 @@ def _feature_set(*, thorough: bool) -> FeatureSet:
     subcategories = _QUICK | _SLOW if thorough else _QUICK
     return FeatureSet(
         version=1,
-        medium="audio",
+        needs=("sound",),
         columns=tuple(column for columns, _ in subcategories.values() for column in columns),
         groups=tuple(name for name, (columns, _) in subcategories.items() for _ in columns),
         start=partial(
@@ -49,7 +49,7 @@ def _feature_set(*, thorough: bool) -> FeatureSet:
             listen=partial(Transcriber, thorough=thorough),
             describe=partial(_describe, subcategories),
         ),
-        reads_context=True,
+        also_reads=("turns", "words"),
         models=("silero-vad", "whisper-base", *(["dnsmos"] if thorough else [])),
         extra="speech",
         needs_modules=("pocketsphinx", "tokenizers", "huggingface_hub"),

@@ -14,7 +14,7 @@ _SIFT = Descriptor(sift3d_at, SIFT_RADIUS, points=50)
 
 FEATURE_SET = FeatureSet(
     version=1,
-    medium="video",
+    needs=("picture",),
     columns=tuple(
         f"cell{cell}_bin{bin}" for cell in range(SIFT_CELLS) for bin in range(len(SIFT_DIRECTIONS))
     ),

@@ -1,4 +1,4 @@
-"""A call's measured facts: who spoke when, from its turns, and clipping and noise, from its sound."""
+"""Who spoke when, from a call's turns, and where it has sound, its clipping and noise."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from callgauge_workers.extractors.contract import CallContext, FeatureSet, Outcome, Unusable
 from callgauge_workers.extractors.routing import PerSpan
-from callgauge_workers.spans import SAMPLE_RATE, Span, Turn
+from callgauge_workers.spans import SAMPLE_RATE, Span
+from callgauge_workers.text.turn_taking import TurnTaking
 
+SOUND_COLUMNS = ("clipping_share", "speech_level_db", "noise_level_db", "snr_db")
 _GROUPS = {
     "talk share": (
         *("duration", "caller_turns", "system_turns", "caller_turn_mean", "system_turn_mean"),
@@ -20,83 +22,14 @@ _GROUPS = {
     ),
     "overlap": ("overlap_share", "caller_interruptions", "system_interruptions"),
     "silence": ("silence_share", "longest_silence", "long_silences"),
-    "clipping and noise": ("clipping_share", "speech_level_db", "noise_level_db", "snr_db"),
+    "clipping and noise": SOUND_COLUMNS,
 }
 COLUMNS = tuple(column for columns in _GROUPS.values() for column in columns)
 
-_LONG_SILENCE = 2.0
 _FRAME = SAMPLE_RATE // 50
 _CLIPPED = 0.97
 """Of full scale. G.711 telephone audio reaches only 0.98."""
 _QUIETEST = 1e-10
-
-
-def turn_facts(turns: Sequence[Turn], start: float, end: float) -> dict[str, float]:
-    """The columns that need no sound, for the stretch from ``start`` to ``end``, in seconds and shares.
-
-    A fact that the turns do not define is left out.
-    """
-    facts = {"duration": end - start}
-    if not turns or end <= start or any(turn.end is None for turn in turns):
-        return facts
-    whole = {speaker: _merged(turns, speaker) for speaker in ("caller", "system")}
-    talk = {speaker: _within(stretches, start, end) for speaker, stretches in whole.items()}
-    spoken = {speaker: np.diff(stretches).sum() for speaker, stretches in talk.items()}
-    anyone = _within(_merged(turns), start, end)
-    silences = np.diff(np.r_[start, anyone.ravel(), end])[::2]
-    facts |= {
-        "silence_share": silences.sum() / (end - start),
-        "longest_silence": silences.max(),
-        "long_silences": (silences >= _LONG_SILENCE).sum(),
-    }
-    for speaker, stretches in talk.items():
-        if len(whole[speaker]):
-            facts[f"{speaker}_turns"] = len(stretches)
-            facts[f"{speaker}_talk_share"] = spoken[speaker] / (end - start)
-        if len(stretches):
-            facts[f"{speaker}_turn_mean"] = spoken[speaker] / len(stretches)
-    if not all(map(len, whole.values())):
-        return facts
-    total = spoken["caller"] + spoken["system"]
-    facts["overlap_share"] = max(total - np.diff(anyone).sum(), 0) / (end - start)
-    if total:
-        facts["caller_share_of_talk"] = spoken["caller"] / total
-    for speaker, other in (("caller", "system"), ("system", "caller")):
-        starts = whole[speaker][:, 0]
-        latencies, interrupts = _entries(whole[speaker], whole[other])
-        inside = (starts >= start) & (starts <= end)
-        facts[f"{speaker}_interruptions"] = (interrupts & inside).sum()
-        if len(latencies := latencies[inside & ~np.isnan(latencies)]):
-            facts[f"{speaker}_latency_mean"] = latencies.mean()
-            facts[f"{speaker}_latency_median"] = np.median(latencies)
-            facts[f"{speaker}_latency_max"] = latencies.max()
-    return facts
-
-
-def _merged(turns: Sequence[Turn], speaker: str | None = None) -> np.ndarray:
-    """Rows of start and end, in order, with overlapping turns joined."""
-    stretches: list[list[float]] = []
-    for start, end in sorted(
-        (turn.start or 0, turn.end or 0) for turn in turns if speaker in (None, turn.speaker)
-    ):
-        if stretches and start < stretches[-1][1]:
-            stretches[-1][1] = max(stretches[-1][1], end)
-        else:
-            stretches.append([start, end])
-    return np.array(stretches, float).reshape(-1, 2)
-
-
-def _within(stretches: np.ndarray, start: float, end: float) -> np.ndarray:
-    clipped = stretches.clip(start, end)
-    return clipped[clipped[:, 1] > clipped[:, 0]]
-
-
-def _entries(own: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each own stretch, its wait after the other party (NaN if it is no reply) and whether it cuts in."""
-    other_end = np.r_[-np.inf, other[:, 1]][np.searchsorted(other[:, 0], own[:, 0])]
-    interrupts = other_end > own[:, 0]
-    replies = ~interrupts & (other_end > np.r_[-np.inf, own[:-1, 1]])
-    return np.where(replies, own[:, 0] - other_end, np.nan), interrupts
 
 
 class _Levels:
@@ -128,28 +61,34 @@ class _Levels:
 
 class _Timing:
     def __init__(self, spans: Sequence[Span], context: CallContext) -> None:
-        self._spans, self._turns = spans, context.turns
+        self._spans, self._taking = spans, TurnTaking(context.turns)
         self._levels = PerSpan(spans, _Levels)
+        self._has_sound = False
 
     def push(self, piece: np.ndarray) -> None:
+        self._has_sound = True
         self._levels.push(piece)
 
     def finish(self) -> list[Outcome]:
         return list(map(self._describe, self._spans, self._levels.finish()))
 
     def _describe(self, span: Span, levels: Outcome) -> Outcome:
-        if isinstance(levels, Unusable):
+        if not self._has_sound or span.turn:
+            facts = self._taking.facts(span)
+        elif isinstance(levels, Unusable):
             return levels
-        facts = turn_facts(self._turns, span.start, span.start + levels[0] if span.end is None else span.end)
-        facts |= zip(_GROUPS["clipping and noise"], levels[1:], strict=True)
-        return np.array([facts.get(column, np.nan) for column in COLUMNS], np.float32)
+        else:
+            facts = self._taking.facts(span, span.start + float(levels[0]))
+            facts |= zip(SOUND_COLUMNS, levels[1:], strict=True)
+        values = np.array([facts.get(column, np.nan) for column in COLUMNS], np.float32)
+        return values if np.isfinite(values).any() else Unusable("its turns have no times")
 
 
 FEATURE_SET = FeatureSet(
-    version=1,
-    medium="audio",
+    version=2,
+    needs=("turns", "sound"),
+    also_reads=("words",),
     columns=COLUMNS,
     groups=tuple(group for group, columns in _GROUPS.items() for _ in columns),
     start=_Timing,
-    reads_context=True,
 )

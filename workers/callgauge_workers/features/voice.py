@@ -82,7 +82,7 @@ def _joined(frames: list[np.ndarray]) -> np.ndarray:
 
 FEATURE_SET = FeatureSet(
     version=1,
-    medium="audio",
+    needs=("sound",),
     columns=COLUMNS,
     start=lambda spans, _: FramesPerSpan(spans, VoiceFramer()),
     bag=BagSettings(),

@@ -9,10 +9,16 @@ import numpy as np
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.bag import Bag
 from callgauge_workers.learning.streams import Stream
+from callgauge_workers.learning.vocabulary import Vocabulary
+
+Encoder = Bag | Vocabulary
+"""What is fitted to turn a span's frames or terms into columns."""
 
 
 def side_by_side(frames: Sequence[np.ndarray]) -> np.ndarray:
     """Frames of several sets on one clock, for as long as all of them last."""
+    if len(frames) == 1:
+        return frames[0]
     length = min(map(len, frames))
     return np.hstack([part[:length] for part in frames])
 
@@ -32,29 +38,32 @@ class StoredFrames(Sequence[np.ndarray]):
         return side_by_side([self.read(path) for path in self.paths[span]])
 
 
-def new_bag(stream: Stream, seed: int) -> Bag:
+def new_encoder(stream: Stream, seed: int) -> Encoder:
+    """For a stream that ``is_fitted``."""
     sets = [FEATURE_SETS[name] for name in stream.sets]
+    if settings := sets[0].vocabulary:
+        return Vocabulary(settings, sets[0].columns[:-1], seed)
     assert stream.size is not None
-    settings = tuple(feature_set.bag for feature_set in sets if feature_set.bag)
-    return Bag(stream.size, settings, tuple(len(feature_set.columns) for feature_set in sets), seed)
+    bags = tuple(feature_set.bag for feature_set in sets if feature_set.bag)
+    return Bag(stream.size, bags, tuple(len(feature_set.columns) for feature_set in sets), seed)
 
 
 def build_block(
     stream: Stream, read: Callable[[str], np.ndarray], paths: np.ndarray, training: np.ndarray, seed: int
-) -> tuple[np.ndarray, Bag | None]:
-    """A row for each span, and for a bag, the codebook fitted on the ``training`` spans alone.
+) -> tuple[np.ndarray, Encoder | None]:
+    """A row for each span, and the codebook or vocabulary, if any, fitted on the ``training`` spans alone.
 
     ``paths`` is spans by the stream's sets. A span with an empty path lacks the stream: its row is NaN.
     """
     present = (paths != "").all(axis=1)
-    if stream.size is None:
+    if not stream.is_fitted:
         block = np.full((len(paths), len(FEATURE_SETS[stream.sets[0]].columns)), np.nan, np.float32)
         for span in np.flatnonzero(present):
             block[span] = read(paths[span, 0])
         return block, None
     if not (present & training).any():
         return np.full((len(paths), 1), np.nan, np.float32), None
-    bag = new_bag(stream, seed).fit(StoredFrames(read, paths[present & training]))
-    block = np.full((len(paths), bag.width_), np.nan, np.float32)
-    block[present] = bag.transform(StoredFrames(read, paths[present]))
-    return block, bag
+    encoder = new_encoder(stream, seed).fit(StoredFrames(read, paths[present & training]))
+    block = np.full((len(paths), encoder.width_), np.nan, np.float32)
+    block[present] = encoder.transform(StoredFrames(read, paths[present]))
+    return block, encoder

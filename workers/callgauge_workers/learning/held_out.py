@@ -9,7 +9,7 @@ from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.contract import Learner, Problem
 from callgauge_workers.learning.fitting import fit
 from callgauge_workers.learning.importance import group_importance
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.learning.streams import Stream
 
 _IMPORTANCE_ROWS = 200
 
@@ -48,8 +48,7 @@ def _families(problem: Problem, streams: list[Stream]) -> dict[str, np.ndarray]:
     """The streams' columns, or with one stream, those of its own families."""
     if len(streams) > 1:
         return {name: np.arange(part.start, part.stop) for name, part in problem.stream_columns.items()}
-    name = streams[0].sets[0]
-    if name == ATTRIBUTES or streams[0].size:
-        return {}
-    family_of = FEATURE_SETS[name].groups
-    return {family: np.flatnonzero(np.array(family_of) == family) for family in dict.fromkeys(family_of)}
+    groups = () if streams[0].size else FEATURE_SETS[streams[0].sets[0]].groups
+    # A pattern, which comes last, stands for all the remaining columns.
+    family_of = np.array([*groups, *groups[-1:] * problem.streams[0][1]][: problem.streams[0][1]])
+    return {family: np.flatnonzero(family_of == family) for family in dict.fromkeys(family_of.tolist())}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext, Unusable
-from callgauge_workers.learning.streams import ATTRIBUTES
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.live.following import Follower, OpenSpan
 from callgauge_workers.live.sound import Sound
 from callgauge_workers.media.video import Frame
@@ -26,7 +26,9 @@ def lacking_live(inputs: Inputs) -> Row:
     lacking: Row = {}
     for stream in inputs.streams:
         for name in stream.sets:
-            given = NO_ATTRIBUTES if name == ATTRIBUTES else inputs.context_for(name, CallContext())
+            given = (
+                NO_ATTRIBUTES if not FEATURE_SETS[name].medium else inputs.context_for(name, CallContext())
+            )
             if isinstance(given, Unusable):
                 lacking[stream] = given
     return lacking
@@ -51,7 +53,7 @@ class LiveEstimator:
         self.model = model if isinstance(model, Model) else load_model(model)
         inputs = self.model.inputs
         require_live(inputs, self.model.card.learner)
-        unfitted = [stream for stream in inputs.streams if stream.size and stream not in inputs.bags]
+        unfitted = [stream for stream in inputs.streams if stream.is_fitted and stream not in inputs.bags]
         self._lacking = lacking_live(inputs) | dict.fromkeys(unfitted, NEVER_SEEN)
         self._follower = Follower(inputs, [each for each in inputs.streams if each not in self._lacking])
         self._sound = Sound(sample_rate)

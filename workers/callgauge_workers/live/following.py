@@ -12,6 +12,7 @@ import numpy as np
 from callgauge_workers.extractors.contract import CallContext, Extractor, Outcome, Unusable
 from callgauge_workers.extractors.routing import FRAME_RATE
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learning.bag import Bag
 from callgauge_workers.learning.blocks import side_by_side
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.media.video import Frame
@@ -117,10 +118,15 @@ class Follower:
 
     def _tally(self, stream: Stream, span: OpenSpan, uncounted: np.ndarray) -> np.ndarray:
         frames = span.part_of(uncounted, self._counted[stream], FRAME_RATE)
-        return span.tallies.get(stream, 0) + self._inputs.bags[stream].count(frames)
+        return span.tallies.get(stream, 0) + self._bag(stream).count(frames)
+
+    def _bag(self, stream: Stream) -> Bag:
+        bag = self._inputs.bags[stream]
+        assert isinstance(bag, Bag)
+        return bag
 
     def _bagged(self, stream: Stream, span: OpenSpan, last_frames: dict[str, list[np.ndarray]]) -> Outcome:
         queues = self._queues[stream].items()
         frames = side_by_side([np.concatenate([queue, *last_frames[name]]) for name, queue in queues])
         tally = self._tally(stream, span, frames)
-        return self._inputs.bags[stream].normalise(tally) if tally[-1] else Unusable("it is too short")
+        return self._bag(stream).normalise(tally) if tally[-1] else Unusable("it is too short")

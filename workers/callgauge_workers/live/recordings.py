@@ -12,7 +12,6 @@ import numpy as np
 from callgauge_workers.errors import MediaError
 from callgauge_workers.extraction import extract
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
-from callgauge_workers.features.timing import turn_facts
 from callgauge_workers.levels import spans_of
 from callgauge_workers.live.estimator import LiveEstimator
 from callgauge_workers.media.audio import read_audio
@@ -23,6 +22,7 @@ from callgauge_workers.models.model import Estimate, Model
 from callgauge_workers.spans import SAMPLE_RATE, Span, to_samples
 from callgauge_workers.speech.turns import detect_turns
 from callgauge_workers.tasks import open_file
+from callgauge_workers.text.turn_taking import TurnTaking
 
 _ONE_SCENE_OVERLAP = 0.8
 """Where this much of the system's speech is also the caller's, the channels are ordinary stereo."""
@@ -50,7 +50,7 @@ def _open(call: LooseCall, inputs: Inputs) -> _Opened:
         info = probe(source)
         channel = call.usual_channel if call.channel is None and info.channels > 1 else call.channel
         turns = detect_turns(source, caller_channel=channel) if inputs.needs_turns and info.channels else []
-    facts = turn_facts(turns, 0, info.duration)
+    facts = TurnTaking(turns).facts(Span(), info.duration)
     if facts.get("overlap_share", 0) > _ONE_SCENE_OVERLAP * facts.get("system_talk_share", 1):
         turns = [turn for turn in turns if turn.speaker == "caller"]
     context = CallContext(tuple(turns), _transcript(Path(call.path)) if inputs.readings else None)

@@ -8,15 +8,14 @@ import numpy as np
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.bag import Bag
-from callgauge_workers.learning.blocks import side_by_side
+from callgauge_workers.learning.blocks import Encoder, side_by_side
 from callgauge_workers.learning.contract import Problem
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.context import as_in_training, has_turns
 from callgauge_workers.pretrained import locate
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 
-NO_ATTRIBUTES = Unusable("only the calls of a study have attributes")
+NO_ATTRIBUTES = Unusable("only the calls of a study have attributes and words")
 NEVER_SEEN = Unusable("no training call had it")
 
 Row = dict[Stream, Outcome]
@@ -27,15 +26,13 @@ Row = dict[Stream, Outcome]
 class Inputs:
     level: str
     streams: tuple[Stream, ...]
-    bags: dict[Stream, Bag]
+    bags: dict[Stream, Encoder]
     readings: dict[str, list[str]]
     """For each set that reads turns or a transcript, what it got out of them in training."""
 
     @property
     def sets(self) -> list[str]:
-        """Those that come from a recording."""
-        names = dict.fromkeys(name for stream in self.streams for name in stream.sets)
-        return [name for name in names if name != ATTRIBUTES]
+        return list(dict.fromkeys(name for stream in self.streams for name in stream.sets))
 
     @property
     def needs_turns(self) -> bool:
@@ -67,7 +64,7 @@ class Inputs:
             if isinstance(outcome := outcomes.get(name, NO_ATTRIBUTES), Unusable):
                 return outcome
             parts.append(outcome)
-        if stream.size is None:
+        if not stream.is_fitted:
             return np.asarray(parts[0], np.float32)
         if stream not in self.bags:
             return NEVER_SEEN

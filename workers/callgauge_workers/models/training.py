@@ -7,14 +7,13 @@ from itertools import compress, product
 import numpy as np
 
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.bag import Bag
-from callgauge_workers.learning.blocks import build_block
+from callgauge_workers.learning.blocks import Encoder, build_block
 from callgauge_workers.learning.calibration import Calibrator
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.fitting import Fitted, fit
 from callgauge_workers.learning.folds import inner_splits
 from callgauge_workers.learning.pooling import pooled_code
-from callgauge_workers.learning.streams import ATTRIBUTES, Stream
+from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.model import pattern_of
 
 CALIBRATION_FOLDS = 5
@@ -26,16 +25,13 @@ def gather_features(
     stored: Mapping[Stream, np.ndarray],
     read: Callable[[str], np.ndarray],
     training: np.ndarray,
-) -> tuple[Problem, np.ndarray, dict[Stream, Bag]]:
+) -> tuple[Problem, np.ndarray, dict[Stream, Encoder]]:
     """The problem with its streams' widths, the ``training`` rows, and the codebooks fitted on them.
 
-    ``stored`` has the paths of each stream's features, and for ``attributes``, the values.
+    ``stored`` has the paths of each stream's features.
     """
     blocks, bags = {}, {}
     for stream, inputs in stored.items():
-        if stream.sets == (ATTRIBUTES,):
-            blocks[stream] = inputs[training]
-            continue
         paths = inputs[training].astype(str)
         blocks[stream], bag = build_block(stream, read, paths, np.ones(len(paths), bool), problem.seed)
         if bag is not None:

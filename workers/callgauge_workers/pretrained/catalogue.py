@@ -57,6 +57,17 @@ MODELS = {
             ),
         },
     ),
+    "all-minilm": Model(
+        maker="UKP Lab",
+        licence="Apache-2.0",
+        megabytes=24,
+        used_by=("sentences",),
+        source=Hub("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"),
+        files={
+            "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+            "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        },
+    ),
     "whisper-base": Model(
         maker="OpenAI",
         licence="Apache-2.0",

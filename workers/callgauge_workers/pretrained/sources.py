@@ -32,7 +32,7 @@ class Hub:
 
     def download(self, members: list[str], folder: Path) -> None:
         if not find_spec("huggingface_hub"):
-            raise FetchFailed('it needs the "speech" extra: pip install ".[speech]"')
+            raise FetchFailed('it needs the "speech" or "text" extra: pip install ".[speech,text]"')
         from huggingface_hub import hf_hub_download
 
         for member in members:

@@ -4,16 +4,14 @@ from typing import Any
 
 import streamlit as st
 
-from callgauge.calls.search import has_recordings
+from callgauge.runs.inventory import usable_features
 from callgauge.runs.records import create_run, start_in_background
 from callgauge.runs.spec import make_spec
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import LEVELS, ROLES, capital, features_name, joined, learner_name, title
-from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.streams import ATTRIBUTES
 from callgauge_workers.pretrained import MODELS, is_present
 
 _PRESETS = {"": "None", "ets": "The ETS paper's grid", "behaviors": "The Bag-of-Behaviors paper's grid"}
@@ -27,8 +25,8 @@ _OBJECTIVES = {"accuracy": "Accuracy", "harmonic_mean": "Harmonic mean of recall
 
 def show_launch(view: View) -> None:
     study = view.study
-    if not view.ask_unfiltered(has_recordings) and not study.attributes:
-        say("An experiment needs recordings, and this study has none.")
+    if not (sets := view.ask_unfiltered(usable_features)):
+        say("An experiment needs recordings, turns or transcripts, and this study has none.")
         say_how_to_add_recordings()
         return
     say(
@@ -44,7 +42,6 @@ def show_launch(view: View) -> None:
         )
     with st.form(f"launch {study.id}"):
         first, second, third = st.columns(3)
-        sets = [*FEATURE_SETS.names(), *([ATTRIBUTES] if study.attributes else [])]
         settings = {
             "rubric": _several(
                 first, "Rubrics", {each.name: title(each.name) for each in study.rubrics}, "All"

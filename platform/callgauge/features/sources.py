@@ -1,0 +1,62 @@
+"""What a feature set is given of a call, and the key that its features are kept under."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from callgauge.digests import digest
+from callgauge.study.calls import Call, Recording
+from callgauge_workers.extractors.contract import CallContext, FeatureSet, Unusable
+from callgauge_workers.extractors.sides import NO_SYSTEM_SOUND, channel_of
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.spans import Span
+from callgauge_workers.store import feature_path
+
+
+@dataclass(frozen=True)
+class FeatureSource:
+    """All that one set's values for one call depend on, and nothing else."""
+
+    name: str
+    feature_set: FeatureSet
+    recording: Recording | None
+    channel: int | None
+    context: CallContext
+
+    def key(self, span: Span) -> str:
+        place = span if span.turn else span[:2]
+        return digest(
+            self.sha256, self.channel, place, self.name, self.feature_set.version, self._context_digest
+        )
+
+    def path(self, key: str) -> str:
+        return feature_path(self.sha256, key)
+
+    @property
+    def sha256(self) -> str | None:
+        return self.recording.sha256 if self.recording else None
+
+    @cached_property
+    def _context_digest(self) -> str | None:
+        if not self.feature_set.reads_context:
+            return None
+        turns, context = self.context.turns, self.context
+        further = ([turn[4:] for turn in turns], context.attributes, context.mixed)
+        has_further = context.mixed or context.has("log") or context.has("attributes")
+        return digest([turn[:4] for turn in turns], context.transcript, *(further if has_further else ()))
+
+
+def source_of(call: Call, name: str) -> FeatureSource | Unusable:
+    """Unusable if the call lacks what the set needs."""
+    feature_set = FEATURE_SETS[name]
+    context, recording = call.context().only(feature_set.reads), call.recording(feature_set.medium)
+    if recording is None and not feature_set.works_without_media(context):
+        medium = feature_set.medium
+        return Unusable(call.why_no(medium) if medium else f"it has no {' or '.join(feature_set.needs)}")
+    channel = None
+    if recording and feature_set.medium == "audio":
+        channel = channel_of(feature_set.side, call.channel, recording.channels)
+        if feature_set.side == "system" and channel is None:
+            if not any(turn.speaker == "system" for turn in call.turns):
+                return NO_SYSTEM_SOUND
+            context = replace(context, mixed=True)
+    return FeatureSource(name, feature_set, recording, channel, context)

@@ -1,0 +1,33 @@
+"""The names that stand for several feature sets: ``auto``, ``auto-best`` and ``text``."""
+
+from callgauge.runs.inventory import Inventory
+
+AUTOMATIC = ("auto", "auto-best")
+_TEXT = "text"
+COMBINATIONS = (*AUTOMATIC, _TEXT)
+
+
+def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
+    """The sets that a combination stands for in this study, or None if ``name`` is no combination."""
+    plain, bracket, encoder = name.partition("(")
+    if plain == _TEXT:
+        return ["ngrams", f"sentences{bracket}{encoder}"]
+    if name not in AUTOMATIC:
+        return None
+    best = name == "auto-best"
+    is_dialog = inventory.speakers == {"caller", "system"}
+    wanted = {
+        "emobase2010": True,
+        "embedding-best" if best else "embedding": True,
+        "proficiency-fast": "words" in inventory.inputs,
+        "timing": is_dialog and (inventory.has_turn_times or "sound" in inventory.inputs),
+        "appearance": True,
+        "attributes": True,
+        "dialog": is_dialog,
+        "ngrams": True,
+        "sentences": True,
+        # During the caller's turn there is little of the system to hear.
+        "emobase2010@system": level != "turn",
+        "embedding@system": level != "turn" and best,
+    }
+    return [each for each, applies in wanted.items() if applies and not inventory.lacks(each)]
