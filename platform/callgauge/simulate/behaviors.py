@@ -22,6 +22,8 @@ _QUESTIONS = (
     ("please state your access category", "the second one"),
     ("what is twelve times eleven", "a hundred and thirty two"),
 )
+# How a caller in states A, B and C answers.
+_ANSWERS = ("i am not sure what you mean maybe {}", "let me think it is {}", "{}")
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def _add_exchange(
     _fill_wait(
         call, prompt, wait, np.array([event.chances[state] for event in _EVENTS.values()]) * habits, rng
     )
-    reply = call.add_turn("caller", wait, rng.uniform(0.6, 1.2), transcript=answer)
+    reply = call.add_turn("caller", wait, rng.uniform(0.6, 1.2), transcript=_ANSWERS[state].format(answer))
     call.utterances.append(Utterance(reply.start, reply.end, Manner()))
 
 

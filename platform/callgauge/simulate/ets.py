@@ -8,6 +8,7 @@ from callgauge.simulate.ets_ratings import SETTINGS, Qualities, RatedCall, ratin
 from callgauge.simulate.ets_tasks import TASKS, State, Task
 from callgauge.simulate.script import Call, Caller, Gesture, Script, Utterance, apportion
 from callgauge.simulate.speech import Manner
+from callgauge.simulate.words import NOT_UNDERSTOOD, add_words
 
 _CALLS_PER_CALLER = 3.5
 _BATCHES = 3
@@ -27,7 +28,7 @@ def ets_script(count: int, rng: np.random.Generator, *, signal: bool, full_lengt
     tasks = apportion(count, [task.calls for task in TASKS], rng)
     moments = np.sort(rng.uniform(0, _BATCHES, count))
 
-    rated = []
+    rated, (of_words,) = [], rng.spawn(1)
     for number, (person, moment) in enumerate(zip(who, moments, strict=True)):
         task, batch, improved = TASKS[tasks[number]], int(moment), moment > _BATCHES / 2
         started = _FIRST_DAY + timedelta(weeks=2 * batch, seconds=round(moment % 1 * 5 * 86_400))
@@ -40,6 +41,7 @@ def ets_script(count: int, rng: np.random.Generator, *, signal: bool, full_lengt
         shown = _qualities(traits[person], _VERSION_GAIN * (improved - 0.5), _TASK_EASE[task.name], rng)
         unrelated = _qualities(unrelated_traits[person], 0, 0, rng)
         _act_out(call, task, shown, full_length, rng)
+        add_words(call, shown, of_words)
         rated.append(RatedCall(call, batch, started, shown if signal else unrelated))
     return Script([each.call for each in rated], SETTINGS, rating_tables(rated, rng))
 
@@ -86,10 +88,11 @@ def _act_out(call: Call, task: Task, quality: Qualities, full_length: bool, rng:
     manner = _manner(quality)
     for index, state in enumerate(states):
         columns = {"dialog_state": state.name, "needs_understanding": state.needs_understanding}
-        call.add_turn("system", delays[index], prompt, transcript=state.prompt, **columns)
+        again = {"dialog_state": NOT_UNDERSTOOD} if index and state == states[index - 1] else {}
+        call.add_turn("system", delays[index], prompt, transcript=state.prompt, heard=None, **columns | again)
         turn = call.add_turn("caller", hesitations[index], answers[index], transcript=state.answer, **columns)
         call.utterances.append(Utterance(turn.start, turn.end, manner))
-    call.add_turn("system", delays[-1], prompt, transcript="thank you goodbye")
+    call.add_turn("system", delays[-1], prompt, transcript="thank you goodbye", dialog_state="goodbye")
     call.gestures.append(Gesture(0, call.seconds, smile=quality["experience"] / 2.5))
 
 
@@ -98,7 +101,7 @@ def _states_visited(task: Task, understanding: float, rng: np.random.Generator) 
     for state in task.states:
         visited.append(state)
         if state.needs_understanding and rng.random() < 0.1 - 0.2 * understanding:
-            visited.append(state._replace(prompt="sorry could you say that again"))
+            visited.append(state)
     return visited
 
 

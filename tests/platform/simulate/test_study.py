@@ -36,6 +36,10 @@ def channels(path):
         return np.hstack([frame.to_ndarray() for frame in container.decode()]).reshape(-1, 2).T / 32768
 
 
+def share_of_turns(call, holds):
+    return np.mean([holds(turn.columns) for turn in call.turns if turn.speaker == "caller"])
+
+
 def facts_and_answers(script):
     facts = pd.DataFrame(
         {
@@ -46,6 +50,12 @@ def facts_and_answers(script):
                 "delay": call.turns[0].start,
                 "dropouts": call.system_dropouts,
                 "seconds": call.seconds,
+                "misheard": share_of_turns(call, lambda said: said["heard"] != said["transcript"]),
+                "complaints": share_of_turns(
+                    call, lambda said: said["transcript"].endswith(("frustrating", "useless"))
+                ),
+                "backchannels": share_of_turns(call, lambda said: said["transcript"] == "uh huh"),
+                "asked again": any(turn.columns["dialog_state"] == "not_understood" for turn in call.turns),
                 "v2": call.columns["system_version"] == "v2",
                 "pizza": call.columns["task"] == "pizza service",
             }
@@ -94,7 +104,11 @@ def test_each_party_is_heard_on_its_channel_as_the_ratings_say(folder):
         speaking = np.zeros(len(caller), bool)
         for turn in spoken[spoken["speaker"] == "caller"].itertuples():
             speaking[round(turn.start * 16000) : round(turn.end * 16000)] = True
-        assert system.any() and not system[speaking].any()
+        prompted = np.zeros(len(system), bool)
+        for turn in spoken[spoken["speaker"] == "system"].itertuples():
+            prompted[round(turn.start * 16000) : round(turn.end * 16000)] = True
+        assert system.any() and not system[~prompted].any()
+        assert spoken["end"].max() <= len(system) / 16000
         speech[name], background[name] = np.log(caller[speaking].std()), np.log(caller[~speaking].std())
     engagement = batch_rows(folder)["Answer.engagement"]
     assert pd.Series(speech).corr(engagement[engagement.between(1, 5)]) > 0.6
@@ -114,6 +128,10 @@ def test_ratings_follow_the_calls_only_with_signal():
     assert related.loc["delay", "Answer.latency"] < -0.6
     assert related.loc["dropouts", "Answer.intelligibility"] < -0.6
     assert related.loc["v2", "Answer.latency"] > 0.15
+    assert related.loc["misheard", "Answer.understanding"] < -0.5
+    assert related.loc["asked again", "Answer.understanding"] < -0.3
+    assert related.loc["complaints", "Answer.experience"] < -0.2
+    assert related.loc["backchannels", "Answer.engagement"] > 0.05
     assert correlations(False).abs().max(axis=None) < 0.1
 
 
