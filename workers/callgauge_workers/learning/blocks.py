@@ -1,13 +1,14 @@
 """A stream's block of columns, from the stored features of many spans."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.bag import Bag
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.learning.vocabulary import Vocabulary
 
@@ -67,3 +68,12 @@ def build_block(
     block = np.full((len(paths), encoder.width_), np.nan, np.float32)
     block[present] = encoder.transform(StoredFrames(read, paths[present]))
     return block, encoder
+
+
+def problem_for(problem: Problem, blocks: Mapping[Stream, np.ndarray]) -> Problem:
+    """The problem, told of the blocks that its rows are made of."""
+    return replace(
+        problem,
+        streams=tuple((str(stream), block.shape[1]) for stream, block in blocks.items()),
+        one_unit=tuple(str(stream) for stream in blocks if FEATURE_SETS[stream.sets[0]].one_unit),
+    )

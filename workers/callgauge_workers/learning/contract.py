@@ -22,6 +22,8 @@ class Problem:
     scale: bool | None = None
     """Standardise the columns; None leaves it to the learner."""
     seed: int = 0
+    one_unit: tuple[str, ...] = ()
+    """The streams whose columns are the axes of one space, which standardising each would distort."""
 
     @property
     def stream_columns(self) -> dict[str, slice]:

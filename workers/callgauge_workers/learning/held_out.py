@@ -1,11 +1,11 @@
 """One fold of a cross-validation."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learning.blocks import problem_for
 from callgauge_workers.learning.contract import Learner, Problem
 from callgauge_workers.learning.fitting import fit
 from callgauge_workers.learning.importance import group_importance
@@ -29,9 +29,7 @@ def predict_held_out(
     held_out: np.ndarray,
 ) -> HeldOut:
     """Fit on the ``training`` rows and predict the ``held_out`` ones. ``rows`` has label, mean and group."""
-    problem = replace(
-        problem, streams=tuple((str(stream), block.shape[1]) for stream, block in blocks.items())
-    )
+    problem = problem_for(problem, blocks)
     known, unseen = (np.hstack([block[mask] for block in blocks.values()]) for mask in (training, held_out))
     taught = rows[training]
     fitted = fit(learner, problem, known, taught["label"], means=taught["mean"], groups=taught["group"])
