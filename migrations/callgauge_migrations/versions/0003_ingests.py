@@ -12,8 +12,9 @@ def upgrade() -> None:
     op.add_column("calls", sa.Column("language", sa.Text))
     op.add_column("calls", sa.Column("voices", sa.Text))
     op.add_column("ratings", sa.Column("score", sa.Float))
-    op.add_column("assignments", _ingested())
-    op.execute(sa.table("assignments", sa.column("ingested")).update().values(ingested=sa.true()))
+    for table in ("assignments", "calls"):
+        op.add_column(table, _ingested())
+        op.execute(sa.table(table, sa.column("ingested")).update().values(ingested=sa.true()))
     _create(
         "comments",
         _owner("call_id", "calls", index=True),

@@ -77,6 +77,8 @@ calls = numbered_table(
     sa.Column("extra", Json),
     # Whether calls.csv or turns.csv names it. Otherwise only its ratings keep it in the study.
     sa.Column("listed", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Whether any file names it. An ingest leaves every other call alone.
+    sa.Column("ingested", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("study_id", "name"),
 )
 
