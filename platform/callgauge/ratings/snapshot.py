@@ -20,6 +20,7 @@ from callgauge.db.tables.studies import batches, calls
 from callgauge.home import Home
 from callgauge.study.counted import excluded_raters
 from callgauge.study.filters import Filters
+from callgauge.study.people import call_groups
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
 GROUPINGS = ("task", "system_version", "batch")
@@ -65,7 +66,7 @@ class Snapshot:
     groups: dict[str, pd.Categorical]
     """Each call's group, for each of ``GROUPINGS``."""
     callers: np.ndarray
-    """Each call's caller, as a number. A call whose caller is unknown has one to itself."""
+    """Each call's number in ``call_groups``: calls of one caller, or with one recording, share it."""
     raters: pd.Index
     panels: list[Panel]
     """With the ratings of rejected assignments and of excluded raters, which judging a rater needs."""
@@ -114,7 +115,6 @@ def natural_order(name: str) -> list[str | tuple[int, str]]:
 def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
     of_call = (
         calls.c.id,
-        calls.c.caller,
         calls.c.task,
         calls.c.system_version,
         batches.c.name.label("batch"),
@@ -138,9 +138,8 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
         counted = rows["accepted"].to_numpy() & trusted[rater]
         panels.append(Panel(rubric, role, call, item, rater, rows["code"].to_numpy(), counted))
     groups = {name: _in_natural_order(described[name]) for name in GROUPINGS}
-    return Snapshot(
-        study, call_ids, groups, _number_callers(described["caller"], raters, panels), raters, panels
-    )
+    callers = call_groups(connection, study.id).reindex(call_ids).to_numpy()
+    return Snapshot(study, call_ids, groups, callers, raters, panels)
 
 
 def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric, str], pd.DataFrame]:
@@ -175,14 +174,3 @@ def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric,
 def _in_natural_order(names: pd.Series) -> pd.Categorical:
     groups = pd.Categorical.from_codes(*pd.factorize(names))
     return groups.reorder_categories(sorted(groups.categories, key=natural_order))
-
-
-def _number_callers(named: pd.Series, raters: pd.Index, panels: list[Panel]) -> np.ndarray:
-    # Whoever rated a call as its caller is its caller, even if no table of calls says so.
-    self_rater = np.full(len(named), -1)
-    for panel in panels:
-        if panel.role == "caller":
-            self_rater[panel.calls] = panel.raters
-    numbers, known = pd.factorize(named.fillna(pd.Series(raters.array.take(self_rater, allow_fill=True))))
-    unknown = numbers < 0
-    return np.where(unknown, len(known) + unknown.cumsum() - 1, numbers)

@@ -173,7 +173,9 @@ def load_people(connection: sa.Connection, study_id: int, *, exact: bool | None 
     """A stored study's callers, with calls by their ids. ``exact`` defaults to the study's setting."""
     in_study = calls.c.study_id == study_id
     named = sa.select(calls.c.id.label("call"), calls.c.caller.label("id"))
-    further = connection.execute(sa.select(calls.c.id, calls.c.extra).where(in_study, calls.c.extra.is_not(None)))
+    further = connection.execute(
+        sa.select(calls.c.id, calls.c.extra).where(in_study, calls.c.extra.is_not(None))
+    )
     extra = dict(further.all())
     own = sa.select(ratings.c.call_id.label("call"), ratings.c.rater.label("id")).where(
         ratings.c.rubric_id.in_(sa.select(rubrics.c.id).where(rubrics.c.study_id == study_id)),
@@ -181,7 +183,10 @@ def load_people(connection: sa.Connection, study_id: int, *, exact: bool | None 
     )
     rated = pd.concat(
         read_columns(connection, own.where(condition)).drop_duplicates().assign(counts=counts)
-        for counts, condition in ((True, ratings.c.excluded.is_(None)), (False, ratings.c.excluded.is_not(None)))
+        for counts, condition in (
+            (True, ratings.c.excluded.is_(None)),
+            (False, ratings.c.excluded.is_not(None)),
+        )
     )
     return identify(
         pd.concat(
