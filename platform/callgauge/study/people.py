@@ -38,7 +38,7 @@ def id_keys(ids: pd.Series, *, exact: bool = False) -> pd.Series:
 
 
 def is_id_column(name: str) -> bool:
-    """Whether a further column of calls, such as ``WorkerId`` or ``Participant id``, identifies the caller."""
+    """Whether a further column of calls, such as ``WorkerId`` or ``Participant id``, names the caller."""
     return bool(_ID_COLUMN.fullmatch(re.sub(r"[\W_]", "", name.casefold())))
 
 
