@@ -11,7 +11,7 @@ from callgauge.ingest.tables.times import TIME
 
 CALLS = {
     **dict.fromkeys(["call", "caller", "task", "system_version", "batch", "transcript"], "str"),
-    **dict.fromkeys(["recording_name", "video_name"], "str"),
+    **dict.fromkeys(["recording_name", "video_name", "language", "voices", "file"], "str"),
     "started_at": TIME,
     "caller_channel": "Int64",
     "extra": "object",
@@ -26,15 +26,26 @@ TURNS = {
     "extra": "object",
 }
 ASSIGNMENTS = {
-    **dict.fromkeys(["assignment", "batch", "rater", "status"], "str"),
+    **dict.fromkeys(["assignment", "batch", "rater", "status", "file"], "str"),
     **dict.fromkeys(["submitted_at", "decided_at"], TIME),
     "work_seconds": "float64",
 }
 RATINGS = {
     **dict.fromkeys(["call", "rubric", "rater", "role", "assignment", "value", "file"], "str"),
     **dict.fromkeys(["turn", "repeat", "row"], "Int64"),
+    # A rated stretch has these three, and no turn.
+    "speaker": "str",
+    **dict.fromkeys(["start", "end"], "float64"),
 }
-CHECKS = {"assignment": "str", "call": "str", "rubric": "str", "expected": "float64", "tolerance": "float64"}
+COMMENTS = {
+    **dict.fromkeys(["call", "rater", "role", "assignment", "question", "text", "file"], "str"),
+    "row": "Int64",
+}
+CHECKS = {
+    **dict.fromkeys(["assignment", "call", "rubric", "file"], "str"),
+    **dict.fromkeys(["expected", "tolerance"], "float64"),
+}
+ATTENTION_CHECKS = {**dict.fromkeys(["assignment", "question", "file"], "str"), "passed": "boolean"}
 
 
 def stacked(pieces: Iterable[pd.DataFrame], types: dict[str, str]) -> pd.DataFrame:
@@ -69,7 +80,7 @@ class Contents:
     folder: Path
     settings: StudySettings
     calls: pd.DataFrame
-    """The rows of calls.csv."""
+    """A row for each call and file that describes it: calls.csv's first, then logs', then recordings'."""
     call_columns: list[str]
     """The columns that calls.csv has. A blank there clears what is stored."""
     claims: pd.DataFrame
@@ -79,6 +90,16 @@ class Contents:
     ratings: pd.DataFrame
     """A row with no value is an answer left blank."""
     checks: pd.DataFrame
+    """Gold and trap items."""
+    attention_checks: pd.DataFrame
+    """Each answer to an attention question, and each completion code."""
+    comments: pd.DataFrame
+    files: list[str]
+    """The files that were read. Of two downloads of one batch, the later comes later."""
+    broken: list[str] = field(default_factory=list)
+    """The logs and transcripts that could not be read."""
+    links: dict[str, str] = field(default_factory=dict, repr=False)
+    """The whole URL behind each name that lost a password or signature. Only for downloading."""
     notes: list[str] = field(default_factory=list)
 
     def call_names(self) -> pd.Index:

@@ -7,13 +7,23 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from callgauge.ingest.contents import ASSIGNMENTS, CALLS, CHECKS, RATINGS, TURNS, Contents, stacked
+from callgauge.ingest.contents import (
+    ASSIGNMENTS,
+    ATTENTION_CHECKS,
+    CALLS,
+    CHECKS,
+    COMMENTS,
+    RATINGS,
+    TURNS,
+    Contents,
+    stacked,
+)
 from callgauge.ingest.settings import BatchSettings, StudySettings, parse_settings
 from callgauge.ingest.sources import own_tables
 from callgauge.ingest.sources.assignments import COUNTING, USUAL_NAMES, latest_last, read_participants
 from callgauge.ingest.sources.batches import Batch, expected_columns, read_batch
 from callgauge.ingest.tables.records import TABLES, read_text
-from callgauge.ingest.tables.spelling import answer_key, listed, name_key
+from callgauge.ingest.tables.spelling import answer_key, listed, matching_names, name_key
 from callgauge.ingest.tables.table import Table, read_table
 from callgauge.progress import Progress
 from callgauge_workers.errors import CallgaugeError
@@ -79,6 +89,7 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
     calls = own("calls", list(own_tables.CALL_COLUMNS))
     turns = own("turns", list(own_tables.TURN_COLUMNS))
     ratings = own("ratings", [*own_tables.RATING_COLUMNS, *settings.rubrics])
+    settings = _with_attributes_spelled_out(settings, calls + turns)
     used |= {table.name for table in calls + turns + ratings}
     unread = [
         file for file in files if file.lower().endswith(TABLES) and "/" not in file and file not in used
@@ -107,9 +118,11 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
         assignments=assignments,
         ratings=_one_of_each_rating(stacked([*given, *(batch.ratings for batch in batches)], RATINGS), notes),
         checks=stacked([check for batch in batches for check in batch.checks], CHECKS),
+        attention_checks=stacked([], ATTENTION_CHECKS),
+        comments=stacked([], COMMENTS),
+        files=[*(table.name for table in calls + turns + ratings), *(file for _, file in batch_files)],
         notes=notes,
     )
-    _check_attributes(settings, calls + turns)
     return contents
 
 
@@ -197,11 +210,21 @@ def _one_of_each_rating(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return rows.drop(twice.index.difference(standing.index)) if len(twice) else rows
 
 
-def _check_attributes(settings: StudySettings, tables: list[Table]) -> None:
-    columns = {name_key(name) for table in tables for name in table.cells}
-    missing = [name for name in settings.attributes if name_key(name) not in columns]
-    if tables and missing:
+def _with_attributes_spelled_out(settings: StudySettings, tables: list[Table]) -> StudySettings:
+    """Each pattern, such as ``egemaps_*``, gives way to the further columns that it matches."""
+    columns = {name_key(name): name for table in tables for name in table.cells}
+    own = set(map(name_key, [*own_tables.CALL_COLUMNS, *own_tables.TURN_COLUMNS]))
+    further = [name for key, name in columns.items() if key not in own]
+    found = {
+        wanted: [wanted] if name_key(wanted) in columns else matching_names(further, [wanted])
+        for wanted in settings.attributes
+    }
+    if not (tables and found):
+        return settings
+    if missing := [wanted for wanted, names in found.items() if not names]:
         raise CallgaugeError(
             f"{SETTINGS_FILE}: attributes names {listed(missing)}, but there is no such column in "
             f"{' or '.join(table.name for table in tables)}. Add the column, or correct the name."
         )
+    spelled_out = {name_key(name): name for names in found.values() for name in names}
+    return settings.model_copy(update={"attributes": list(spelled_out.values())})

@@ -7,16 +7,34 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from callgauge.ingest.tables.spelling import answer_key, name_key
+from callgauge.languages import language_code
 from callgauge_workers.errors import CallgaugeError
 
 MAX_SCALE_POINTS = 1001
+MAX_NAME_LENGTH = 200
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+Name = Annotated[Text, Field(max_length=MAX_NAME_LENGTH)]
+Voices = Literal["system-first", "caller-first", "caller-only"]
 _LOWER_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+def _as_language_code(language: str) -> str:
+    if code := language_code(language):
+        return code
+    raise ValueError(f'{language!r} is no language. Give its ISO 639-1 code, such as "en" or "de"')
 
 
 class _Section(BaseModel):
@@ -72,7 +90,7 @@ class Constants(_Section):
 
 class BatchSettings(_Section):
     files: Annotated[list[Text], _ONE_OR_MANY, Field(min_length=1)]
-    role: Annotated[Literal["caller", "expert", "crowd"], _LOWER_CASE]
+    role: Annotated[Literal["caller", "expert", "crowd", "model"], _LOWER_CASE]
     call: Text
     ratings: dict[Text, Text] = {}
     rubric: Text | None = None
@@ -107,14 +125,17 @@ class BatchSettings(_Section):
 
 
 class StudySettings(_Section):
-    name: Text
+    name: Name
     synthetic: bool = False
+    exact_ids: bool = False
     attributes: Annotated[list[Text], _ONE_OR_MANY] = []
     caller_channel: Annotated[int, Field(ge=0, le=63)] | None = None
+    voices: Annotated[Voices, _LOWER_CASE] | None = None
+    language: Annotated[Text, AfterValidator(_as_language_code)] | None = None
     recordings: Text | None = None
     time_zone: ZoneInfo = ZoneInfo("UTC")
     date_order: Annotated[Literal["day-first", "month-first"], _LOWER_CASE] | None = None
-    rubrics: dict[Text, RubricSettings] = {}
+    rubrics: dict[Name, RubricSettings] = {}
     batches: list[BatchSettings] = []
 
     def rubric_named(self, spelling: str) -> str | None:

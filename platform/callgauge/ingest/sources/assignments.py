@@ -45,6 +45,11 @@ def finality(statuses: pd.Series) -> pd.Series:
     return statuses.map(_UNDECIDED).fillna(len(_UNDECIDED)).astype(int)
 
 
+def made_up_name(rater: str, call: str) -> str:
+    """The name of a rater's work on a call, where the source names no assignments."""
+    return blake2b(f"{rater}\n{call}".encode(), digest_size=12).hexdigest()
+
+
 def read_assignments(
     table: Table, batch: BatchSettings, settings: StudySettings, calls: pd.Series
 ) -> pd.DataFrame:
@@ -67,10 +72,9 @@ def read_assignments(
     # A survey's previews and anonymous responses name no participant.
     raters = table.filled(raters.fillna(table.optional("ResponseId")))
     names = cells.ids(table, column("assignment"))
-    unnamed = (raters + "\n" + calls.fillna(""))[names.isna()]
-    names = names.fillna(
-        cells.each_distinct(unnamed, lambda key: blake2b(key.encode(), digest_size=12).hexdigest(), "str")
-    )
+    unnamed = names.index[names.isna()]
+    made_up = map(made_up_name, raters[unnamed].tolist(), calls[unnamed].fillna("").tolist())
+    names = names.fillna(pd.Series(made_up, unnamed, dtype="str"))
     statuses = _statuses(table, column("status"), declared=bool(batch.status))
     return pd.DataFrame(
         {

@@ -39,10 +39,12 @@ def read_batch(
     if not numbers:
         raise table.lacks(batch.call, "call")
     calls = {number: cells.ids(table, _column(table, batch.call, number, "call")) for number in numbers}
-    assignments = read_assignments(table, batch, settings, calls[numbers[0]]).assign(batch=name)
+    assignments = read_assignments(table, batch, settings, calls[numbers[0]]).assign(
+        batch=name, file=table.name
+    )
     if participants is not None:
         assignments = with_participants(assignments, participants)
-    rows = assignments.assign(file=table.name, row=table.cells.index)
+    rows = assignments.assign(row=table.cells.index)
     # One piece for each call that a row rates.
     rated = pd.concat(rows.assign(call=calls[n], slot=n, **_facts(table, batch, n)) for n in numbers)
     rated["repeat"] = rated.groupby(["row", "call", "turn"], dropna=False).cumcount()
@@ -128,4 +130,4 @@ def _read_check(
     table.refuse(given.notna() & expected.isna(), given, f"is not an answer to {check.rubric}. Correct it")
     call = _column(table, check.call, "", "checks.call")
     checks = pd.DataFrame({"assignment": assignments, "call": call, "expected": expected})
-    return checks.dropna().assign(rubric=check.rubric, tolerance=check.tolerance)
+    return checks.dropna().assign(rubric=check.rubric, tolerance=check.tolerance, file=table.name)

@@ -1,15 +1,18 @@
 """calls.csv, turns.csv and ratings.csv: the tables whose columns callgauge names."""
 
+from typing import get_args
+
 import pandas as pd
 
 from callgauge.db.frames import records
 from callgauge.ingest.contents import numbered
 from callgauge.ingest.privacy import is_personal
-from callgauge.ingest.settings import StudySettings
+from callgauge.ingest.settings import StudySettings, Voices
 from callgauge.ingest.tables import cells
 from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.ingest.tables.table import Table
 from callgauge.ingest.tables.times import times
+from callgauge.languages import language_code
 from callgauge.study.studies import ROLES
 
 CALL_COLUMNS = {
@@ -22,6 +25,8 @@ CALL_COLUMNS = {
     "video": "video_name",
     "caller_channel": "caller_channel",
     "transcript": "transcript",
+    "language": "language",
+    "voices": "voices",
 }
 TURN_COLUMNS = (
     "call_id",
@@ -35,6 +40,8 @@ TURN_COLUMNS = (
 )
 RATING_COLUMNS = ("call_id", "rater_id", "role", "rubric", "value", "turn")
 
+_VOICES = {word: word for word in get_args(Voices)}
+_ROLES = {spelling: role for role in (*ROLES, "model") for spelling in (role, f"{role}s")}
 _SPEAKERS = {
     **dict.fromkeys(["caller", "user", "customer"], "caller"),
     **dict.fromkeys(["system", "agent", "bot"], "system"),
@@ -49,12 +56,22 @@ def read_calls(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
     calls["caller"] = cells.ids(table, table.optional("caller_id"))
     calls["started_at"] = times(table, table.optional("started_at"), settings)
     calls["caller_channel"] = cells.whole_numbers(table, table.optional("caller_channel"), 0)
-    calls["extra"] = _extra(table, tuple(CALL_COLUMNS), settings, notes)
+    calls["voices"] = cells.words(table, calls["voices"], _VOICES, listed(_VOICES))
+    languages = cells.without_placeholders(table.optional("language"))
+    calls["language"] = cells.each_distinct(languages, language_code, "str")
+    known = set(CALL_COLUMNS)
+    if len(unknown := languages[calls["language"].isna()].dropna()):
+        notes.append(
+            f"{table.name}, row {unknown.index[0]}: language {unknown.iloc[0][:60]!r} is no language's name "
+            "or ISO 639-1 code, so it is only kept as text."
+        )
+        known.remove("language")
+    calls["extra"] = _extra(table, tuple(known), settings, notes)
     repeated = table.cells.duplicated()
     table.refuse(
         names.duplicated() & ~repeated, names, "is also in an earlier row, with other values. Keep one"
     )
-    return calls[~repeated].assign(trusted=True)
+    return calls[~repeated].assign(trusted=True, file=table.name)
 
 
 def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
@@ -96,13 +113,12 @@ def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
 
 def read_ratings(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
     """Long, with the columns rubric and value; or wide, with a column named after each rubric."""
-    roles = {spelling: role for role in ROLES for spelling in (role, f"{role}s")}
     rows = pd.DataFrame(
         {
             "call": _ids(table, "call_id"),
             "rater": _ids(table, "rater_id"),
             "role": cells.words(
-                table, table.filled(table.required("role")), roles, "caller, expert or crowd"
+                table, table.filled(table.required("role")), _ROLES, "caller, expert, crowd or model"
             ),
             "turn": cells.whole_numbers(table, table.optional("turn"), 1),
             "repeat": 0,
@@ -139,8 +155,8 @@ def _ids(table: Table, column: str) -> pd.Series:
 def _extra(table: Table, known: tuple[str, ...], settings: StudySettings, notes: list[str]) -> pd.Series:
     """Each row's further cells by column, with an attribute spelled as study.toml spells it."""
     attributes = {name_key(name): name for name in settings.attributes}
-    # heard is a turn's own column, and may be an attribute too.
-    own = set(map(name_key, known)) - ({"heard"} & attributes.keys())
+    # These have a meaning of their own, and may be attributes too.
+    own = set(map(name_key, known)) - ({"heard", "language"} & attributes.keys())
     further = [table.required(name) for name in table.cells if name_key(name) not in own]
     personal = [column.name for column in further if is_personal(column)]
     if personal:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _SEPARATORS = re.compile(r"(?<!\d)[\s_-]+|[\s_-]++(?!\d)")
@@ -20,6 +21,19 @@ def plain_text(text: str) -> str:
 def name_key(name: str) -> str:
     """``Call ID`` and ``call_id`` share a key. ``Q1_1`` and ``Q11`` do not."""
     return re.sub(r"[\s_-]+", "_", _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def matching_names(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """The names that are among ``patterns``, however spelled, or that fit one with ``*`` or ``?``."""
+    patterns = list(patterns)
+    keys = set(map(name_key, patterns))
+    # Brackets are common in columns' names, so they stand for themselves.
+    wild = [one.casefold().replace("[", "[[]") for one in patterns if "*" in one or "?" in one]
+    return [
+        name
+        for name in names
+        if name_key(name) in keys or any(fnmatchcase(name.casefold(), one) for one in wild)
+    ]
 
 
 def words_of(name: str) -> str:
