@@ -22,10 +22,11 @@ from callgauge.ingest.settings import BatchSettings, StudySettings, parse_settin
 from callgauge.ingest.sources import own_tables
 from callgauge.ingest.sources.assignments import COUNTING, USUAL_NAMES, latest_last, read_participants
 from callgauge.ingest.sources.batches import Batch, expected_columns, read_batch
-from callgauge.ingest.tables.records import TABLES, read_text
+from callgauge.ingest.tables.records import TABLES
 from callgauge.ingest.tables.spelling import answer_key, listed, matching_names, name_key
 from callgauge.ingest.tables.table import Table, read_table
 from callgauge.progress import Progress
+from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
 
 SETTINGS_FILE = "study.toml"

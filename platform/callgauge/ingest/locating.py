@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-from callgauge.ingest.tables.spelling import plain_text
+from callgauge.text_files import plain_text
 from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 
 

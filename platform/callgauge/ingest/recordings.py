@@ -12,8 +12,9 @@ from callgauge.ingest.contents import Contents
 from callgauge.ingest.folder import list_files
 from callgauge.ingest.intake import Intake
 from callgauge.ingest.report import IngestReport
-from callgauge.ingest.tables.spelling import listed, plain_text
+from callgauge.ingest.tables.spelling import listed
 from callgauge.progress import Progress
+from callgauge.text_files import plain_text
 from callgauge_workers.errors import CallgaugeError, MediaError
 from callgauge_workers.media.suffixes import VIDEO_SUFFIXES
 

@@ -1,6 +1,6 @@
 """Columns of text as ids, numbers and words, or a message that names the row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,19 @@ import pandas as pd
 from callgauge.ingest.tables.spelling import answer_key, name_key
 from callgauge.ingest.tables.table import Table
 
-MAX_ID_LENGTH = 2000
+# PostgreSQL indexes no longer value.
+MAX_ID_BYTES = 2000
 
 YES_OR_NO = {
-    **dict.fromkeys(["true", "yes", "y", "t", "on", "x", "1", "1.0", "wahr", "vrai"], True),
-    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux"], False),
+    **dict.fromkeys(
+        ["true", "yes", "y", "t", "on", "x", "1", "1.0", "wahr", "vrai", "verdadero", "vero", "waar"], True
+    ),
+    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux", "falso", "onwaar"], False),
 }
 _NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
+
+# What R, pandas, a database or a formula writes in an empty cell. A person's "None" or "n/a" says something.
+_WRITTEN_BLANKS = ["NA", "<NA>", "NaN", "nan", "NULL", "#N/A"]
 
 
 def each_distinct(cells: pd.Series, convert: Callable[[str], Any], dtype: Any = object) -> pd.Series:
@@ -30,14 +36,23 @@ def without_placeholders(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.lower().isin(_NO_VALUE))
 
 
+def without_written_blanks(cells: pd.Series, unless: Iterable[str] = ()) -> pd.Series:
+    """Blank where a program wrote its word for an empty cell, ``unless`` that word is an answer here."""
+    answers = set(map(answer_key, unless))
+    return cells.mask(cells.isin([word for word in _WRITTEN_BLANKS if answer_key(word) not in answers]))
+
+
 def ids(table: Table, cells: pd.Series) -> pd.Series:
     table.refuse(
         cells.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d"),
         cells,
         "is an id that a spreadsheet has rounded. Use the original file, or import the column as text",
     )
+    long = cells[cells.str.len() > MAX_ID_BYTES // 4]
     table.refuse(
-        cells.str.len() > MAX_ID_LENGTH, cells, f"is too long for an id. Keep to {MAX_ID_LENGTH} characters"
+        each_distinct(long, lambda name: len(name.encode()), "float64") > MAX_ID_BYTES,
+        long,
+        f"is too long for an id. Keep to {MAX_ID_BYTES:,} bytes, of which a Chinese character takes 3",
     )
     return cells
 

@@ -7,32 +7,23 @@ from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
-import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
-from callgauge.ingest.tables.spelling import plain_text
+from callgauge.text_files import plain_text, read_text, refuse_large
 from callgauge_workers.errors import CallgaugeError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *WORKBOOKS)
-MAX_TEXT_MEGABYTES = 2000
 MAX_WORKBOOK_MEGABYTES = 100
+MAX_CELL_CHARACTERS = 10_000_000
 
 Reading = Callable[[], Iterator[list[str]]]
-
-
-def read_text(path: Path, name: str) -> str:
-    _refuse_large(path, name, MAX_TEXT_MEGABYTES)
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None:
-        raise CallgaugeError(f"{name} cannot be read as text. Save it as UTF-8.")
-    return plain_text(str(text))
 
 
 def readings(path: Path, name: str) -> dict[str, Reading]:
     """Each way to read the file as rows: by each separator, or by each sheet of a workbook."""
     if path.suffix.lower() in WORKBOOKS:
-        _refuse_large(path, name, MAX_WORKBOOK_MEGABYTES)
+        refuse_large(path, name, MAX_WORKBOOK_MEGABYTES)
         try:
             with CalamineWorkbook.from_path(path) as book:
                 sheets = {
@@ -41,16 +32,11 @@ def readings(path: Path, name: str) -> dict[str, Reading]:
                 }
         except CalamineError as error:
             raise CallgaugeError(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
-        return {f"sheet {sheet}": partial(_sheet_rows, rows) for sheet, rows in sheets.items()}
+        return {f"sheet {sheet}": partial(_sheet_rows, rows, name) for sheet, rows in sheets.items()}
     # Kept as bytes, since a StringIO takes four for each character.
     content = read_text(path, name).encode()
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
     return {separator: partial(_text_rows, content, separator, name) for separator in ",;\t|"}
-
-
-def _refuse_large(path: Path, name: str, megabytes: int) -> None:
-    if path.stat().st_size > megabytes * 10**6:
-        raise CallgaugeError(f"{name} is larger than {megabytes} MB. Split it into several batch files.")
 
 
 def _text_rows(content: bytes, separator: str, name: str) -> Iterator[list[str]]:
@@ -60,15 +46,28 @@ def _text_rows(content: bytes, separator: str, name: str) -> Iterator[list[str]]
         for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
             yield cells
             row += 1
-    except csv.Error:
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise _too_long(name, row) from None
         raise CallgaugeError(
             f"{name}, row {row}: a quoted cell is not closed, or has text after its closing quote. "
             'If the file was cut short, download it again; a quote within a cell is written "".'
         ) from None
 
 
-def _sheet_rows(rows: list[list]) -> Iterator[list[str]]:
-    return ([_as_text(cell) for cell in row] for row in rows)
+def _sheet_rows(rows: list[list], name: str) -> Iterator[list[str]]:
+    for number, row in enumerate(rows, 1):
+        cells = [_as_text(cell) for cell in row]
+        if max(map(len, cells), default=0) > MAX_CELL_CHARACTERS:
+            raise _too_long(name, number)
+        yield cells
+
+
+def _too_long(name: str, row: int) -> CallgaugeError:
+    return CallgaugeError(
+        f"{name}, row {row}: a cell has more than {MAX_CELL_CHARACTERS:,} characters. "
+        "Shorten it or delete its column, or close the quote that opens it."
+    )
 
 
 def _as_text(cell: object) -> str:

@@ -10,13 +10,6 @@ _SEPARATORS = re.compile(r"(?<!\d)[\s_-]+|[\s_-]++(?!\d)")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
 
 
-def plain_text(text: str) -> str:
-    """Text that looks the same is the same: no invisible marks, one kind of space, one kind of accent."""
-    for unseen in "\0\ufeff\u200b":
-        text = text.replace(unseen, "")
-    return unicodedata.normalize("NFC", text.replace("\u00a0", " "))
-
-
 @lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
     """``Call ID`` and ``call_id`` share a key. ``Q1_1`` and ``Q11`` do not."""

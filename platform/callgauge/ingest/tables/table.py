@@ -1,18 +1,23 @@
 """The one table reader: every source becomes named columns of text."""
 
-import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
+from callgauge.ingest.tables import qualtrics
+from callgauge.ingest.tables.links import without_secrets
 from callgauge.ingest.tables.records import Reading, readings
 from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge_workers.errors import CallgaugeError
+
+MAX_COLUMNS = 10_000
 
 _HEADER_WITHIN_ROWS = 50
 _CELLS_AT_ONCE = 500_000
@@ -27,19 +32,38 @@ class Table:
     time_zone: str | None = None
     wording: dict[str, str] = field(default_factory=dict)
     """The question behind each column, where the file gives it."""
+    repeated: dict[str, str] = field(default_factory=dict)
+    """Columns that share a heading are numbered, as in ``Q7 #2``. This has the heading of each."""
+
+    @cached_property
+    def _columns_by_key(self) -> dict[str, list[str]]:
+        columns = defaultdict(list)
+        for name in self.cells:
+            for spelling in {name, self.repeated.get(name, name)}:
+                columns[name_key(spelling)].append(name)
+        return columns
+
+    @property
+    def is_survey(self) -> bool:
+        return bool(self.wording or self.find("ResponseId"))
 
     def find(self, *spellings: str) -> str | None:
         """The column that has the first of these names, however it is spelled."""
         for spelling in spellings:
-            names = [name for name in self.cells if name == spelling]
-            names = names or [name for name in self.cells if name_key(name) == name_key(spelling)]
+            names = [spelling] if spelling in self.cells else self._columns_by_key.get(name_key(spelling), [])
             if len(names) > 1:
                 raise CallgaugeError(
-                    f"{self.name} has {len(names)} columns named {spelling!r}. Rename all but one."
+                    f"{self.name} has {len(names)} columns named {spelling!r}. Rename all but one, "
+                    f"or in study.toml name the one that you mean: {listed(map(repr, names))}."
                 )
             if names:
                 return names[0]
         return None
+
+    def worded(self, question: str) -> str | None:
+        """The one column that asks this question."""
+        names = [name for name, wording in self.wording.items() if name_key(wording) == name_key(question)]
+        return names[0] if len(names) == 1 and names[0] in self.cells else None
 
     def optional(self, *spellings: str) -> pd.Series:
         """The column, or blanks if there is none."""
@@ -47,7 +71,7 @@ class Table:
         return self.cells[name] if name else pd.Series(None, self.cells.index, dtype="str")
 
     def required(self, spelling: str, wanted_by: str = "") -> pd.Series:
-        if name := self.find(spelling):
+        if name := self.find(spelling) or self.worded(spelling):
             return self.cells[name]
         raise self.lacks(spelling, wanted_by)
 
@@ -61,12 +85,20 @@ class Table:
         why = f", which {wanted_by} in study.toml names" if wanted_by else ""
         return CallgaugeError(f"{self.name} has no column {spelling!r}{why}. {hint}.")
 
+    def without_secrets(self, links: dict[str, str]) -> "Table":
+        """With no password or signature in any URL. ``links`` is given the whole URLs."""
+        cells = self.cells.copy(deep=False)
+        for name, column in self.cells.items():
+            if len(urls := column[column.str.contains(r"://\S*[?@]")]):
+                cells.loc[urls.index, name] = urls.map(lambda text: without_secrets(text, links))
+        return replace(self, cells=cells)
+
     def refuse(self, faulty: pd.Series, cells: pd.Series, problem: str) -> None:
         """Stop at the first faulty row, naming it, its column and its value."""
         if faulty.any():
             position = int(faulty.to_numpy().argmax())
             value, others = cells.iloc[position], int(faulty.sum()) - 1
-            shown = "" if pd.isna(value) else f" {str(value)[:80]!r}"
+            shown = "" if pd.isna(value) else f" {without_secrets(str(value)[:10_000], {})[:80]!r}"
             more = f" ({others:,} more like it)" if others else ""
             raise CallgaugeError(
                 f"{self.name}, row {cells.index[position]}: {cells.name}{shown} {problem}{more}."
@@ -87,26 +119,49 @@ def read_table(path: Path, name: str, expected: Iterable[str]) -> Table:
         )
     rows = ways[way]()
     header = [cell.strip() for cell in next(islice(rows, header_row, None), [])]
-    if not filled:
+    if not filled and not any(header):
         raise CallgaugeError(f"{name} is empty. Give it a header row, or delete it.")
-    cells = _read_body(rows, header, header_row + 2, name)
-    return _without_survey_headers(Table(name, cells, way))
+    if len(header) - header.count("") > MAX_COLUMNS:
+        raise CallgaugeError(
+            f"{name} has more than {MAX_COLUMNS:,} columns. Delete some, or give it one rating a row."
+        )
+    header, repeated = _numbered_where_repeated(header)
+    cells, wording, zone = qualtrics.without_header_rows(
+        _read_body(rows, header, repeated, header_row + 2, name)
+    )
+    return Table(name, cells, way, zone, wording, repeated)
 
 
 def _find_header(reading: Reading, keys: set[str]) -> tuple[tuple[int, int], int]:
-    scores = [(0, 0)]
+    """How many expected names and how many names in all the header has, and its position."""
+    rows: list[list[str]] = []
     # The wrong separator often breaks the quoting; the right one reports it when the body is read.
     with suppress(CallgaugeError):
         for row in islice(reading(), _HEADER_WITHIN_ROWS):
-            names = {name_key(cell) for cell in row if len(cell) < 500} - {""}
-            scores.append((len(names & keys), len(names)))
-    # Among rows that name as many columns, a later one must be far fuller: data may overflow its header.
+            rows.append([cell for cell in row[: MAX_COLUMNS + 1] if len(cell) < 500])
+    named = [set(map(name_key, row)) - {""} for row in rows]
+    scores = [(len(names & keys), len(names)) for names in named] or [(0, 0)]
     hits, filled = max(scores)
+    if (short_names := qualtrics.row_of_short_names(rows)) is not None:
+        return (hits, filled), short_names
+    # Among rows that name as many columns, a later one must be far fuller: data may overflow its header.
     first = next(row for row, score in enumerate(scores) if score[0] == hits and 2 * score[1] > filled - 0.5)
-    return scores[first], max(first - 1, 0)
+    return scores[first], first
 
 
-def _read_body(rows: Iterator[list[str]], header: list[str], first_row: int, name: str) -> pd.DataFrame:
+def _numbered_where_repeated(header: list[str]) -> tuple[list[str], dict[str, str]]:
+    times, seen, names = Counter(header), Counter[str](), []
+    for name in header:
+        seen[name] += 1
+        while times[name] > 1 and f"{name} #{seen[name]}" in times:
+            seen[name] += 1
+        names.append(f"{name} #{seen[name]}" if name and times[name] > 1 else name)
+    return names, {new: old for new, old in zip(names, header, strict=True) if new != old}
+
+
+def _read_body(
+    rows: Iterator[list[str]], header: list[str], repeated: dict[str, str], first_row: int, name: str
+) -> pd.DataFrame:
     named = [position for position, heading in enumerate(header) if heading]
     width, pieces = named[-1] + 1, []
     while chunk := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
@@ -123,20 +178,7 @@ def _read_body(rows: Iterator[list[str]], header: list[str], first_row: int, nam
     trimmed = pd.DataFrame({position: body[position].str.strip() for position in named})
     cells = trimmed.where(trimmed != "").set_axis([header[position] for position in named], axis=1)
     # Files joined end to end repeat their header.
-    return cells[cells.notna().any(axis=1) & (cells != list(cells)).any(axis=1)]
-
-
-def _without_survey_headers(table: Table) -> Table:
-    """Qualtrics follows the names with a row of wording and, except in old exports, one of ImportIds."""
-    response = table.find("ResponseId") or (table.find("V1") and table.find("V2") and "V1")
-    if not response:
-        return table
-    top = table.cells.head(2)
-    ids = top[response].fillna("")
-    wording, imports = ids.map(name_key) == "responseid", ids.str.contains("ImportId")
-    zone = re.search(r'"timeZone"\s*:\s*"([^"]+)"', " ".join(top[imports].stack().dropna()))
-    questions = top[wording].iloc[0].dropna().to_dict() if wording.any() else {}
-    cells = table.cells.drop(top.index[wording | imports])
-    # The oldest exports number their own columns, and name them in the row of wording.
-    cells = cells.rename(columns={key: text for key, text in questions.items() if re.fullmatch(r"V\d+", key)})
-    return replace(table, cells=cells, time_zone=zone[1] if zone else None, wording=questions)
+    return cells[
+        cells.notna().any(axis=1)
+        & (cells != [repeated.get(heading, heading) for heading in cells]).any(axis=1)
+    ]

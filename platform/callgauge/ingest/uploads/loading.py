@@ -8,10 +8,10 @@ from callgauge.home import Home
 from callgauge.ingest import IngestReport, ingest_study
 from callgauge.ingest.drafting.draft import Draft, draft_study
 from callgauge.ingest.folder import SETTINGS_FILE
-from callgauge.ingest.tables.records import read_text
 from callgauge.ingest.tables.spelling import name_key
 from callgauge.ingest.uploads.staging import discard_upload
 from callgauge.study.studies import Rubric, find_study, study_names
+from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
 
 
