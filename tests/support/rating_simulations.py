@@ -1,56 +1,18 @@
-"""Synthetic ratings whose truth is known: for the coverage of intervals, and for finding careless raters."""
+"""Synthetic ratings with planted careless raters."""
 
 import numpy as np
-from scipy.special import ndtr
 
 from callgauge.ratings.answer_flags import against_others, same_answers
-from callgauge.ratings.intervals import estimate_difference, estimate_mean
 from callgauge.ratings.snapshot import Panel
 from callgauge.study.studies import Rubric
 
 SCALE = Rubric(1, "quality", 1, 5, (), None)
 LABELS = Rubric(2, "state", None, None, ("A", "B", "C"), None)
 CUTS = np.array([1.5, 2.5, 3.5, 4.5])
-CALLER_SPREAD, CALL_SPREAD, NOISE = 0.7, 0.5, 0.5
 
 
 def points(felt):
     return 1 + np.searchsorted(CUTS, felt)
-
-
-def coverage(callers, *, centre=3.3, trials=1000, seed=0):
-    """How often each kind of interval holds its truth. Callers make 4 calls on average, and a few make 20."""
-    random = np.random.default_rng(seed)
-    spread = np.linalg.norm([CALLER_SPREAD, CALL_SPREAD, NOISE])
-    above, raised_above = (ndtr((level - CUTS) / spread) for level in (centre, centre + 0.3))
-    rise = raised_above.sum() - above.sum()
-    hits = []
-    for _ in range(trials):
-        caller = np.repeat(np.arange(callers), random.geometric(0.25, callers))
-        felt = (
-            centre
-            + random.normal(0, CALLER_SPREAD, callers)[caller]
-            + random.normal(0, CALL_SPREAD, len(caller))
-        )
-        plain, raised = (points(felt + lift + random.normal(0, NOISE, len(caller))) for lift in (0, 0.3))
-
-        def difference(of_raised, of_plain, plain=plain, raised=raised, caller=caller):
-            this = estimate_mean(raised[of_raised], caller[of_raised], (1, 5))
-            return *estimate_difference(this, estimate_mean(plain[of_plain], caller[of_plain], (1, 5)))[
-                1:
-            ], rise
-
-        mean, share = estimate_mean(plain, caller, (1, 5)), estimate_mean(plain == 5, caller, (0, 1))
-        by_call, by_caller = random.random(len(caller)) < 0.5, caller % 2 == 0
-        intervals = {
-            "mean": (mean.low, mean.high, 1 + above.sum()),
-            "label share": (share.low, share.high, above[-1]),
-            "same callers": difference(by_call, ~by_call),
-            "other callers": difference(by_caller, ~by_caller),
-            "same calls": difference(slice(None), slice(None)),
-        }
-        hits.append([low <= truth <= high for low, high, truth in intervals.values()])
-    return dict(zip(intervals, np.mean(hits, axis=0), strict=True))
 
 
 def crowd(rubric, *, raters=100, each=30, per_item=5, careless=0.1, noise=0.6, seed=0):

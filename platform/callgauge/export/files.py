@@ -13,6 +13,7 @@ from callgauge.export.study_tables import study_tables
 from callgauge.home import Home
 from callgauge.output_folder import fill_folder
 from callgauge.spreadsheet import safe_csv
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
 
 
@@ -30,9 +31,11 @@ FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {"csv": _as_csv, "parquet"
 """By the files' ending."""
 
 
-def export_tables(home: Home, *, study: str | None = None, features: bool = False) -> dict[str, Table]:
+def export_tables(
+    home: Home, *, study: str | None = None, features: bool = False, filters: Filters = EVERY_CALL
+) -> dict[str, Table]:
     """Each table's name, with a function that reads it as a data frame."""
-    source = Source(home, study)
+    source = Source(home, study, filters)
     return study_tables(source) | run_tables(source) | (feature_tables(source) if features else {})
 
 
@@ -43,12 +46,13 @@ def export_study(
     study: str | None = None,
     format: str = "csv",
     features: bool = False,
+    filters: Filters = EVERY_CALL,
 ) -> pd.DataFrame:
     """Write to a new folder, or over an earlier export. Returns each ``table``, ``file`` and ``rows``."""
     if format not in FORMATS:
         raise CallgaugeError(f"There is no format {format!r}. The formats are: {', '.join(FORMATS)}.")
     root = Path(folder).expanduser()
-    tables = export_tables(home, study=study, features=features)
+    tables = export_tables(home, study=study, features=features, filters=filters)
     written = []
 
     def content(name: str) -> bytes:

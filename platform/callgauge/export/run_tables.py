@@ -61,7 +61,10 @@ def _runs(source: Source) -> pd.DataFrame:
 
 
 def _results(source: Source, numbers: list[int]) -> pd.DataFrame:
-    frame = pd.concat([flat_results(run_results(source.home, run)) for run in numbers], ignore_index=True)
+    frame = pd.concat(
+        [flat_results(run_results(source.home, run, filters=source.filters)) for run in numbers],
+        ignore_index=True,
+    )
     frame.insert(0, "run", frame.pop("run"))
     return source.pseudonyms.in_frame(frame, text=("task", "stale"))
 
@@ -116,7 +119,7 @@ def _file_name(name: str) -> str:
 def _features(source: Source, name: str) -> pd.DataFrame:
     feature_set = FEATURE_SETS[name]
     with source.home.reading() as connection:
-        of_call = load_calls(connection, source.study.id)
+        of_call = load_calls(connection, source.study.id, source.chosen)
         usable = sa.select(features.c.key).where(features.c.feature_set == name, features.c.problem.is_(None))
         cached = set(connection.scalars(usable))
     spans: list[tuple[str, str, float, float | None, int | None]] = []

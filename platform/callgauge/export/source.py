@@ -12,6 +12,7 @@ from callgauge.db.frames import read_frame
 from callgauge.db.tables.studies import calls
 from callgauge.home import Home
 from callgauge.privacy.pseudonyms import Pseudonyms, load_pseudonyms
+from callgauge.study.filters import Filters
 from callgauge.study.studies import find_study
 
 Table = Callable[[], pd.DataFrame]
@@ -22,10 +23,13 @@ _DTYPES = {sa.Integer: "Int64", sa.Float: "float64", sa.Boolean: "boolean", sa.S
 
 
 class Source:
-    def __init__(self, home: Home, study: str | None) -> None:
-        self.home = home
+    def __init__(self, home: Home, study: str | None, filters: Filters) -> None:
+        self.home, self.filters = home, filters
         with home.reading() as connection:
             self.study = find_study(connection, study)
+            filters.check(connection, self.study.id)
+        self.chosen = sa.and_(calls.c.study_id == self.study.id, *filters.conditions())
+        """True of the rows of ``calls`` that are exported."""
 
     @cached_property
     def pseudonyms(self) -> Pseudonyms:
@@ -34,7 +38,7 @@ class Source:
     @cached_property
     def call_names(self) -> dict[int, str]:
         """Each call's exported id, by its row."""
-        query = sa.select(calls.c.id, calls.c.name, calls.c.caller).where(calls.c.study_id == self.study.id)
+        query = sa.select(calls.c.id, calls.c.name, calls.c.caller).where(self.chosen)
         with self.home.reading() as connection:
             rows = connection.execute(query).all()
         return {row.id: self.safe_name(row.name, row.caller) for row in rows}
@@ -49,9 +53,11 @@ class Source:
     def read(
         self, query: sa.Select[Any], *, people: Iterable[str] = (), text: Iterable[str] = ()
     ) -> pd.DataFrame:
-        """The rows, with pseudonyms, and with each call's exported id in place of ``call_id``."""
+        """The chosen calls' rows, with pseudonyms, and with each call's exported id as ``call_id``."""
         with self.home.reading() as connection:
             frame = read_frame(connection, query)
+        if "call_id" in frame and self.filters.conditions():
+            frame = frame[frame["call_id"].isin(self.call_names)].reset_index(drop=True)
         frame = self.pseudonyms.in_frame(frame, people=people, text=text)
         # By the columns' declared types, so that a gap does not turn 4 into 4.0.
         types = {

@@ -9,7 +9,7 @@ from callgauge.db.tables.ratings import assignments, checks, rater_exclusions, r
 from callgauge.db.tables.studies import batches, calls, recordings, rubrics, turns
 from callgauge.export.source import Source, Table
 from callgauge.ratings.raters import rater_quality
-from callgauge.study.counted import counts
+from callgauge.study.counted import accepted
 
 
 def study_tables(source: Source) -> dict[str, Table]:
@@ -83,7 +83,7 @@ def _rubrics(source: Source) -> pd.DataFrame:
 
 def _ratings(source: Source) -> pd.DataFrame:
     reason = sa.case(
-        (counts(source.study.id), None), else_=sa.func.coalesce(ratings.c.excluded, "rater excluded")
+        (accepted(source.study.id), None), else_=sa.func.coalesce(ratings.c.excluded, "rater excluded")
     )
     query = (
         sa.select(ratings.c.call_id, ratings.c.rater.label("rater_id"), ratings.c.role)
@@ -111,7 +111,13 @@ def _assignments(source: Source) -> pd.DataFrame:
         .where(assignments.c.study_id == source.study.id)
         .order_by(assignments.c.id)
     )
+    if source.filters.conditions():
+        query = query.where(assignments.c.id.in_(_of_chosen_calls(source, ratings.c.assignment_id)))
     return _with_assignment_names(source, source.read(query, people=["rater_id"], text=["batch"]))
+
+
+def _of_chosen_calls(source: Source, column: sa.Column) -> sa.Select:
+    return sa.select(column).join_from(ratings, calls).where(source.chosen)
 
 
 def _checks(source: Source) -> pd.DataFrame:
@@ -133,7 +139,9 @@ def _with_assignment_names(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _raters(source: Source) -> pd.DataFrame:
-    frame = rater_quality(source.home, study=source.study.name).rename(columns={"rater": "rater_id"})
+    frame = rater_quality(source.home, study=source.study.name, filters=source.filters).rename(
+        columns={"rater": "rater_id"}
+    )
     frame["flags"] = frame["flags"].map("|".join).astype("str")
     frame = source.pseudonyms.in_frame(frame, people=["rater_id"], text=["exclusion_reason"])
     # The order of the real ids would give some of them away.
@@ -147,4 +155,6 @@ def _exclusions(source: Source) -> pd.DataFrame:
         .where(rater_exclusions.c.study_id == source.study.id)
         .order_by(rater_exclusions.c.id)
     )
+    if source.filters.conditions():
+        query = query.where(rater_exclusions.c.rater.in_(_of_chosen_calls(source, ratings.c.rater)))
     return source.read(query, people=["rater_id"], text=["reason"])

@@ -1,44 +1,21 @@
 """How much a study holds for each task, and what it can be filtered by."""
 
-from dataclasses import dataclass
-from datetime import date
-
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.columns import read_columns
-from callgauge.db.tables.studies import batches, calls, recordings
+from callgauge.db.tables.studies import calls, recordings
 from callgauge.home import Home
-from callgauge.ratings.snapshot import natural_order, select_ratings
-from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.ratings.snapshot import select_ratings
+from callgauge.study.filters import EVERY_CALL, FilterChoices, Filters, read_choices
 from callgauge.study.studies import find_study
-
-
-@dataclass(frozen=True)
-class FilterChoices:
-    tasks: tuple[str, ...]
-    batches: tuple[str, ...]
-    system_versions: tuple[str, ...]
-    first_day: date | None
-    last_day: date | None
 
 
 def filter_choices(home: Home, *, study: str | None = None) -> FilterChoices:
     """The values that the study's calls have. Reads no ratings."""
     with home.reading() as connection:
-        in_study = calls.c.study_id == find_study(connection, study).id
-        named = (calls.c.task, batches.c.name, calls.c.system_version)
-        kinds = connection.execute(
-            sa.select(*named).distinct().select_from(calls.outerjoin(batches)).where(in_study)
-        ).all()
-        first, last = connection.execute(
-            sa.select(sa.func.min(calls.c.started_at), sa.func.max(calls.c.started_at)).where(in_study)
-        ).one()
-    tasks, batch_names, versions = (
-        tuple(sorted({kind[at] for kind in kinds} - {None}, key=natural_order)) for at in range(len(named))
-    )
-    return FilterChoices(tasks, batch_names, versions, first and first.date(), last and last.date())
+        return read_choices(connection, find_study(connection, study).id)
 
 
 def task_overview(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 They are read once for each revision of the study, and kept in memory only: no file holds a second copy.
 """
 
-import re
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import batches, calls
 from callgauge.home import Home
 from callgauge.study.counted import excluded_raters
-from callgauge.study.filters import Filters
+from callgauge.study.filters import Filters, read_choices
 from callgauge.study.people import call_groups
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
@@ -96,6 +95,7 @@ _reading = threading.Lock()
 
 def select_ratings(home: Home, connection: sa.Connection, study: str | None, filters: Filters) -> Selection:
     found = find_study(connection, study)
+    filters.check(connection, found.id)
     with _reading:
         if home not in _latest or _latest[home].study != found:
             _latest[home] = _read_snapshot(connection, found)
@@ -104,12 +104,6 @@ def select_ratings(home: Home, connection: sa.Connection, study: str | None, fil
         return Selection(snapshot, np.ones(len(snapshot.call_ids), bool))
     passing = read_columns(connection, sa.select(calls.c.id).where(calls.c.study_id == found.id, *conditions))
     return Selection(snapshot, snapshot.call_ids.isin(passing["id"]))
-
-
-def natural_order(name: str) -> list[str | tuple[int, str]]:
-    """A sort key that puts v2 before v10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [(len(part.lstrip("0")), part.lstrip("0")) if at % 2 else part for at, part in enumerate(parts)]
 
 
 def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
@@ -137,7 +131,9 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
             item = np.where(rows["start"].isna() & rows["turn"].isna(), call, len(call_ids) + span)
         counted = rows["accepted"].to_numpy() & trusted[rater]
         panels.append(Panel(rubric, role, call, item, rater, rows["code"].to_numpy(), counted))
-    groups = {name: _in_natural_order(described[name]) for name in GROUPINGS}
+    known = read_choices(connection, study.id)
+    orders = zip(GROUPINGS, (known.tasks, known.system_versions, known.batches), strict=True)
+    groups = {name: pd.Categorical(described[name], pd.Index(order, dtype="str")) for name, order in orders}
     callers = call_groups(connection, study.id).reindex(call_ids).to_numpy()
     return Snapshot(study, call_ids, groups, callers, raters, panels)
 
@@ -169,8 +165,3 @@ def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric,
         ]:
             frames[rubric, role] = pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
     return frames
-
-
-def _in_natural_order(names: pd.Series) -> pd.Categorical:
-    groups = pd.Categorical.from_codes(*pd.factorize(names))
-    return groups.reorder_categories(sorted(groups.categories, key=natural_order))

@@ -1,11 +1,16 @@
 """Which of a study's calls an answer is about."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
 import sqlalchemy as sa
 
 from callgauge.db.tables.studies import batches, calls
+from callgauge.study.ordering import by_first_call, natural_order
+from callgauge_workers.errors import CallgaugeError
+
+_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
@@ -35,5 +40,59 @@ class Filters:
             conditions.append(calls.c.started_at <= datetime.combine(self.until, time.max, UTC))
         return conditions
 
+    def describe(self) -> str:
+        """Such as ``task pizza, taxi; version v2; dates from 2025-03-01``."""
+        named = {"task": self.tasks, "batch": self.batches, "version": self.system_versions}
+        parts = [f"{kind} {', '.join(values)}" for kind, values in named.items() if values]
+        days = [f"{word} {day}" for word, day in (("from", self.since), ("until", self.until)) if day]
+        return "; ".join(parts + [" ".join(["dates", *days])] * bool(days))
+
+    def check(self, connection: sa.Connection, study_id: int) -> None:
+        """Refuse a value that none of the study's calls has, which would pass for an empty answer."""
+        if self == EVERY_CALL:
+            return
+        known = read_choices(connection, study_id)
+        refuse_unknown("task", self.tasks, known.tasks)
+        refuse_unknown("batch", self.batches, known.batches)
+        refuse_unknown("system version", self.system_versions, known.system_versions)
+        if (self.since or self.until) and known.first_day is None:
+            raise CallgaugeError("No call has a date to filter by. Dates come from the column started_at.")
+
 
 EVERY_CALL = Filters()
+
+
+@dataclass(frozen=True)
+class FilterChoices:
+    """The values that a study's calls have. Batches and versions are in the order of their first calls."""
+
+    tasks: tuple[str, ...]
+    batches: tuple[str, ...]
+    system_versions: tuple[str, ...]
+    first_day: date | None
+    last_day: date | None
+
+
+def read_choices(connection: sa.Connection, study_id: int) -> FilterChoices:
+    named = (calls.c.task, batches.c.name.label("batch"), calls.c.system_version)
+    times = (sa.func.min(calls.c.started_at).label("first"), sa.func.max(calls.c.started_at).label("last"))
+    query = sa.select(*named, *times).outerjoin_from(calls, batches).where(calls.c.study_id == study_id)
+    # The earliest comes last, and so has the last word in the dictionaries below.
+    kinds = connection.execute(query.group_by(*named).order_by(sa.desc("first").nulls_first())).all()
+    days = [moment.date() for kind in kinds for moment in (kind.first, kind.last) if moment]
+    return FilterChoices(
+        tuple(sorted(sorted({kind.task for kind in kinds} - {None}), key=natural_order)),
+        by_first_call({kind.batch: kind.first for kind in kinds if kind.batch is not None}),
+        by_first_call({kind.system_version: kind.first for kind in kinds if kind.system_version is not None}),
+        min(days, default=None),
+        max(days, default=None),
+    )
+
+
+def refuse_unknown(kind: str, asked: Iterable[str], known: Sequence[str]) -> None:
+    """Name the first of ``asked`` that is not ``known``, with those that are."""
+    for name in asked:
+        if name not in known:
+            more = f" and {len(known) - _MOST_NAMED:,} more" if len(known) > _MOST_NAMED else ""
+            listed = ", ".join(known[:_MOST_NAMED]) or "none"
+            raise CallgaugeError(f"There is no {kind} {name!r}. The study has: {listed}{more}.")

@@ -8,54 +8,64 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features
 from callgauge.db.tables.studies import calls, recordings, turns
 from callgauge.home import Home
-from callgauge.study.counted import counts
+from callgauge.study.counted import accepted
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Study, find_study, study_names
 
 _COLUMNS = ["study", "calls", "turns", "ratings", "excluded_ratings", "failed_recordings", "synthetic"]
 _MISSING = "the file is missing. Put it in place and ingest again, or use `ingest --recordings DIR`."
 
 
-def study_status(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """A row for each study, or for that one. ``ratings`` are those that count, and the rest are excluded."""
+def study_status(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
+    """A row for each study, or for that one. Filters need one study.
+
+    ``ratings`` are those that count, with automatic judges' scores, and the rest are excluded.
+    """
     with home.reading() as connection:
-        names = study_names(connection) if study is None else [study]
-        return pd.DataFrame(
-            [_totals(connection, find_study(connection, name)) for name in names], columns=_COLUMNS
-        )
+        names = study_names(connection) if study is None and filters == EVERY_CALL else [study]
+        rows = [_totals(connection, find_study(connection, name), filters) for name in names]
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def failed_recordings(home: Home, *, study: str | None = None) -> pd.DataFrame:
+def failed_recordings(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
     """The ``call``, ``recording`` and ``reason`` of each file that is missing or cannot be decoded."""
     with home.reading() as connection:
-        return read_frame(connection, _failures(find_study(connection, study)).order_by("call", "recording"))
+        chosen = _chosen(connection, find_study(connection, study), filters)
+        return read_frame(connection, _failures(chosen).order_by("call", "recording"))
 
 
-def _totals(connection: sa.Connection, study: Study) -> tuple[object, ...]:
-    count, in_study = sa.func.count(), calls.c.study_id == study.id
-    stored, counted = connection.execute(
-        sa.select(count, count.filter(counts(study.id))).where(
-            ratings.c.rubric_id.in_([rubric.id for rubric in study.rubrics])
-        )
-    ).one()
+def _chosen(connection: sa.Connection, study: Study, filters: Filters) -> sa.ColumnElement[bool]:
+    filters.check(connection, study.id)
+    return sa.and_(calls.c.study_id == study.id, *filters.conditions())
+
+
+def _totals(connection: sa.Connection, study: Study, filters: Filters) -> tuple[object, ...]:
+    count, chosen = sa.func.count(), _chosen(connection, study, filters)
+    query = sa.select(count, count.filter(accepted(study.id))).where(
+        ratings.c.rubric_id.in_([rubric.id for rubric in study.rubrics])
+    )
+    if filters != EVERY_CALL:
+        query = query.where(ratings.c.call_id.in_(sa.select(calls.c.id).where(chosen)))
+    stored, counted = connection.execute(query).one()
     return (
         study.name,
-        connection.scalar(sa.select(count).where(in_study)),
-        connection.scalar(sa.select(count).select_from(turns.join(calls)).where(in_study)),
+        connection.scalar(sa.select(count).where(chosen)),
+        connection.scalar(sa.select(count).select_from(turns.join(calls)).where(chosen)),
         counted,
         stored - counted,
-        connection.scalar(sa.select(sa.func.count(_failures(study).subquery().c.call.distinct()))),
+        connection.scalar(sa.select(sa.func.count(_failures(chosen).subquery().c.call.distinct()))),
         study.synthetic,
     )
 
 
-def _failures(study: Study) -> sa.CompoundSelect:
+def _failures(chosen: sa.ColumnElement[bool]) -> sa.CompoundSelect:
     return sa.union(
-        _failures_of(study, calls.c.recording_name, calls.c.recording_id),
-        _failures_of(study, calls.c.video_name, calls.c.video_id),
+        _failures_of(calls.c.recording_name, calls.c.recording_id).where(chosen),
+        _failures_of(calls.c.video_name, calls.c.video_id).where(chosen),
     )
 
 
-def _failures_of(study: Study, name: sa.Column[str], recording_id: sa.Column[int]) -> sa.Select:
+def _failures_of(name: sa.Column[str], recording_id: sa.Column[int]) -> sa.Select:
     # Until it is fetched, a URL is only a name.
     missing = sa.and_(recording_id.is_(None), name.not_like("%://%"))
     decoding = (
@@ -69,5 +79,5 @@ def _failures_of(study: Study, name: sa.Column[str], recording_id: sa.Column[int
         sa.select(calls.c.name.label("call"), name.label("recording"), reason.label("reason"))
         .outerjoin(recordings, recordings.c.id == recording_id)
         .outerjoin(decoding, decoding.c.recording_id == recording_id)
-        .where(calls.c.study_id == study.id, reason.is_not(None))
+        .where(reason.is_not(None))
     )

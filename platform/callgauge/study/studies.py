@@ -8,6 +8,8 @@ from callgauge.db.tables.studies import rubrics, studies
 from callgauge_workers.errors import CallgaugeError
 
 ROLES = ("caller", "expert", "crowd")
+JUDGE = "model"
+"""The role of an automatic judge. Its scores are never labels, and never part of a human mean."""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def test_shares_follow_the_filters_and_keep_unused_answers(home):
     shares = rating_shares(home, filters=Filters(system_versions=("v2",))).query("task == 'bank'")
     assert shares["value"].tolist() == ["1", "2", "3", "4", "5", "calm", "cross"]
     assert shares["share"].tolist() == [0, 1, 0, 0, 0, 0, 1]
-    assert rating_shares(home, filters=Filters(tasks=("none",))).empty
+    assert rating_shares(home, filters=Filters(since=date(2100, 1, 1))).empty
 
 
 def test_new_ratings_and_other_studies_show_through_the_same_home(sqlite_home):

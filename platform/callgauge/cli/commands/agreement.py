@@ -1,7 +1,12 @@
+from typing import TYPE_CHECKING
+
 import click
 
-from callgauge.cli.options import json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option
 from callgauge.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from callgauge.study.filters import Filters
 
 _HEADINGS = {
     "rubric": "rubric",
@@ -24,13 +29,14 @@ Accuracy, QWK and Pearson are the human level: how well one rater predicts the o
 
 @click.command()
 @study_option
+@filter_options
 @json_option
-def agreement(study: str | None, as_json: bool) -> None:
+def agreement(study: str | None, filters: "Filters", as_json: bool) -> None:
     """Show how far raters agree with each other."""
     from callgauge.home import Home
     from callgauge.ratings.agreement import agreement as measure_agreement
 
-    table = measure_agreement(Home(), study=study)
+    table = measure_agreement(Home(), study=study, filters=filters)
     if as_json:
         print_json(table)
     elif not table["items"].any():

@@ -2,11 +2,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from callgauge.cli.options import json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option
 from callgauge.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from callgauge.study.filters import Filters
 
 _MOST_SHOWN = 60
 
@@ -18,6 +20,7 @@ _MOST_SHOWN = 60
 @click.option("--history", is_flag=True, help="Show every exclusion, with its reason and dates.")
 @click.option("--all", "everyone", is_flag=True, help=f"List everyone, even if they are over {_MOST_SHOWN}.")
 @study_option
+@filter_options
 @json_option
 def raters(
     exclude: str | None,
@@ -26,6 +29,7 @@ def raters(
     history: bool,
     everyone: bool,
     study: str | None,
+    filters: "Filters",
     as_json: bool,
 ) -> None:
     """Show the quality of each rater, or exclude or restore one."""
@@ -37,17 +41,21 @@ def raters(
         raise click.UsageError("Give only one of --exclude, --restore and --history.")
     if reason is not None and exclude is None:
         raise click.UsageError("--reason goes with --exclude.")
+    if filters.conditions() and (exclude is not None or restore is not None or history):
+        raise click.UsageError(
+            "An exclusion covers all of a rater's work in the study, so it takes no filters."
+        )
     home = Home()
     if exclude is not None:
         _print_change(exclude, True, exclude_rater(home, exclude, reason or "", study=study), as_json)
     elif restore is not None:
         _print_change(restore, False, restore_rater(home, restore, study=study), as_json)
-    elif as_json:
-        print_json((exclusion_history if history else rater_quality)(home, study=study))
     elif history:
-        _print_history(exclusion_history(home, study=study))
+        (print_json if as_json else _print_history)(exclusion_history(home, study=study))
+    elif as_json:
+        print_json(rater_quality(home, study=study, filters=filters))
     else:
-        _print_quality(rater_quality(home, study=study), everyone)
+        _print_quality(rater_quality(home, study=study, filters=filters), everyone)
 
 
 def _print_change(rater: str, excluded: bool, stale_runs: list[int], as_json: bool) -> None:

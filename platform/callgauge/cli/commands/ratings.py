@@ -1,22 +1,29 @@
+from typing import TYPE_CHECKING
+
 import click
 
-from callgauge.cli.options import json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option
 from callgauge.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from callgauge.study.filters import Filters
 
 
 @click.command()
 @study_option
+@filter_options
 @json_option
-def ratings(study: str | None, as_json: bool) -> None:
+def ratings(study: str | None, filters: "Filters", as_json: bool) -> None:
     """Show the distributions of the ratings that count."""
     from callgauge.home import Home
     from callgauge.ratings.distributions import rating_distributions
 
-    table = rating_distributions(Home(), study=study)
+    table = rating_distributions(Home(), study=study, filters=filters)
     if as_json:
         print_json(table)
     elif table.empty:
-        click.echo("The study has no ratings that count. `callgauge status` shows how many are excluded.")
+        which = "These calls have" if filters.conditions() else "The study has"
+        click.echo(f"{which} no ratings that count. `callgauge status` shows how many are excluded.")
     else:
         print_table(
             ["rubric", "role", "task", "answers (times given)", "n", "mean"],

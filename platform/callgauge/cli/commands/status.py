@@ -1,7 +1,12 @@
+from typing import TYPE_CHECKING
+
 import click
 
-from callgauge.cli.options import json_option
+from callgauge.cli.options import filter_options, json_option
 from callgauge.cli.output import print_json, print_table, printable
+
+if TYPE_CHECKING:
+    from callgauge.study.filters import Filters
 
 _FAILURES_SHOWN = 20
 
@@ -11,14 +16,15 @@ _FAILURES_SHOWN = 20
 @click.option(
     "--all-failures", is_flag=True, help=f"List every failed recording, not just {_FAILURES_SHOWN}."
 )
+@filter_options
 @json_option
-def status(study: str | None, all_failures: bool, as_json: bool) -> None:
+def status(study: str | None, all_failures: bool, filters: "Filters", as_json: bool) -> None:
     """Show what is stored, and which recordings failed."""
     from callgauge.home import Home
     from callgauge.study.status import failed_recordings, study_status
 
     home = Home()
-    table = study_status(home, study=study)
+    table = study_status(home, study=study, filters=filters)
     if as_json:
         print_json(table)
         return
@@ -35,7 +41,7 @@ def status(study: str | None, all_failures: bool, as_json: bool) -> None:
         ],
     )
     for name in table.loc[table["failed_recordings"] > 0, "study"]:
-        failures = failed_recordings(home, study=name)
+        failures = failed_recordings(home, study=name, filters=filters)
         shown = failures if all_failures else failures.head(_FAILURES_SHOWN)
         click.echo(printable(f"\nFailed recordings of {name}:"))
         for failure in shown.itertuples():

@@ -1,0 +1,77 @@
+"""How differences between groups are printed."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from callgauge.cli.output import print_table, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def print_differences(table: "pd.DataFrame", kind: str) -> None:
+    """A table that ``compare`` returned, whose groups are of that ``kind``, with what it takes to read it."""
+    from callgauge.decisions.differences import NOTES, Note
+
+    print_table(
+        ["rubric", kind, "against", "n", "raw means", "difference", "95% interval", "verdict"],
+        map(_row, table.itertuples()),
+        text_columns=3,
+    )
+    click.echo()
+    if held := [name.replace("_", " ") for name in table["within"].explode().dropna().unique()]:
+        click.echo(f"Differences are taken within the same {' and '.join(held)}, wherever the data allows.")
+    compared = table[table["n_compared"] > 0]
+    if (compared["n_compared"] < compared["n"] + compared["n_against"]).any():
+        other = "versions" if kind == "task" else "tasks"
+        click.echo(
+            f"Calls of {other} that only one side has are in the raw means, and not in the difference."
+        )
+    click.echo(
+        "Intervals count callers and raters as samples. Verdicts allow for the number of pairs compared."
+    )
+    for note in table["notes"].explode().dropna().unique():
+        remedy = " --across-tasks compares them all the same." * (note == Note.NO_SHARED_TASK)
+        click.echo(printable(f"{_words(note).capitalize()}: {NOTES[note]}{remedy}"))
+
+
+def subject(row: Any) -> str:
+    """What a row compares: ``success = yes (caller)``, or a measure's name."""
+    if isinstance(row.measure, str):
+        return row.measure
+    label = f" = {row.label}" if isinstance(row.label, str) else ""
+    return row.rubric + label + (f" ({row.role})" if isinstance(row.role, str) else "")
+
+
+def signed(value: float) -> str:
+    """With two decimals, or for a small measure, with two figures."""
+    if value != value:
+        return "-"
+    return f"{value:+.2g}" if 1e-6 < abs(value) < 0.01 else f"{round(value, 2) + 0.0:+.2f}"
+
+
+def interval(row: Any) -> str:
+    return f"{signed(row.low)} to {signed(row.high)}" if row.low == row.low else "-"
+
+
+def _words(note: str) -> str:
+    return note.replace("_", " ")
+
+
+def _row(row: Any) -> tuple[str, ...]:
+    if row.low != row.low:
+        verdict = _words(row.notes[0])
+    else:
+        verdict = "unclear" if not row.clear else "higher" if row.difference > 0 else "lower"
+        verdict += "".join(f" ({_words(note)})" for note in row.notes)
+    return (
+        subject(row),
+        row.group,
+        row.against,
+        f"{row.n} vs {row.n_against}",
+        f"{row.mean:.2f} vs {row.mean_against:.2f}",
+        signed(row.difference),
+        interval(row),
+        verdict,
+    )

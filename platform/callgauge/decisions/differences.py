@@ -1,0 +1,110 @@
+"""The difference between two groups of calls on one outcome."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from callgauge.decisions.groups import Grouping
+from callgauge.decisions.outcomes import Outcome
+from callgauge.ratings.contrasts import Contrast
+from callgauge.ratings.intervals import Estimate
+
+
+class Note(StrEnum):
+    """Why a difference has no interval, or needs care."""
+
+    NO_SHARED_TASK = "no_shared_task"
+    TOO_FEW_CALLERS = "too_few_callers"
+    TOO_FEW_RATERS = "too_few_raters"
+
+
+NOTES = {
+    Note.NO_SHARED_TASK: "The groups share no task, so a gap between them may be the tasks' alone.",
+    Note.TOO_FEW_CALLERS: "One side has a single caller, so a gap may be that person's alone.",
+    Note.TOO_FEW_RATERS: "One side has a single rater of its own, so a gap may be that person's alone.",
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """``group`` less ``against``. The counts and means are raw, and the estimate is adjusted."""
+
+    group: str
+    against: str
+    n: int
+    n_against: int
+    callers: int
+    callers_against: int
+    mean: float
+    mean_against: float
+    estimate: Estimate
+    n_compared: int
+    """The rows of both sides that are in the tasks which they share."""
+    within: tuple[str, ...] = ()
+    """What was held equal, of task, system_version, rater and caller."""
+    notes: tuple[Note, ...] = ()
+
+
+class Pair:
+    """Two groups' rows of an outcome, ready to compare on it and on any other with the same rows."""
+
+    def __init__(
+        self,
+        grouping: Grouping,
+        outcome: Outcome,
+        rows: dict[str, np.ndarray],
+        against: str,
+        group: str,
+        across_tasks: bool = False,
+    ) -> None:
+        self.group, self.against = group, against
+        self._sides = rows[group], rows[against]
+        self._callers = [len(pd.unique(grouping.callers[outcome.calls[at]])) for at in self._sides]
+        both = np.concatenate(self._sides)
+        side = np.arange(len(both)) < len(rows[group])
+        self.strata = grouping.strata * (not across_tasks)
+        """Each call's."""
+        shared = _in_shared_strata(self.strata[outcome.calls[both]], side)
+        if grouping.by == "task" and not shared.any():
+            # A task that only one version offers is still that hard, with that version.
+            self.strata, shared = np.zeros_like(self.strata), ~shared
+        self.rows, self.calls = both[shared], outcome.calls[both[shared]]
+        self.contrast: Contrast | None = None
+        self._within: tuple[str, ...] = ()
+        self._notes: tuple[Note, ...] = (Note.NO_SHARED_TASK,)
+        if shared.any():
+            raters = None if outcome.raters is None else outcome.raters[self.rows]
+            self.contrast = Contrast(
+                side[shared], self.strata[self.calls], grouping.callers[self.calls], raters
+            )
+            held = [grouping.within] if self.strata[self.calls].any() else []
+            self._within = (*held, *list(self.contrast.controls)[1:])
+            lacking = {"caller": (Note.TOO_FEW_CALLERS,), "rater": (Note.TOO_FEW_RATERS,)}
+            self._notes = lacking.get(self.contrast.too_few or "", ())
+
+    def difference(self, outcome: Outcome) -> Difference:
+        estimate = Estimate(np.nan)
+        if self.contrast:
+            estimate = self.contrast.estimate(outcome.values[self.rows], outcome.step)
+        this, other = (outcome.values[at] for at in self._sides)
+        return Difference(
+            self.group,
+            self.against,
+            n=len(this),
+            n_against=len(other),
+            callers=self._callers[0],
+            callers_against=self._callers[1],
+            mean=this.mean(),
+            mean_against=other.mean(),
+            estimate=estimate,
+            n_compared=len(self.rows),
+            within=self._within,
+            notes=self._notes or (Note.TOO_FEW_CALLERS,) * bool(np.isnan(estimate.error)),
+        )
+
+
+def _in_shared_strata(strata: np.ndarray, side: np.ndarray) -> np.ndarray:
+    on_side = np.bincount(strata, side)
+    return ((on_side > 0) & (on_side < np.bincount(strata)))[strata]

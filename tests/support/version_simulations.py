@@ -1,0 +1,107 @@
+"""Synthetic tests of two versions on a scale of 1 to 5, whose true difference is known."""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+from scipy.special import ndtr
+
+from callgauge.ratings.contrasts import Contrast
+from callgauge.ratings.intervals import estimate_mean
+from rating_simulations import CUTS, points
+
+TASK_EASE = np.array([-0.5, 0, 0.5])
+CALLER_SPREAD, CALL_SPREAD, NOISE = 0.6, 0.6, 0.5
+
+
+@dataclass(frozen=True)
+class Design:
+    callers: int = 60
+    calls_each: float = 4
+    """On average; a few callers make five times as many."""
+    same_callers: bool = True
+    """Whether a caller may get either version."""
+    uneven_tasks: bool = False
+    raters: int = 0
+    """For each version. With none, callers rate their own calls."""
+    same_raters: bool = True
+    raters_a_call: int = 2
+    harshness: float = 0.4
+    taste: float = 0.15
+    """The spread of raters' own likings for one version."""
+    centre: float = 3.2
+    lift: float = 0.3
+
+
+def simulate(design, random):
+    """Arrays for each call, and for each rating (``call``, ``rater``, ``value``)."""
+    caller = np.repeat(np.arange(design.callers), random.geometric(1 / design.calls_each, design.callers))
+    size = len(caller)
+    side = random.random(size) < 0.5 if design.same_callers else caller % 2 == 0
+    task = random.binomial(2, 0.5 + 0.25 * design.uneven_tasks * np.where(side, 1, -1))
+    quality = random.normal(0, CALLER_SPREAD, design.callers)[caller] + random.normal(0, CALL_SPREAD, size)
+    felt = design.centre + TASK_EASE[task] + design.lift * side + quality
+    call, rater, leaning = np.arange(size), caller, 0
+    if design.raters:
+        call = call.repeat(design.raters_a_call)
+        # Some raters do about three times the work of others.
+        waits = random.exponential(np.linspace(1, 3, design.raters), (size, design.raters))
+        rater = waits.argsort()[:, : design.raters_a_call].ravel()
+        rater = rater + design.raters * (side[call] & (not design.same_raters))
+        leaning = random.normal(0, design.harshness, 2 * design.raters)[rater]
+        leaning += random.normal(0, design.taste, (2 * design.raters, 2))[rater, side[call].astype(int)]
+    value = points(felt[call] + leaning + random.normal(0, NOISE, len(call)))
+    return SimpleNamespace(
+        caller=caller, side=side, task=task, quality=quality, call=call, rater=rater, value=value
+    )
+
+
+def expected(design, task, side, cuts=CUTS):
+    """How many of the cuts a rating lies above, on average over all callers and raters."""
+    spreads = [CALLER_SPREAD, CALL_SPREAD, NOISE, *[design.harshness, design.taste] * (design.raters > 0)]
+    level = design.centre + TASK_EASE[task] + design.lift * side
+    return ndtr((level[:, None] - cuts) / np.linalg.norm(spreads)).sum(axis=1)
+
+
+def contrast_of(study, kept=slice(None)):
+    call = study.call[kept]
+    return Contrast(study.side[call], study.task[call], study.caller[call], study.rater[kept])
+
+
+def coverage(design, *, trials=1000, seed=0):
+    """How often the 95% intervals of a difference, a difference of shares, and a mean hold the truth."""
+    random = np.random.default_rng(seed)
+    hits = []
+    for _ in range(trials):
+        study = simulate(design, random)
+        contrast = contrast_of(study)
+        task, side = study.task[study.call], study.side[study.call]
+        means, top_shares = (expected(design, task, side, cuts) for cuts in (CUTS, CUTS[-1:]))
+        mean = estimate_mean(study.value, study.caller[study.call], (1, 5), study.rater)
+        found = {
+            "difference": (contrast.estimate(study.value, 1), contrast.weights @ means),
+            "difference of shares": (contrast.estimate(study.value == 5, 1), contrast.weights @ top_shares),
+            "mean": (mean, 1 + means.mean()),
+        }
+        hits.append([each.low <= truth <= each.high for each, truth in found.values()])
+    return dict(zip(found, np.mean(hits, axis=0), strict=True))
+
+
+DESIGNS = {
+    "one call a caller, uneven tasks": Design(callers=80, calls_each=1, uneven_tasks=True),
+    "repeat callers on both sides": Design(uneven_tasks=True),
+    "15 repeat callers on both sides": Design(callers=15),
+    "repeat callers on one side each": Design(same_callers=False, uneven_tasks=True),
+    "few callers on both sides": Design(callers=100, calls_each=1.2),
+    "near the top of the scale": Design(centre=4.4),
+    "5 shared raters": Design(raters=5, uneven_tasks=True),
+    "5 shared raters, who hear every call": Design(raters=5, raters_a_call=5),
+    "5 shared raters, all alike": Design(raters=5, harshness=0, taste=0),
+    "5 separate raters a side": Design(raters=5, same_raters=False, uneven_tasks=True),
+    "5 separate raters a side, 1 a call": Design(200, 1, raters=5, same_raters=False, raters_a_call=1),
+    "5 separate raters a side, who hear every call": Design(raters=5, same_raters=False, raters_a_call=5),
+    "5 separate raters a side, nearly alike": Design(raters=5, same_raters=False, harshness=0.1, taste=0),
+    "5 separate raters a side, all alike": Design(raters=5, same_raters=False, harshness=0, taste=0),
+    "40 separate raters a side": Design(raters=40, same_raters=False, same_callers=False),
+    "100 shared raters": Design(raters=100, raters_a_call=3, uneven_tasks=True),
+}
