@@ -45,6 +45,16 @@ MODELS = {
             ),
         },
     ),
+    "pyannote-segmentation": Model(
+        maker="pyannote",
+        licence="MIT",
+        megabytes=2,
+        used_by=("turn detection",),
+        source=Hub("onnx-community/pyannote-segmentation-3.0", "733a93b6473d019a773298e08cefa686894b1854"),
+        files={
+            "onnx/model_quantized.onnx": "93a3eb106923c9b76a7d8af07ac337dd24c2d0dcd20f1b6c55f21133e944d658"
+        },
+    ),
     "dnsmos": Model(
         maker="Microsoft",
         licence="MIT",
