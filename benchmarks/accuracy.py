@@ -13,8 +13,8 @@ import pandas as pd
 
 from callgauge import Home
 from callgauge.results.frozen import load_targets
-from callgauge.results.reading import cell_predictions
 from callgauge.results.scores import score_cell
+from callgauge.results.stored_scores import cell_predictions
 from callgauge.study.calls import load_calls
 from callgauge.study.studies import find_study
 from commands import callgauge

@@ -1,6 +1,6 @@
 """Tables whose headings wrap, whose cells are always text, and whose downloads are safe in a spreadsheet."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import pandas as pd
@@ -46,7 +46,9 @@ def show_table(
     return clicked.picked
 
 
-def offer_download(name: str, frame: pd.DataFrame, label: str = "Download as CSV") -> None:
+def offer_download(
+    name: str, frame: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "Download as CSV"
+) -> None:
     st.download_button(
         label,
         partial(_as_file, frame),
@@ -66,6 +68,6 @@ def intervals(frame: pd.DataFrame) -> list[tuple[float, float] | None]:
     ]
 
 
-def _as_file(frame: pd.DataFrame) -> bytes:
+def _as_file(frame: pd.DataFrame | Callable[[], pd.DataFrame]) -> bytes:
     # Without the byte order mark, Excel takes UTF-8 for the local code page.
-    return safe_csv(frame).encode("utf-8-sig")
+    return safe_csv(frame() if callable(frame) else frame).encode("utf-8-sig")

@@ -32,6 +32,11 @@ class View:
     def filtered(self) -> bool:
         return self.filters != EVERY_CALL
 
+    @property
+    def all_tasks(self) -> str:
+        """The name of a row that covers every task which the filters let through."""
+        return "These tasks together" if self.filters.tasks else "All tasks"
+
     def ask(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
         """Call the platform with the home, study and filters. An answer is kept until the study changes."""
         return self.ask_unfiltered(question, *arguments, filters=self.filters, **options)

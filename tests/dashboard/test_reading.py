@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 from playwright.sync_api import expect
 
 from callgauge.db.schema import now
@@ -10,7 +8,6 @@ from callgauge.results.reading import leading_cells, run_results
 from callgauge.runs.execution import run_experiment
 from callgauge.study.calls import find_call
 from callgauge.study.studies import find_study
-from callgauge_dashboard.results import worth
 from study_folders import QUALITY, rating, write_study, write_wav
 
 
@@ -44,8 +41,8 @@ def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_h
     best = leading_cells(run_results(served_home, 2)).iloc[0]
     tab.open("predictions")
     expect(tab.answer).to_contain_text(
-        f"is better than guessing at predicting how experts rate quality. It is exactly right for "
-        f"{best.accuracy:.0%} of calls, against {best.baseline:.0%} for always guessing"
+        "is better than guessing at predicting how experts rate quality. "
+        f"Its typical error is {best.error:.2f} points, against {best.baseline_error:.2f} for always guessing"
     )
     tab.sees("picked afterwards as the best of 2").sees("This study is synthetic")
     assert [row["One human rater"] for row in tab.rows("Accuracy by task")] == ["100.0%"] * 3
@@ -123,15 +120,6 @@ def test_sentences_claim_no_more_than_a_few_split_ratings_show(tab, served_home,
     tab.sees("the chart takes the middle one").choose("Rubric", "Mood, by experts")
     tab.sees("Of the 2 that experts rated on mood").sees("On 1 the raters are tied.")
     expect(tab.table("Calls")).to_contain_text("(tied)")
-
-
-def test_a_model_that_follows_the_ratings_but_misses_the_point_is_not_dismissed():
-    def missing_the_point(interval):
-        return worth(SimpleNamespace(beats_baseline=False, pearson_interval=interval))
-
-    assert "tells high from low" in missing_the_point([0.8, 0.88])
-    for interval in ([0.1, 0.9], None):
-        assert "do not rely on it" in missing_the_point(interval)
 
 
 def test_a_rubric_shows_only_its_own_notes(tab, served_home, tmp_path):

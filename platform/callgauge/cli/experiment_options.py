@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from callgauge.cli.options import study_option, workers_option
+from callgauge.cli.options import filter_options, study_option, workers_option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -45,6 +45,10 @@ _OPTIONS = (
         help="Such as auto, svc, knn, tree, boosting, adaboost or forest.",
     ),
     click.option("--folds", type=int, metavar="N", help="[default: 10]"),
+    click.option("--fold-column", metavar="COLUMN", help="Take the folds from this column of calls."),
+    click.option(
+        "--test-set", metavar="COLUMN=VALUE", help="Score only these calls, and learn from all the others."
+    ),
     click.option(
         "--group-by", type=_choice("caller", "call", "none"), help="What folds keep whole.  [default: caller]"
     ),
@@ -57,6 +61,7 @@ _OPTIONS = (
     ),
     click.option("--drop-label", multiple=True, metavar="LABEL", help="Leave out the spans with this label."),
     click.option("--seed", type=int, metavar="N", help="[default: 0]"),
+    filter_options,
     workers_option,
     study_option,
 )

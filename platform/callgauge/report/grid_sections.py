@@ -5,28 +5,15 @@ from itertools import product
 
 import pandas as pd
 
-from callgauge.report.parts import (
-    Bar,
-    Chart,
-    Entry,
-    Section,
-    Table,
-    interval_of,
-    percent,
-    rated_by,
-    score_entry,
-)
-from callgauge.results.reading import RunResults
+from callgauge.report.parts import Bar, Chart, Entry, Section, Table, interval_of, rated_by, score_entry
+from callgauge.results.metrics import METRICS, NOTHING
+from callgauge.results.reading import RunResults, leading_cells
+from callgauge.results.tables import informative_scores
 
 _TITLES = {
     "turn": ("Predicting from one turn", "Table 4", "Table 5. "),
     "call": ("Predicting from the whole call", "Table 6", ""),
     "exchange": ("Predicting from one exchange", "", ""),
-}
-SCORE_NAMES = {
-    "accuracy": "Accuracy (%)",
-    "qwk": "Quadratic weighted kappa",
-    "harmonic_mean": "Harmonic mean of the recalls (%)",
 }
 
 
@@ -41,72 +28,56 @@ def grid_sections(found: RunResults) -> Iterator[Section]:
         tables = []
         for part, (score, (features, cells)) in enumerate(grids, 1):
             number = f"{grid_number}, part {part}. " if len(grids) > 1 else f"{grid_number}. "
-            tables.append(
-                _grid(f"{grid_number and number}{SCORE_NAMES[score]} from {features}", cells, score)
-            )
-        if rows["task"].notna().any():
-            tables.append(_by_task(task_number, rows, objective))
-        beaten = overall.groupby(["rubric", "role"])["beats_baseline"].any()
+            caption = f"{grid_number and number}Held-out {METRICS[score].heading}, from {features}"
+            tables.append(_grid(caption, cells, score))
+        best = rows[rows["cell"].isin(leading_cells(found)["cell"])]
+        if best["task"].notna().any():
+            tables.append(_by_task(task_number, best))
         lead = (
-            f"The majority baseline is beaten for {beaten.sum()} of {len(beaten)} rubrics. Under each score "
-            "is its 95% interval. \N{DAGGER} beats the baseline. "
-            "Bold is a rubric's best cell, picked afterwards."
+            "Under each score is its 95% interval. \N{DAGGER} marks a model that beats guessing, which on a "
+            "scale is judged by how far off it is, and not by exact matches. Bold is a rubric's best cell, "
+            "picked afterwards."
         )
         yield Section(title, lead, tables=tables)
 
 
 def _grid(caption: str, cells: pd.DataFrame, score: str) -> Table:
     learners = list(cells["learner"].unique())
-    human = f"human_{score}"
-    references = {"Baseline": "baseline"} if score == "accuracy" else {}
-    references |= {"One rater": human} if human in cells and cells[human].notna().any() else {}
+    references = ["baseline", "informed_baseline"] if score == "accuracy" else []
+    references = informative_scores(cells, ["n", *references, *({f"human_{score}"} & set(METRICS))])
     rows = []
     for (rubric, role), part in cells.groupby(["rubric", "role"], sort=False):
         scored = {
             row.learner: score_entry(row, score, bold=row.picked_afterwards) for row in part.itertuples()
         }
-        first = part.iloc[0]
         rows.append(
-            [Entry(rated_by(rubric, role)), Entry(f"{first['n']:,}")]
-            + [
-                Entry(
-                    f"{first[name]:.3f}" if score == "qwk" and pd.notna(first[name]) else percent(first[name])
-                )
-                for name in references.values()
-            ]
-            + [scored.get(learner, Entry("\N{EN DASH}")) for learner in learners]
+            [Entry(rated_by(rubric, role))]
+            + [Entry(METRICS[name].text(part[name].iloc[0])) for name in references]
+            + [scored.get(learner, Entry(NOTHING)) for learner in learners]
         )
-    return Table(caption, ["Rubric", "n", *references, *learners], rows)
+    return Table(caption, ["Rubric", *(METRICS[name].heading for name in references), *learners], rows)
 
 
-def _by_task(number: str, rows: pd.DataFrame, objective: str) -> Table:
-    """The features and learner that do best over the rubrics, among those that were run on most of them."""
-    tried = (
-        rows[rows["task"].isna()]
-        .groupby(["features", "learner"], sort=False)[objective]
-        .agg(["size", "mean"])
-    )
-    features, learner = tried.sort_values(["size", "mean"], ascending=False).index[0]
-    chosen = rows[(rows["features"] == features) & (rows["learner"] == learner)]
-    tasks = sorted(chosen["task"].dropna().unique())
+def _by_task(number: str, best: pd.DataFrame) -> Table:
+    """``best`` has the rows of each rubric's best cell."""
+    tasks = sorted(best["task"].dropna().unique())
     lines = []
-    for (rubric, role), part in chosen.groupby(["rubric", "role"], sort=False):
+    for (rubric, role, features, learner), part in best.groupby(
+        ["rubric", "role", "features", "learner"], sort=False
+    ):
         entries = {}
         for row in part.itertuples():
             text, interval, _ = score_entry(row)
-            below = f"{interval}\nbaseline {percent(row.baseline)}\nn = {row.n:,}".strip()
+            below = f"{interval}\nbaseline {METRICS['baseline'].text(row.baseline)}\nn = {row.n:,}".strip()
             entries[row.task if pd.notna(row.task) else None] = Entry(text, below)
         lines.append(
             [
-                Entry(rated_by(rubric, role)),
-                *(entries.get(task, Entry("\N{EN DASH}")) for task in [*tasks, None]),
+                Entry(rated_by(rubric, role), f"{features} with {learner}"),
+                *(entries.get(task, Entry(NOTHING)) for task in [*tasks, None]),
             ]
         )
-    picked = ", the best pair, picked afterwards" if len(tried) > 1 else ""
     return Table(
-        f"{number}Accuracy (%) by task, of {features} with {learner}{picked}",
-        ["Rubric", *tasks, "Overall"],
-        lines,
+        f"{number}Accuracy by task, of each rubric's best model", ["Rubric", *tasks, "Overall"], lines
     )
 
 

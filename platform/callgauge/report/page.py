@@ -1,5 +1,6 @@
 """Puts the sections together."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 import jinja2
@@ -12,34 +13,39 @@ from callgauge.report.grid_sections import grid_sections, learning_curve_section
 from callgauge.report.parts import Entry, Section, Table
 from callgauge.report.study_sections import ratings_section, tasks_section
 from callgauge.report.time_sections import by_time_section
+from callgauge.report.verdict_sections import verdict_section
 from callgauge.results.reading import RunResults, run_results
-from callgauge.results.stored_runs import find_run
+from callgauge.results.stored_runs import find_run, scored_runs
 from callgauge.results.tables import legend, weight_notes
 from callgauge.runs.records import list_runs
 from callgauge.runs.spec import describe_spec
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import find_study
 
 
-def html_report(home: Home, run: int | None = None, *, study: str | None = None) -> str:
-    """The page for that run, or the study's latest. It loads nothing, and names no worker, call or file."""
+def html_report(
+    home: Home, run: int | None = None, *, study: str | None = None, filters: Filters = EVERY_CALL
+) -> str:
+    """The page for that run, or each rubric's latest. It loads nothing, and names no worker or call."""
     with home.reading() as connection:
         about = find_study(connection, study if run is None else find_run(connection, run, study).study)
-    sections = [tasks_section(home, about), ratings_section(home, about)]
+        filters.check(connection, about.id)
+    latest = sorted({runs[0] for runs in scored_runs(home, study=about.name).values()}, reverse=True)
+    if run is not None or not latest:
+        latest = [run] if run is not None else list_runs(home, study=about.name)["run"].tolist()[:1]
+    sections = [tasks_section(home, about, filters), ratings_section(home, about, filters)]
     subtitle = f"callgauge {version('callgauge')}, {now():%Y-%m-%d}"
-    if list_runs(home, study=about.name).empty:
+    subtitle += f". Only the calls with {filters.describe()}" if filters != EVERY_CALL else ""
+    notes = []
+    if not latest:
         notes = ["This study has no run yet. For predictions, run `callgauge run` and make the report again."]
         notes += ["This study is synthetic."] if about.synthetic else []
-    else:
-        found = run_results(home, run, study=about.name)
-        layout = behavior_sections if found.spec["preset"] == "behaviors" else grid_sections
-        sections += [
-            *layout(found),
-            *learning_curve_section(found),
-            *by_time_section(home, found),
-            _method_section(found),
-        ]
-        subtitle += f". Run {found.run}: {describe_spec(found.spec)}"
-        notes = found.notes
+    for number in latest:
+        found = run_results(home, number, study=about.name, filters=filters)
+        named = f"Run {number}: " if len(latest) > 1 else ""
+        sections += [replace(each, title=named + each.title) for each in _run_sections(home, found)]
+        subtitle += f". Run {number}: {describe_spec(found.spec)}"
+        notes += [named + note for note in found.notes]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("callgauge.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
@@ -50,6 +56,17 @@ def html_report(home: Home, run: int | None = None, *, study: str | None = None)
         sections=sections,
         colours=ROLE_COLOURS | {"model": MODEL},
     )
+
+
+def _run_sections(home: Home, found: RunResults) -> list[Section]:
+    layout = behavior_sections if found.spec["preset"] == "behaviors" else grid_sections
+    return [
+        verdict_section(found),
+        *layout(found),
+        *learning_curve_section(found),
+        *by_time_section(home, found),
+        _method_section(found),
+    ]
 
 
 def _method_section(found: RunResults) -> Section:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from callgauge.results.metrics import METRICS, NOTHING
+
 
 class Entry(NamedTuple):
     text: str
@@ -46,11 +48,7 @@ class Section:
 
 
 def number(value: Any, form: str) -> str:
-    return "\N{EN DASH}" if pd.isna(value) else format(value, form)
-
-
-def percent(rate: Any) -> str:
-    return number(None if pd.isna(rate) else 100 * rate, ".1f")
+    return NOTHING if pd.isna(value) else format(value, form)
 
 
 def interval_of(row: Any, score: str) -> list[float] | None:
@@ -59,12 +57,10 @@ def interval_of(row: Any, score: str) -> list[float] | None:
 
 
 def score_entry(row: Any, score: str = "accuracy", *, bold: bool = False) -> Entry:
-    """A row of results as its score above its interval, with a dagger if it beats the baseline."""
-    show = percent if score in ("accuracy", "harmonic_mean") else lambda value: number(value, ".3f")
-    mark = "\N{DAGGER}" if score == "accuracy" and row.beats_baseline else ""
-    return Entry(
-        show(getattr(row, score)) + mark, " to ".join(map(show, interval_of(row, score) or ())), bold
-    )
+    """A row of results as its score above its interval, with a dagger if the model beats guessing."""
+    metric, ends = METRICS[score], interval_of(row, score)
+    mark = "\N{DAGGER}" if row.beats_baseline else ""
+    return Entry(metric.text(getattr(row, score)) + mark, metric.text(ends, ""), bold)
 
 
 def rated_by(rubric: str, role: str) -> str:

@@ -9,16 +9,19 @@ from callgauge.home import Home
 from callgauge.ratings.agreement import agreement
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.report.parts import Bar, Chart, Entry, Section, Table, number, rated_by
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import ROLES, Study, find_study
 
 
-def task_table(home: Home, *, study: str | None = None) -> pd.DataFrame:
+def task_table(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
     """For each task: its dialog states, those that need understanding, calls, and times in seconds.
 
     Turn time is that of the caller's turns. Handling time is the recording's length, or the last turn's end.
     """
     with home.reading() as connection:
-        in_study = calls.c.study_id == find_study(connection, study).id
+        study_id = find_study(connection, study).id
+        filters.check(connection, study_id)
+        in_study = sa.and_(calls.c.study_id == study_id, *filters.conditions())
         last_turn = sa.select(sa.func.max(turns.c.end)).where(turns.c.call_id == calls.c.id).scalar_subquery()
         recorded = calls.outerjoin(
             recordings, recordings.c.id == sa.func.coalesce(calls.c.recording_id, calls.c.video_id)
@@ -46,8 +49,8 @@ def task_table(home: Home, *, study: str | None = None) -> pd.DataFrame:
     return table
 
 
-def tasks_section(home: Home, study: Study) -> Section:
-    table = task_table(home, study=study.name)
+def tasks_section(home: Home, study: Study, filters: Filters) -> Section:
+    table = task_table(home, study=study.name, filters=filters)
     columns = {
         "dialog_states": ("Dialog states", ".0f"),
         "understood_states": ("States that need understanding", ".0f"),
@@ -63,14 +66,14 @@ def tasks_section(home: Home, study: Study) -> Section:
     ]
     return Section(
         "Tasks",
-        f"The study has {table['calls'].sum():,} calls. Turn time is the length of the caller's turns, "
+        f"This report covers {table['calls'].sum():,} calls. Turn time is the length of the caller's turns, "
         "and handling time the length of the call.",
         tables=[Table("Table 1. The tasks", ["Task", *(title for title, _ in columns.values())], rows)],
     )
 
 
-def ratings_section(home: Home, study: Study) -> Section:
-    given = rating_distributions(home, study=study.name)
+def ratings_section(home: Home, study: Study, filters: Filters) -> Section:
+    given = rating_distributions(home, study=study.name, filters=filters)
     charts: dict[str, list[Chart]] = {role: [] for role in ROLES}
     for row in given[given["task"].isna()].itertuples():
         counts = {value: row.counts.get(value, 0) for value in study.rubric(row.rubric).classes.values()}
@@ -93,7 +96,7 @@ def ratings_section(home: Home, study: Study) -> Section:
     rows = [
         [Entry(rated_by(row["rubric"], row["role"]))]
         + [Entry(number(row[name], form)) for name, (_, form) in columns.items()]
-        for row in agreement(home, study=study.name).to_dict("records")
+        for row in agreement(home, study=study.name, filters=filters).to_dict("records")
         if row["items"]
     ]
     headings = ["Rubric", *(title for title, _ in columns.values())]

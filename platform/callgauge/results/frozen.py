@@ -2,15 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.frames import read_frame
-from callgauge.db.tables.runs import examples, targets
+from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import rubrics
 from callgauge_workers.spans import Span
+
+TARGET = ["rubric", "role", "level"]
+
+
+class TargetName(NamedTuple):
+    """What is predicted: whose answers to which question, about what."""
+
+    rubric: str
+    role: str
+    level: str
+
+    def __str__(self) -> str:
+        return f"{self.rubric} ({self.role}, {self.level})"
 
 
 @dataclass(frozen=True)
@@ -24,10 +37,20 @@ class StoredTarget:
     group_by: str
     folds: int
     labelling: dict[str, Any]
+    objective: str = "accuracy"
+
+    @property
+    def name(self) -> TargetName:
+        return TargetName(self.rubric, self.role, self.level)
 
     @property
     def title(self) -> str:
-        return f"{self.rubric} ({self.role}, {self.level})"
+        return str(self.name)
+
+    @property
+    def kept_apart(self) -> str:
+        """What no two folds share: ``group_by``, unless the user's own folds split a caller."""
+        return "call" if self.labelling.get("callers_split") else self.group_by
 
 
 @dataclass(frozen=True)
@@ -46,9 +69,8 @@ class Examples:
 
 
 def load_targets(connection: sa.Connection, run: int) -> dict[int, StoredTarget]:
-    query = (
-        sa.select(targets, rubrics.c.name).join(rubrics).where(targets.c.run_id == run).order_by(targets.c.id)
-    )
+    query = sa.select(targets, rubrics.c.name, runs.c.spec).select_from(targets.join(rubrics))
+    query = query.join(runs, runs.c.id == targets.c.run_id).where(runs.c.id == run).order_by(targets.c.id)
     return {
         row.id: StoredTarget(
             row.id,
@@ -60,6 +82,7 @@ def load_targets(connection: sa.Connection, run: int) -> dict[int, StoredTarget]
             row.group_by,
             row.folds,
             row.labelling,
+            row.spec["objective"],
         )
         for row in connection.execute(query)
     }

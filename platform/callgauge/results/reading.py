@@ -1,45 +1,52 @@
 """A run's scores, with everything that a reader needs in order to judge them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from callgauge.db.columns import read_columns
-from callgauge.db.frames import read_frame
-from callgauge.db.tables.runs import cells, examples, left_out, predictions, targets
-from callgauge.db.tables.studies import calls
+from callgauge.db.tables.runs import cells
 from callgauge.home import Home
-from callgauge.results.frozen import StoredTarget, load_targets
-from callgauge.results.notes import write_notes
-from callgauge.results.significance import SIGNIFICANCE, holm
-from callgauge.results.stored_runs import find_run, status_of
+from callgauge.results.frozen import TARGET, StoredTarget, load_targets
+from callgauge.results.left_out import left_out_calls, skipped_cells
+from callgauge.results.metrics import HUMAN, SCORES, WITH_INTERVALS
+from callgauge.results.notes import Note, NoteKind, notes_on_targets
+from callgauge.results.rated_calls import agreement_among, rated_since
+from callgauge.results.stored_runs import filters_of, find_run, status_of
+from callgauge.results.stored_scores import are_current, derive_scores, keep_scores
+from callgauge.results.verdicts import judge
 from callgauge.study.filters import EVERY_CALL, Filters
-from callgauge.study.studies import find_study
+from callgauge.study.studies import Study, find_study
 
-TARGET = ["rubric", "role", "level"]
+_ERRORS = ["error", "baseline_error", "informed_error"]
 _COLUMNS = [
     *TARGET,
     *("task", "features", "learner", "n", "accuracy", "accuracy_interval", "baseline", "recalls"),
     *("harmonic_mean", "qwk", "pearson", "harmonic_mean_interval", "qwk_interval", "pearson_interval"),
     *("p_value", "p_uncorrected", "beats_baseline", "picked_afterwards"),
-    *("human_accuracy", "human_qwk", "human_pearson", "callers", "group_by", "folds", "cell", "streams"),
-    *("classes", "confusion", "rare_classes", "importance", "stream_weights", "chosen"),
+    *(*HUMAN, "callers", "group_by", "folds", "cell", "streams"),
+    *("informed_baseline", "verdict", "failed_baseline", "gain", "gain_interval", "error_measure", *_ERRORS),
+    *("p_over_baseline", "classes", "confusion", "rare_classes", "importance", "stream_weights", "chosen"),
 ]
-_NUMBERS = ["accuracy", "baseline", "harmonic_mean", "qwk", "pearson", "p_uncorrected"]
-_HUMAN = ["human_accuracy", "human_qwk", "human_pearson"]
-_CURVE = [*TARGET, "features", "learner", "share", "training_spans", "n", "baseline"] + [
-    f"{score}{suffix}"
-    for score in ("accuracy", "harmonic_mean", "qwk", "pearson")
-    for suffix in ("", "_interval")
+_BASELINES = ["baseline", "informed_baseline"]
+_NUMBERS = [*SCORES, *_BASELINES, *_ERRORS, *HUMAN, "p_uncorrected", "p_over_baseline"]
+_CURVE = [
+    *TARGET,
+    "features",
+    "learner",
+    "cell",
+    "share",
+    "training_spans",
+    "n",
+    *_BASELINES,
+    *WITH_INTERVALS,
 ]
-_POOLED = ["n", "callers", "baseline", "recalls", "confusion"] + [
-    f"{score}{suffix}"
-    for score in ("accuracy", "harmonic_mean", "qwk", "pearson")
-    for suffix in ("", "_interval")
-]
+_POOLED = ["n", "callers", *_BASELINES, "recalls", "confusion", *WITH_INTERVALS]
+
+Agreement = dict[str | None, dict[str, Any]]
+"""The raters' coefficients for each task, and under None for all."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +68,14 @@ class RunResults:
     skipped: list[dict[str, str]]
     left_out: pd.DataFrame
     """The calls that lack a feature set for some or all of their ``spans``, and the ``reason``."""
-    notes: list[str]
-    """Sentences to show wherever the results are shown."""
+    caveats: list[Note]
+    """What a reader must know, as values that code can act on."""
+    notes: list[str] = field(init=False)
+    """The same as sentences, to show wherever the results are shown."""
     work: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", list(map(str, self.caveats)))
 
 
 def run_results(
@@ -72,45 +84,81 @@ def run_results(
     """The study's latest run, or the one of that number. ``filters`` choose which predictions are scored."""
     with home.reading() as connection:
         row = find_run(connection, run, study)
+        about = find_study(connection, row.study)
         of_run = load_targets(connection, row.id)
-        stored = connection.execute(
-            cells.select().where(cells.c.target_id.in_(of_run)).order_by(cells.c.id)
-        ).all()
-        scored = pd.DataFrame(
-            [
-                _describe(cell, of_run[cell.target_id], scores)
-                for cell in stored
-                if cell.status == "done"
-                for scores in _scores_of(connection, cell, of_run[cell.target_id], filters)
-            ],
-            columns=[*_COLUMNS, "share", "training_spans", "pooled"],
-        ).astype(dict.fromkeys(_NUMBERS + _HUMAN, float))
-        missing = _left_out(connection, row.id)
-        synthetic = find_study(connection, row.study).synthetic
+        stored = _stored_cells(connection, of_run)
+        derived = {
+            cell.id: derive_scores(connection, cell.id, of_run[cell.target_id])
+            for cell in stored
+            if cell.status == "done" and not are_current(cell.scores)
+        }
+        scored = _tabulate(
+            _describe(cell, of_run[cell.target_id], scores, _frozen_agreement(of_run[cell.target_id]))
+            for cell in stored
+            if cell.status == "done"
+            for scores in derived.get(cell.id, cell.scores)
+        )
+        missing = left_out_calls(connection, row.id)
+        changed = of_run.values() if about.revision != row.study_revision else ()
+        newer = {each.name: rated_since(connection, about, each, filters_of(row.spec)) for each in changed}
+    if derived:
+        keep_scores(home, about, derived)
 
-    results = _judge(scored[scored["share"] == 1].reset_index(drop=True), row.spec["objective"])[_COLUMNS]
-    curve = scored[scored["task"].isna() & row.spec["learning_curve"]]
-    described = pd.DataFrame(
-        [
-            {name: getattr(target, name) for name in (*TARGET, "ordered", "group_by", "folds")}
-            | target.labelling
-            for target in of_run.values()
-        ]
-    )
-    return RunResults(
-        row.id,
-        row.study,
-        synthetic,
-        status_of(row),
-        row.stale,
-        row.spec,
-        results,
-        _pooled_calls(scored, results),
-        curve[_CURVE].sort_values([*TARGET, "features", "learner", "share"], ignore_index=True),
-        described,
-        (row.skipped or []) + _skipped_cells(stored, of_run),
+    results, pooled, curve = _split(scored, scored[scored["share"] == 1], row.spec)
+    described = [
+        target.name._asdict()
+        | {"ordered": target.ordered, "group_by": target.kept_apart, "folds": target.folds}
+        | target.labelling
+        for target in of_run.values()
+    ]
+    found = RunResults(
+        *(row.id, row.study, about.synthetic, status_of(row), row.stale, row.spec),
+        *(results, pooled, curve, pd.DataFrame(described)),
+        (row.skipped or []) + skipped_cells(stored, of_run),
         missing,
-        write_notes(row, status_of(row), synthetic, list(of_run.values()), results),
+        [*_notes_on_run(row, about), *notes_on_targets(list(of_run.values()), row.spec, results, newer)],
+    )
+    return filter_results(home, found, filters)
+
+
+def filter_results(
+    home: Home, found: RunResults, filters: Filters, only_cells: Collection[int] | None = None
+) -> RunResults:
+    """The unfiltered ``found``, scored again on the calls that pass the filters.
+
+    ``only_cells`` saves the time of scoring the others, and changes none of the rows that remain.
+    """
+    if filters == EVERY_CALL:
+        return found
+    rows = []
+    with home.reading() as connection:
+        study, of_run = find_study(connection, found.study), load_targets(connection, found.run)
+        filters.check(connection, study.id)
+        wanted = [
+            cell
+            for cell in _stored_cells(connection, of_run)
+            if cell.status == "done" and (only_cells is None or cell.id in only_cells)
+        ]
+        task = filters.tasks[0] if filters == Filters(tasks=filters.tasks[:1]) else None
+        agreement: dict[int, Agreement] = {}
+        for cell in wanted:
+            target = of_run[cell.target_id]
+            if task is not None:
+                agreement[target.id] = dict.fromkeys((None, task), _frozen_agreement(target).get(task, {}))
+            elif target.id not in agreement:
+                both = (filters_of(found.spec), filters)
+                agreement[target.id] = agreement_among(connection, study, target.name, *both)
+            if task is not None and target.level != "turn" and are_current(cell.scores):
+                own = [scores for scores in cell.scores if scores["task"] == task]
+                derived = [scores | {"task": None} for scores in own] + own
+            else:
+                derived = derive_scores(connection, cell.id, target, filters)
+            rows += [_describe(cell, target, scores, agreement[target.id]) for scores in derived]
+        missing = left_out_calls(connection, found.run, filters)
+    results, pooled, curve = _split(_tabulate(rows), found.results, found.spec)
+    caveats = [Note(NoteKind.SCORES_FILTERED, {"filters": filters.describe()}), *found.caveats]
+    return replace(
+        found, results=results, pooled_calls=pooled, learning_curve=curve, left_out=missing, caveats=caveats
     )
 
 
@@ -121,105 +169,55 @@ def leading_cells(found: RunResults) -> pd.DataFrame:
     return best_first.drop_duplicates(TARGET).sort_index()
 
 
-def cell_results(home: Home, found: RunResults, cell: int, filters: Filters) -> pd.DataFrame:
-    """One cell's rows of the unfiltered ``found``, scored again on the calls that pass the filters.
-
-    Quicker than filtering a whole run. Its tests are still corrected for all the run's cells.
-    """
-    own = found.results["cell"] == cell
-    if filters == EVERY_CALL:
-        return found.results[own]
-    with home.reading() as connection:
-        stored = connection.execute(cells.select().where(cells.c.id == cell)).one()
-        target = load_targets(connection, found.run)[stored.target_id]
-        rows = [_describe(stored, target, each) for each in _scores_of(connection, stored, target, filters)]
-    scored = pd.DataFrame(found.results[~own].to_dict("records") + rows, columns=_COLUMNS)
-    judged = _judge(scored.astype(dict.fromkeys(_NUMBERS + _HUMAN, float)), found.spec["objective"])
-    picked = found.results["picked_afterwards"][own].any()
-    return judged[judged["cell"] == cell].assign(picked_afterwards=picked)
+def _stored_cells(connection: sa.Connection, of_run: dict[int, StoredTarget]) -> Any:
+    return connection.execute(cells.select().where(cells.c.target_id.in_(of_run)).order_by(cells.c.id)).all()
 
 
-def cell_predictions(connection: sa.Connection, cell_id: int, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """A cell's spans with their labels and predictions; ``shown`` says whether each passes the filters."""
-    shown = sa.case((sa.and_(sa.true(), *filters.conditions()), 1), else_=0).label("shown")
-    query = sa.select(examples, predictions.c.predicted, predictions.c.expected, shown)
-    query = query.select_from(predictions.join(examples).join(calls)).where(predictions.c.cell_id == cell_id)
-    return read_columns(connection, query).astype({"shown": bool}).sort_values("id", ignore_index=True)
+def _frozen_agreement(target: StoredTarget) -> Agreement:
+    return {None: target.labelling["agreement"]} | target.labelling["agreement_by_task"]
 
 
-def _scores_of(
-    connection: sa.Connection, cell: Any, target: StoredTarget, filters: Filters
-) -> list[dict[str, Any]]:
-    if cell.scores is not None and filters == EVERY_CALL:
-        return cell.scores
-    from callgauge.results.scores import score_cell
-
-    spans = cell_predictions(connection, cell.id, filters)
-    return score_cell(spans, target, spans["shown"].to_numpy(bool))
-
-
-def _describe(cell: Any, target: StoredTarget, scores: dict[str, Any]) -> dict[str, Any]:
+def _describe(
+    cell: Any, target: StoredTarget, scores: dict[str, Any], agreement: Agreement
+) -> dict[str, Any]:
     task = scores["task"]
-    agreement = (
-        target.labelling["agreement"] if task is None else target.labelling["agreement_by_task"].get(task, {})
-    )
     return (
-        {name: getattr(target, name) for name in (*TARGET, "group_by", "folds")}
+        target.name._asdict()
+        | {"group_by": target.kept_apart, "folds": target.folds, "classes": list(target.classes.values())}
         | {name: getattr(cell, name) for name in ("features", "streams", "learner", "share")}
-        | {"cell": cell.id, "classes": list(target.classes.values())}
-        | {name: agreement.get(name) for name in _HUMAN}
+        | {"cell": cell.id}
+        | {name: agreement.get(task, {}).get(name) for name in HUMAN}
         | (cell.details if task is None else {})
         | scores
     )
 
 
-def _judge(results: pd.DataFrame, objective: str) -> pd.DataFrame:
-    """Correct the tests for their number, and mark the best of several cells as picked afterwards."""
-    overall = results["task"].isna()
-    p_value = np.ones(len(results))
-    for family in (overall.to_numpy(), ~overall.to_numpy()):
-        p_value[family] = holm(results["p_uncorrected"].to_numpy()[family])
-    rivals = results[overall].assign(score=results[objective].fillna(-np.inf)).groupby(TARGET)
-    best = rivals["score"].idxmax()[rivals.size() > 1]
-    return results.assign(
-        p_value=p_value,
-        beats_baseline=p_value < SIGNIFICANCE,
-        picked_afterwards=results["cell"].isin(results["cell"][best]),
-    )
+def _tabulate(rows: Any) -> pd.DataFrame:
+    table = pd.DataFrame(list(rows), columns=[*_COLUMNS, "share", "training_spans", "pooled"])
+    return table.astype(dict.fromkeys(_NUMBERS, float))
 
 
-def _pooled_calls(scored: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+def _split(
+    scored: pd.DataFrame, unfiltered: pd.DataFrame, spec: dict[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The results with their verdicts, the pooled calls, and the learning curve."""
+    results = judge(scored[scored["share"] == 1].reset_index(drop=True), unfiltered, spec["objective"])
     named = [*TARGET, "features", "learner", "cell", "picked_afterwards"]
-    pooled = scored.dropna(subset="pooled").set_index("cell")["pooled"]
-    overall = results.loc[results["task"].isna() & results["cell"].isin(pooled.index), named]
-    rows = [row | pooled[row["cell"]] for row in overall.to_dict("records")]
-    return pd.DataFrame(rows, columns=named + _POOLED)
-
-
-def _skipped_cells(stored: Any, of_run: dict[int, StoredTarget]) -> list[dict[str, str]]:
-    """Cells with one target and one reason are listed together."""
-    together: dict[tuple[int, str], list[Any]] = {}
-    for cell in stored:
-        if cell.status in ("skipped", "failed") and cell.share == 1:
-            together.setdefault((cell.target_id, cell.reason), []).append(cell)
-    entries = []
-    for (target_id, reason), found in together.items():
-        features = list(dict.fromkeys(cell.features for cell in found))
-        named = ", ".join(features) if len(features) < 6 else f"{len(features)} choices of features"
-        learners = ", ".join(dict.fromkeys(cell.learner for cell in found))
-        entries.append({"what": f"{of_run[target_id].title} from {named} with {learners}", "reason": reason})
-    return entries
-
-
-def _left_out(connection: sa.Connection, run: int) -> pd.DataFrame:
-    keys = (calls.c.name.label("call_id"), targets.c.level, left_out.c.feature_set, left_out.c.reason)
-    query = (
-        sa.select(
-            *keys,
-            sa.func.count(sa.func.coalesce(examples.c.turn, examples.c.start).distinct()).label("spans"),
-        )
-        .select_from(left_out.join(examples).join(targets).join(calls))
-        .where(targets.c.run_id == run)
-        .group_by(*keys)
+    pooled = [row | row["pooled"] for row in results.dropna(subset="pooled").to_dict("records")]
+    curve = scored.loc[scored["task"].isna() & spec["learning_curve"], _CURVE]
+    return (
+        results[_COLUMNS],
+        pd.DataFrame(pooled, columns=named + _POOLED),
+        curve.sort_values([*TARGET, "features", "learner", "share"], ignore_index=True),
     )
-    return read_frame(connection, query).sort_values(["call_id", "level", "feature_set"], ignore_index=True)
+
+
+def _notes_on_run(run: Any, study: Study) -> Iterator[Note]:
+    if study.synthetic:
+        yield Note(NoteKind.SYNTHETIC)
+    if (status := status_of(run)) != "finished":
+        yield Note(NoteKind.UNFINISHED, {"status": status, "error": run.error or ""})
+    if run.stale:
+        yield Note(NoteKind.STALE, {"reason": run.stale})
+    if (filters := filters_of(run.spec)) != EVERY_CALL:
+        yield Note(NoteKind.RUN_FILTERED, {"filters": filters.describe()})

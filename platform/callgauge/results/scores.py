@@ -1,130 +1,106 @@
-"""Scores out-of-fold predictions: against the majority baseline, with intervals over whole callers."""
+"""Scores out-of-fold predictions beside the baselines, with intervals that count callers as the sample."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
 
 from callgauge.plain import plain
+from callgauge.ratings.intervals import estimate_mean
+from callgauge.results.baselines import Conditions, misses, one_hot
+from callgauge.results.caller_sums import Statistic, ends_of, estimate_score
 from callgauge.results.frozen import StoredTarget
-from callgauge.results.significance import sign_flip_p_value
+from callgauge.results.skill import measure_skill
 from callgauge_workers.learning import metrics
 from callgauge_workers.learning.pooling import pooled_code
 
-RESAMPLES = 1000
-_RESAMPLES_AT_ONCE = 100
-_MOST_UNITS = 1000
 _RARE_CLASS_PEOPLE = 3
-_FEWEST_TO_RESAMPLE = 5
+_NEARLY_ONE = 1 - 1e-9
 
 
 def score_cell(
     spans: pd.DataFrame, target: StoredTarget, shown: np.ndarray | None = None
 ) -> list[dict[str, Any]]:
-    """Score all tasks together, then each task.
+    """Score all tasks together, then each task. With ``shown``, only those rows are scored.
 
-    ``spans`` has task, person, fold, label, mean, predicted and expected. With ``shown``, only those
-    rows are scored, though the baselines still come from whole training folds. Where calls have several
-    turns (by call_id), the first entry also has the scores of the ``pooled`` calls.
+    ``spans`` has task, person, label, mean, predicted and expected, and may have system_version and call_id.
+    A row of scores depends on its own spans alone, so a task's row equals the whole under that filter.
+    Where calls have several turns, the first row also has the scores of the ``pooled`` calls.
     """
-    spans = spans.assign(shown=True if shown is None else shown)
-    overall = _majority_of_other_folds(spans, pd.Series(np.nan, index=spans.index))
-    parts = [(None, spans.assign(baseline=overall))]
-    for task, part in spans.groupby("task"):
-        parts.append((task, part.assign(baseline=_majority_of_other_folds(part, overall))))
-    scores = [
-        {"task": task} | _score(part[part["shown"]], target) for task, part in parts if part["shown"].any()
+    spans = spans if shown is None else spans[shown]
+    if spans.empty:
+        return []
+    whole = _score(spans, target)
+    scores = [{"task": None} | whole] + [
+        {"task": task} | (whole if len(part) == len(spans) else _score(part, target))
+        for task, part in spans.groupby("task")
     ]
-    if scores and target.level == "turn" and spans["call_id"].duplicated().any():
-        scores[0]["pooled"] = _score_pooled_calls(spans, target)
+    if target.level == "turn" and spans["call_id"].duplicated().any():
+        scores[0]["pooled"] = _score(_pooled_calls(spans, target), target)
     return scores
 
 
-def _score_pooled_calls(turns: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
+def _pooled_calls(turns: pd.DataFrame, target: StoredTarget) -> pd.DataFrame:
     """Labels are pooled as predictions are, which gives the call's own where its turns inherited it."""
     code = partial(pooled_code, ordered=target.ordered)
-    calls = turns.groupby("call_id", sort=False).agg(
+    return turns.groupby("call_id", sort=False).agg(
         {"label": code, "predicted": code, "mean": "mean", "expected": "mean"}
-        | dict.fromkeys(("person", "fold", "shown"), "first")
+        | dict.fromkeys(turns.filter(["person", "task", "system_version"]), "first")
     )
-    calls["baseline"] = _majority_of_other_folds(calls, pd.Series(np.nan, index=calls.index))
-    return _score(calls[calls["shown"]], target)
-
-
-def _majority_of_other_folds(spans: pd.DataFrame, fallback: pd.Series) -> pd.Series:
-    """The commonest label (the lowest of equals) outside each span's fold; ``fallback`` with none outside."""
-    fold_of = np.unique(spans["fold"].to_numpy(int), return_inverse=True)[1]
-    labels, label_of = np.unique(spans["label"].to_numpy(int), return_inverse=True)
-    if fold_of.max(initial=0) == 0:
-        return fallback.reindex(spans.index)
-    counts = np.zeros((fold_of.max() + 1, len(labels)), dtype=int)
-    np.add.at(counts, (fold_of, label_of), 1)
-    return pd.Series(labels[(counts.sum(axis=0) - counts).argmax(axis=1)][fold_of], index=spans.index)
 
 
 def _score(spans: pd.DataFrame, target: StoredTarget) -> dict[str, Any]:
-    codes, names = list(target.classes), list(target.classes.values())
-    label, predicted = spans["label"].to_numpy(int), spans["predicted"].to_numpy(int)
-    person = np.unique(spans["person"].to_numpy(int), return_inverse=True)[1]
-    people = int(person.max()) + 1
-    # Many people are resampled in bundles, which gives the same interval for a fraction of the draws.
-    units = min(people, _MOST_UNITS)
-    unit = person % units
-    baseline_right = label == spans["baseline"].to_numpy(float)
+    codes, size = list(target.classes), len(target.classes)
+    label, predicted = (np.searchsorted(codes, spans[name].to_numpy(int)) for name in ("label", "predicted"))
+    callers = np.unique(spans["person"].to_numpy(int), return_inverse=True)[1]
+    conditions = Conditions(spans)
+    pairs = one_hot(label * size + predicted, size * size)
+    counts = metrics.confusion(label, predicted, range(size))
 
-    # Every score follows from sums, so a resample is a weighted sum of each person's own.
-    pairs = np.searchsorted(codes, label) * len(codes) + np.searchsorted(codes, predicted)
-    seen_pairs, pair_of = np.unique(pairs, return_inverse=True)
-    pair_counts = sparse.coo_array((np.ones(len(spans)), (unit, pair_of))).tocsr()
-    x, y = (_centred(spans[name].to_numpy(float)) for name in ("expected", "mean"))
-    moments = np.column_stack(
-        [np.bincount(unit, term) for term in (np.ones(len(x)), x, y, x * x, y * y, x * y)]
+    accuracy = estimate_mean((label == predicted).astype(float), callers, (0, 1))
+    harmonic = estimate_score(
+        lambda sums: metrics.harmonic_mean(sums.reshape(-1, size, size)), pairs, callers
     )
-
-    def measure(weights: np.ndarray) -> dict[str, np.ndarray]:
-        flat = np.zeros((len(weights), len(codes) ** 2))
-        flat[:, seen_pairs] = weights @ pair_counts
-        counts = flat.reshape(-1, len(codes), len(codes))
-        undefined = np.full(len(weights), np.nan)
-        return {
-            "accuracy": metrics.accuracy(counts),
-            "harmonic_mean": metrics.harmonic_mean(counts),
-            "qwk": metrics.qwk(counts) if target.ordered else undefined,
-            "pearson": _pearson(weights @ moments) if target.ordered and len(spans) > 2 else undefined,
-        }
-
-    scores: dict[str, Any] = {"n": len(spans), "callers": people}
-    resampled = [measure(weights) for weights in _resamples(units)]
-    for name, value in measure(np.ones((1, units))).items():
-        scores[name] = value[0]
-        scores[f"{name}_interval"] = _interval(np.concatenate([each[name] for each in resampled]), units)
-
-    counts = metrics.confusion(label, predicted, codes)
+    qwk = pearson = None, None
+    if target.ordered:
+        qwk = _coefficient(lambda sums: metrics.qwk(sums.reshape(-1, size, size)), pairs, callers)
+        if len(spans) > 2:
+            pearson = _coefficient(_pearson, _moments(spans), callers)
+    guessing = misses(label, conditions)
     people_of_class = spans.groupby("label")["person"].nunique()
-    if people > 1 and scores["accuracy_interval"] is None:
-        scores["accuracy_interval"] = _wilson_interval(scores["accuracy"], people)
-    # Where classes are near level, each fold's majority is rare in that fold, and anything beats it.
-    rivals = (baseline_right, label == codes[counts.sum(axis=1).argmax()])
-    gains = (np.bincount(person, (label == predicted).astype(int) - right).astype(int) for right in rivals)
-    return plain(
-        scores
-        | {
-            "baseline": baseline_right.mean() if spans["baseline"].notna().all() else None,
-            "p_uncorrected": max(map(sign_flip_p_value, gains)),
-            "recalls": dict(zip(names, metrics.recalls(counts), strict=True)),
-            "confusion": counts,
-            "rare_classes": [
-                target.classes[code] for code in people_of_class.index[people_of_class < _RARE_CLASS_PEOPLE]
-            ],
-        }
+    scores = {
+        "n": len(spans),
+        "callers": callers.max() + 1,
+        "accuracy": accuracy.value,
+        "accuracy_interval": accuracy.interval() if np.isfinite(accuracy.error) else None,
+        "baseline": counts.sum(axis=1).max() / len(spans),
+        "harmonic_mean": harmonic.value,
+        "harmonic_mean_interval": None if (ends := ends_of(harmonic)) is None else ends.clip(0, 1),
+        **dict(zip(("qwk", "qwk_interval", "pearson", "pearson_interval"), (*qwk, *pearson), strict=True)),
+        "recalls": dict(zip(target.classes.values(), metrics.recalls(counts), strict=True)),
+        "confusion": counts,
+        "rare_classes": [
+            target.classes[code] for code in people_of_class.index[people_of_class < _RARE_CLASS_PEOPLE]
+        ],
+    }
+    scores["informed_baseline"] = scores["baseline"] + (guessing.plain - guessing.informed).mean()
+    return plain(scores | measure_skill(spans, target, conditions, callers))
+
+
+def _coefficient(statistic: Statistic, terms: Any, callers: np.ndarray) -> tuple[Any, Any]:
+    """A score from -1 to 1 and its interval, which is made on Fisher's scale."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = statistic(terms.sum(axis=0)[None])[0]
+    fisher = estimate_score(
+        lambda sums: np.arctanh(statistic(sums).clip(-_NEARLY_ONE, _NEARLY_ONE)), terms, callers
     )
+    return value, None if (ends := ends_of(fisher)) is None else np.tanh(ends)
 
 
-def _centred(values: np.ndarray) -> np.ndarray:
-    return values - values.mean()
+def _moments(spans: pd.DataFrame) -> np.ndarray:
+    x, y = (values - values.mean() for values in spans[["expected", "mean"]].to_numpy(float).T)
+    return np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
 
 
 def _pearson(moments: np.ndarray) -> np.ndarray:
@@ -132,28 +108,3 @@ def _pearson(moments: np.ndarray) -> np.ndarray:
     variances = np.array([xx - x * x, yy - y * y])
     spread = np.sqrt(np.where(variances > 1e-12, variances, np.nan).prod(axis=0))
     return np.clip((xy - x * y) / spread, -1, 1)
-
-
-def _resamples(people: int) -> Iterator[np.ndarray]:
-    """How often each person is drawn, for a few resamples at a time."""
-    random = np.random.default_rng(0)
-    offsets = np.arange(_RESAMPLES_AT_ONCE)[:, None] * people
-    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
-        drawn = random.integers(people, size=(_RESAMPLES_AT_ONCE, people)) + offsets
-        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
-
-
-def _interval(resampled: np.ndarray, people: int) -> np.ndarray | None:
-    """Percentiles, widened as Student's t widens the normal: plain ones cover too little with few callers."""
-    defined = resampled[np.isfinite(resampled)]
-    if people < _FEWEST_TO_RESAMPLE or len(defined) < len(resampled) / 2 or not np.ptp(defined):
-        return None
-    tail = special.ndtr(np.sqrt(people / (people - 1)) * special.stdtrit(people - 1, 0.025))
-    return np.quantile(defined, [tail, 1 - tail])
-
-
-def _wilson_interval(rate: float, people: int) -> np.ndarray:
-    """Where resampling says nothing: as if each caller were one trial, which errs on the wide side."""
-    pull = special.ndtri(0.975) ** 2 / people
-    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    return np.clip((rate + pull / 2 + np.array([-half, half])) / (1 + pull), 0, 1)

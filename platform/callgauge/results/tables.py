@@ -1,14 +1,27 @@
 """A run's results as a table: for people, and as CSV, Markdown or LaTeX."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
-from callgauge.results.reading import TARGET, RunResults
+from callgauge.results.frozen import TARGET
+from callgauge.results.metrics import METRICS
+from callgauge.results.reading import RunResults
+from callgauge.results.skill import ErrorMeasure
+from callgauge.results.verdicts import short_verdict
 from callgauge.spreadsheet import safe_csv
 
 TEXT_COLUMNS = 6
+_SCORES = (
+    *("n", "accuracy", "accuracy_interval", "baseline", "informed_baseline", "human_accuracy"),
+    *("harmonic_mean", "qwk", "pearson", "human_pearson", "gain", "gain_interval"),
+)
+_ERRORS = {
+    ErrorMeasure.RMSE: "root mean squared error on a scale",
+    ErrorMeasure.MISS_RATE: "the share of labels missed",
+    ErrorMeasure.BALANCED_MISS_RATE: "the mean share missed of each label",
+}
 _LATEX_SPECIALS = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -20,39 +33,34 @@ _LATEX_SPECIALS = {
 } | {character: "\\" + character for character in "&%$#_{}"}
 
 
-def readable_table(found: RunResults) -> pd.DataFrame:
-    """Every value as text, rates in percent. A column with nothing in it is left out."""
-    rows = found.results
-
-    def text(name: str, form: Callable[..., str]) -> list[str]:
-        return [form(value) if isinstance(value, list) or pd.notna(value) else "" for value in rows[name]]
-
-    def percent(rate: float) -> str:
-        return f"{100 * rate:.1f}"
-
-    def hundredths(value: float) -> str:
-        return f"{value:.3f}"
-
-    table = pd.DataFrame(
-        {
-            name: rows[name].fillna("all").tolist()
-            for name in ("rubric", "role", "level", "task", "features", "learner")
-        }
-        | {
-            "n": text("n", str),
-            "accuracy": text("accuracy", percent),
-            "95% interval": text("accuracy_interval", lambda ends: "-".join(map(percent, ends))),
-            "baseline": text("baseline", percent),
-            "beaten": text("beats_baseline", lambda beats: "yes" if beats else "no"),
-            "human": text("human_accuracy", percent),
-            "harmonic": text("harmonic_mean", percent),
-            "QWK": text("qwk", hundredths),
-            "Pearson": text("pearson", hundredths),
-            "human r": text("human_pearson", hundredths),
-            "best": text("picked_afterwards", lambda best: "*" if best else ""),
-        }
-    )
+def readable_table(rows: pd.DataFrame, scores: Sequence[str] = _SCORES) -> pd.DataFrame:
+    """Rows of results with every value as text. A column that would say nothing is left out."""
+    names = {name: rows[name].fillna("all") for name in (*TARGET, "task", "features", "learner")}
+    marks = {
+        "beats guessing": [short_verdict(row) for row in rows.to_dict("records")],
+        "best": rows["picked_afterwards"].map({True: "*", False: ""}),
+    }
+    parts = [pd.DataFrame(names), score_columns(rows, scores), pd.DataFrame(marks, index=rows.index)]
+    table = pd.concat(parts, axis=1)
     return table.loc[:, (table != "").any()]
+
+
+def informative_scores(rows: pd.DataFrame, scores: Sequence[str]) -> list[str]:
+    """Without those that are undefined throughout, or an informed baseline that repeats the plain one."""
+
+    def tells(name: str) -> bool:
+        return (
+            rows[name] > rows["baseline"] + 5e-4 if name == "informed_baseline" else rows[name].notna()
+        ).any()
+
+    return list(filter(tells, scores))
+
+
+def score_columns(rows: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
+    """As text, under their headings, which need not differ."""
+    shown = informative_scores(rows, scores)
+    texts = {name: [METRICS[name].text(value, "") for value in rows[name]] for name in shown}
+    return pd.DataFrame(texts, index=rows.index).set_axis([METRICS[name].heading for name in shown], axis=1)
 
 
 def legend(found: RunResults) -> str:
@@ -64,10 +72,12 @@ def legend(found: RunResults) -> str:
     groupings = " or ".join(grouping[each] for each in found.results["group_by"].unique())
     if not groupings:
         return "No cell has results."
+    errors = " or ".join(_ERRORS[each] for each in found.results["error_measure"].unique())
     return (
-        f"Rates are in percent, cross-validated {groupings}. The baseline is the training folds' majority. "
-        "It counts as beaten when a paired test over callers, at 5% and corrected for the number of cells, "
-        "puts the model above both it and always giving the commonest answer."
+        f"Scores are of held-out predictions, {groupings}. The baseline is the commonest answer's share, and "
+        "the informed baseline that of a guess from task and version alone. The gain is how much less the "
+        f"model errs than the better of the two guesses, by {errors}. A model beats guessing when it errs "
+        "less than both, and a test over callers (5%, corrected for the number of cells) rules out chance."
     )
 
 
@@ -77,7 +87,8 @@ def footnotes(found: RunResults) -> list[str]:
         lines.append("Human: how well one rater predicts the others.")
     if found.results["picked_afterwards"].any():
         lines.append(
-            f"* The best of its rubric by {found.spec['objective']}, picked afterwards, which flatters."
+            f"* The best of its rubric by {found.spec['objective']} (of any that beat guessing), "
+            "picked afterwards, which flatters."
         )
     lines += [*weight_notes(found), *found.notes]
     lines += [f"Skipped {entry['what']}: {entry['reason']}" for entry in found.skipped]
@@ -123,7 +134,7 @@ def as_markdown(found: RunResults) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", " ".join(text.split()))
 
-    table = readable_table(found)
+    table = readable_table(found.results)
     rule = ["---" if index < TEXT_COLUMNS else "--:" for index in range(table.shape[1])]
     rows = [list(table.columns), rule, *([escaped(text) for text in row] for row in table.to_numpy())]
     lines = [f"| {' | '.join(row)} |" for row in rows]
@@ -136,7 +147,7 @@ def as_latex(found: RunResults) -> str:
     def escaped(text: str) -> str:
         return " ".join(text.split()).translate(str.maketrans(_LATEX_SPECIALS))
 
-    table = readable_table(found)
+    table = readable_table(found.results)
     heading, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.columns, *table.to_numpy()))
     alignment = "".join("l" if index < TEXT_COLUMNS else "r" for index in range(table.shape[1]))
     lines = [

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from callgauge.db.frames import chunks, insert_frame
 from callgauge.db.tables.runs import cells, examples, left_out, predictions
 from callgauge.plain import plain
-from callgauge.results.scores import score_cell
+from callgauge.results.stored_scores import derive_scores
 from callgauge.runs.cell_inputs import Prepared, ReadyCell
 from callgauge.runs.cross_validation import OutOfFold
 from callgauge.runs.lease import Lease
@@ -23,18 +23,21 @@ def earlier_predictions(connection: sa.Connection, cell: ReadyCell) -> OutOfFold
             predictions.c.cell_id == earlier.id
         )
         rows = connection.execute(query.order_by(predictions.c.example_id)).all()
-        if len(rows) == len(cell.dataset.examples):
+        if len(rows) == cell.dataset.tested.sum():
             predicted, expected = zip(*rows, strict=True)
             return OutOfFold(np.array(predicted), np.array(expected, dtype=float), earlier.details)
     return None
 
 
 def record_predictions(lease: Lease, cell: ReadyCell, found: OutOfFold) -> None:
-    spans = cell.dataset.examples.assign(predicted=found.predicted, expected=found.expected)
-    rows = pd.DataFrame({"cell_id": cell.id, "example_id": spans["id"]}).join(
-        spans[["predicted", "expected"]]
+    rows = pd.DataFrame(
+        {
+            "cell_id": cell.id,
+            "example_id": cell.dataset.examples["id"][cell.dataset.tested],
+            "predicted": found.predicted,
+            "expected": found.expected,
+        }
     )
-    scores = score_cell(spans, cell.target)
     with lease.writing() as connection:
         insert_frame(connection, predictions, rows)
         _end(
@@ -43,7 +46,7 @@ def record_predictions(lease: Lease, cell: ReadyCell, found: OutOfFold) -> None:
             status="done",
             fingerprint=cell.fingerprint,
             details=plain(found.details),
-            scores=scores,
+            scores=derive_scores(connection, cell.id, cell.target),
         )
 
 

@@ -23,6 +23,8 @@ _SPLITS_A_READING = 5
 
 
 class OutOfFold(NamedTuple):
+    """For each of the dataset's ``tested`` spans."""
+
     predicted: np.ndarray
     expected: np.ndarray
     details: dict[str, Any]
@@ -129,4 +131,7 @@ def _pool_folds(cell: ReadyCell, folds: dict[Split, Any]) -> OutOfFold | Failed:
     for key in ("importance", "stream_weights"):
         if found := [fold.pop(key) for fold in by_fold if key in fold]:
             details[key] = pd.DataFrame(found, dtype=float).fillna(0).mean().to_dict()
-    return OutOfFold(predicted, expected, details | {"chosen": by_fold if any(by_fold) else None})
+    tested = cell.dataset.tested
+    return OutOfFold(
+        predicted[tested], expected[tested], details | {"chosen": by_fold if any(by_fold) else None}
+    )

@@ -11,12 +11,12 @@ import pandas as pd
 
 from callgauge.digests import digest
 from callgauge.features.cache import Need
-from callgauge.results.frozen import Examples
+from callgauge.results.frozen import Examples, StoredTarget
 from callgauge.runs.freezing import groups_of
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.bag import BAG_VERSION
-from callgauge_workers.learning.splits import ROW, Split
+from callgauge_workers.learning.splits import ROW, TRAINING_ONLY, Split
 from callgauge_workers.learning.streams import Stream
 
 
@@ -49,7 +49,13 @@ class Dataset:
         )
 
     def splits(self, share: float, seed: int) -> list[Split]:
-        return [Split(fold, share, seed) for fold in np.unique(self.rows.array["fold"]).tolist()]
+        folds = np.unique(self.rows.array["fold"]).tolist()
+        return [Split(fold, share, seed) for fold in folds if fold != TRAINING_ONLY]
+
+    @property
+    def tested(self) -> np.ndarray:
+        """Which spans get a prediction."""
+        return self.rows.array["fold"] != TRAINING_ONLY
 
 
 class TargetFeatures:
@@ -101,14 +107,17 @@ class TargetFeatures:
         return np.column_stack([self._paths[name] for name in stream.sets])
 
 
-def obstacle(dataset: Dataset, splits: list[Split], group_by: str) -> str | None:
+def obstacle(dataset: Dataset, splits: list[Split], target: StoredTarget) -> str | None:
     """Why these spans cannot be cross-validated, if so."""
     rows = dataset.rows.array
     if not len(rows):
         return "no span has these features"
-    if len(splits) == 1:
-        hint = "; --group-by call would mix that caller's calls" if group_by == "caller" else ""
-        return f"too few {'caller' if group_by == 'caller' else 'call'}s: all spans fall in one fold{hint}"
+    if not np.ptp(rows["fold"]):
+        if column := target.labelling.get("fold_column"):
+            return f"{column} puts all the usable spans on one side"
+        hint = "; grouping by call would mix that caller's calls" if target.group_by == "caller" else ""
+        units = "callers" if target.group_by == "caller" else "calls"
+        return f"too few {units}: all spans fall in one fold{hint}"
     if not all(np.ptp(rows["label"][split.training(rows)]) for split in splits):
         return "a training fold has only one class"
     return None

@@ -15,6 +15,7 @@ from callgauge.digests import digest
 from callgauge.features.turn_detection import DetectorMissing, detect_missing_turns
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
+from callgauge.results.left_out import why_nothing_scored
 from callgauge.results.reading import RunResults, run_results
 from callgauge.results.stored_runs import find_run
 from callgauge.runs.cell_inputs import prepare_cells
@@ -30,8 +31,9 @@ from callgauge.runs.freezing import freeze_targets, store_frozen
 from callgauge.runs.inventory import take_inventory
 from callgauge.runs.lease import Lease
 from callgauge.runs.planning import plan_run
-from callgauge.runs.records import create_run
+from callgauge.runs.records import create_run, has_only_skipped_cells
 from callgauge.runs.spec import Spec, make_spec
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Study, find_study
 from callgauge_workers.errors import CallgaugeError, Unavailable
 from callgauge_workers.features import FEATURE_SETS
@@ -53,14 +55,16 @@ def run_experiment(
     workers: int | None = None,
     client: "Client | None" = None,
     progress: Progress = no_progress,
+    filters: Filters = EVERY_CALL,
     **settings: Any,
 ) -> RunResults:
     """Cross-validate, with the ``settings`` of ``Spec``, such as ``features="emobase2010"``.
 
     Work is done on ``client``, else on the home's scheduler, else on ``workers`` local processes (0 for
-    one a core; a script then needs a ``__main__`` guard), else in this process.
+    one a core; a script then needs a ``__main__`` guard), else in this process. Only the calls that pass the
+    ``filters`` take part. Raises if nothing could be scored.
     """
-    run = create_run(home, make_spec(settings), study=study)
+    run = create_run(home, make_spec(settings | {"filters": filters}), study=study)
     return execute_run(home, run, workers=workers, client=client, progress=progress)
 
 
@@ -76,6 +80,29 @@ def execute_run(
     with home.reading() as connection:
         find_run(connection, run)
     work = Counter({"recordings_extracted": 0, "cells_fitted": 0, "cells_reused": 0})
+    try:
+        _advance_with_retries(home, run, client, workers, progress, work)
+    except _AllSkipped:
+        raise NothingScored(replace(run_results(home, run), work=dict(work))) from None
+    return replace(run_results(home, run), work=dict(work))
+
+
+class NothingScored(CallgaugeError):
+    """Every cell of a run was skipped. ``found`` has the reasons."""
+
+    def __init__(self, found: RunResults) -> None:
+        reasons = "".join(f"\n  {line}" for line in why_nothing_scored(found.skipped, found.left_out))
+        super().__init__(f"Run {found.run} could not score anything.{reasons}")
+        self.found = found
+
+
+class _AllSkipped(CallgaugeError):
+    """What the run's row keeps. The reasons name recordings, so they stay where `forget` finds them."""
+
+
+def _advance_with_retries(
+    home: Home, run: int, client: "Client | None", workers: int | None, progress: Progress, work: Counter[str]
+) -> None:
     with Lease(home, run) as lease:
         pauses = iter(RETRY_PAUSES)
         while True:
@@ -95,7 +122,6 @@ def execute_run(
                     ) from error
                 logger.warning("%s Trying again in %d s.", error, pause)
                 time.sleep(pause)
-    return replace(run_results(home, run), work=dict(work))
 
 
 @dataclass(frozen=True)
@@ -131,6 +157,9 @@ class _Coordinator:
                 f"{len(failures)} of the cells of run {self.run} failed. The others are kept "
                 f"(`callgauge results`), and the same command tries these again. The first was {failures[0]}"
             )
+        with self.home.reading() as connection:
+            if has_only_skipped_cells(connection, self.run):
+                raise _AllSkipped("Nothing could be scored.")
 
     def _freeze(self, study: Study, spec: Spec) -> None:
         self.lease.report("Planning", 0, 1)
@@ -174,7 +203,7 @@ class _Coordinator:
             if earlier:
                 record_predictions(self.lease, cell, earlier)
                 self.work["cells_reused"] += 1
-            elif reason := obstacle(cell.dataset, cell.splits, cell.target.group_by):
+            elif reason := obstacle(cell.dataset, cell.splits, cell.target):
                 record_no_predictions(self.lease, cell, "skipped", reason)
             else:
                 fitting.append(cell)

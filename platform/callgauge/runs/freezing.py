@@ -11,14 +11,18 @@ import sqlalchemy as sa
 from callgauge.db.frames import insert_frame
 from callgauge.db.tables.runs import cells, examples, runs, targets
 from callgauge.features.sources import FeatureSource, source_of
+from callgauge.results.frozen import TargetName
+from callgauge.results.rated_calls import count_rated_calls
 from callgauge.runs.duration_check import separation_by_duration
 from callgauge.runs.labelling import Labelled, label_spans
+from callgauge.runs.own_folds import OwnFolds, count_split_callers, read_own_folds
 from callgauge.runs.planning import Cell, Plan, Target
 from callgauge.runs.presets import dropped_labels
 from callgauge.runs.spec import Spec
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.studies import Study
 from callgauge_workers.learning.folds import assign_folds
+from callgauge_workers.learning.splits import TRAINING_ONLY
 
 
 class FrozenTarget(NamedTuple):
@@ -28,7 +32,8 @@ class FrozenTarget(NamedTuple):
 
 
 def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Plan) -> list[FrozenTarget]:
-    sources = load_calls(connection, study.id)
+    sources = load_calls(connection, study.id, *spec.filters.conditions())
+    own_folds = read_own_folds(connection, study.id, spec)
     frozen = []
     for target, planned in plan.cells.items():
         labelled = label_spans(connection, study.id, target, sources)
@@ -40,12 +45,19 @@ def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Pl
             )
             plan.skip(f"{target.rubric.name} by {target.role}s, per {target.level}", reason)
         else:
-            frozen.append(_freeze(target, labelled, planned, sources, spec))
+            name = TargetName(target.rubric.name, target.role, target.level)
+            labelled.findings["rated_calls"] = count_rated_calls(connection, study, name, spec.filters)
+            frozen.append(_freeze(target, labelled, planned, sources, spec, own_folds))
     return frozen
 
 
 def _freeze(
-    target: Target, labelled: Labelled, planned: list[Cell], sources: Mapping[int, Call], spec: Spec
+    target: Target,
+    labelled: Labelled,
+    planned: list[Cell],
+    sources: Mapping[int, Call],
+    spec: Spec,
+    own_folds: OwnFolds | None,
 ) -> FrozenTarget:
     spans, findings = labelled
     of_span = [sources[call_id] for call_id in spans["call_id"]]
@@ -79,7 +91,13 @@ def _freeze(
     }
     usable = ~dropped & spans["call_id"].map(described).to_numpy(bool)
     fold = pd.Series(pd.NA, index=spans.index, dtype="Int64")
-    if usable.any():
+    if own_folds:
+        given = spans["call_id"].map(own_folds.of_call).astype("Int64")
+        fold[usable] = given[usable]
+        findings["fold_column"] = own_folds.column
+        findings["calls_without_fold"] = spans["call_id"][given.isna()].nunique()
+        findings["callers_split"] = count_split_callers(spans["person"], fold)
+    elif usable.any():
         fold[usable] = assign_folds(spans["label"].to_numpy()[usable], groups[usable], spec.folds, spec.seed)
     findings["calls_without_caller"] = len({each.name for each in of_span if not each.caller}) if named else 0
     findings["shared_recordings"] = _shared_recordings(of_span, spans["person"])
@@ -90,7 +108,7 @@ def _freeze(
         "classes": list(target.rubric.classes.items()),
         "ordered": target.rubric.ordered,
         "group_by": group_by,
-        "folds": int(fold.nunique()),
+        "folds": int(fold[fold != TRAINING_ONLY].nunique()),
         "labelling": findings,
     }
     return FrozenTarget(row, spans.assign(fold=fold)[~dropped], planned)

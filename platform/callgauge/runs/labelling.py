@@ -35,6 +35,7 @@ def label_spans(
         .where(ratings.c.rubric_id == rubric.id, ratings.c.role == role, counts(study_id))
         .order_by(ratings.c.id),
     )
+    given = given[given["call_id"].isin(list(sources))]
     given = given[given["speaker"].isna() | (given["speaker"] == SPEAKER_OF_LEVEL[level])]
     # An item is what a rating was given for: a whole call (with no span), or a span of it.
     item_of: dict[tuple[int, Span | None], int] = {}

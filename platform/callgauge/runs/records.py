@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from callgauge.db.schema import now
 from callgauge.db.tables.runs import cells, runs, targets
-from callgauge.db.tables.studies import studies
+from callgauge.db.tables.studies import calls, studies
 from callgauge.home import Home
 from callgauge.results.stored_runs import find_run, is_held, status_of
 from callgauge.runs.spec import Spec
@@ -22,6 +22,7 @@ _LISTED = [
     "run",
     "status",
     "cells_done",
+    "cells_scored",
     "cells",
     "created_at",
     "finished_at",
@@ -35,11 +36,14 @@ _LISTED = [
 def create_run(home: Home, spec: Spec, *, study: str | None = None) -> int:
     """Check the spec and queue it. If the same run of the same data was left unfinished, return that one."""
     from callgauge.runs.inventory import take_inventory
+    from callgauge.runs.own_folds import read_own_folds
     from callgauge.runs.planning import plan_run
 
     with home.reading() as connection:
         found = find_study(connection, study)
         inventory = take_inventory(connection, found)
+        _check_chosen_calls(connection, found.id, spec)
+        read_own_folds(connection, found.id, spec)
     plan_run(spec, inventory, fetch_models=False)
     settings = spec.model_dump(mode="json")
     with home.writing() as connection:
@@ -47,11 +51,29 @@ def create_run(home: Home, spec: Spec, *, study: str | None = None) -> int:
         connection.execute(sa.select(studies.c.id).where(studies.c.id == found.id).with_for_update())
         unfinished = runs.select().where(runs.c.study_id == found.id, runs.c.status != "finished")
         for run in connection.execute(unfinished.order_by(runs.c.id.desc())).all():
-            if run.spec == settings and (run.skipped is None or run.study_revision == found.revision):
+            same_data = run.skipped is None or run.study_revision == found.revision
+            if Spec(**run.spec) == spec and same_data and not _scored_nothing(connection, run):
                 return _requeue(connection, run)
         queued = {"spec": settings, "status": "queued", "cancel_requested": False, "created_at": now()}
         creation = runs.insert().values(study_id=found.id, study_revision=found.revision, **queued)
         return connection.execute(creation.returning(runs.c.id)).scalar_one()
+
+
+def _check_chosen_calls(connection: sa.Connection, study_id: int, spec: Spec) -> None:
+    spec.filters.check(connection, study_id)
+    chosen = spec.filters.conditions()
+    if chosen and not connection.scalar(sa.select(sa.exists().where(calls.c.study_id == study_id, *chosen))):
+        raise CallgaugeError(f"There is nothing to run on: no call has {spec.filters.describe()}.")
+
+
+def _scored_nothing(connection: sa.Connection, run: Any) -> bool:
+    """Such a run has nothing to go on with, and a new one may find the cause mended."""
+    return run.skipped is not None and has_only_skipped_cells(connection, run.id)
+
+
+def has_only_skipped_cells(connection: sa.Connection, run: int) -> bool:
+    others = sa.select(cells.c.id).join(targets).where(targets.c.run_id == run, cells.c.status != "skipped")
+    return not connection.scalar(sa.select(others.exists()))
 
 
 def requeue_run(home: Home, run: int) -> int:
@@ -96,11 +118,17 @@ def cancel_run(home: Home, run: int) -> None:
 
 
 def list_runs(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """Newest first. ``progress`` has the stage, done and total of a run that is being executed."""
+    """Newest first. ``progress`` has the stage, done and total of a run that is being executed.
+
+    ``cells_done`` counts the cells that have ended, and ``cells_scored`` those of them that were not skipped.
+    """
     counted = sa.select(sa.func.count()).select_from(cells.join(targets)).where(targets.c.run_id == runs.c.id)
     ended = counted.where(cells.c.status.in_(("done", "skipped")))
     query = sa.select(
-        runs, counted.scalar_subquery().label("cells"), ended.scalar_subquery().label("cells_done")
+        runs,
+        counted.scalar_subquery().label("cells"),
+        ended.scalar_subquery().label("cells_done"),
+        counted.where(cells.c.status == "done").scalar_subquery().label("cells_scored"),
     )
     with home.reading() as connection:
         found = connection.execute(

@@ -1,11 +1,22 @@
 """What a run is asked to do. Each field is a flag of ``run``, and a key of its TOML file."""
 
 import tomllib
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
+from callgauge.results.stored_runs import filters_of
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learning.contract import Objective
 
@@ -16,6 +27,7 @@ OneOrMore = Annotated[
     AfterValidator(lambda values: tuple(dict.fromkeys(values))),
 ]
 Level = Literal["call", "turn", "exchange"]
+MOST_FOLDS = 1000
 
 
 class Spec(BaseModel):
@@ -29,7 +41,13 @@ class Spec(BaseModel):
     level: OneOrMore[Level] = ()
     features: OneOrMore[str] = ()
     learner: OneOrMore[str] = ()
-    folds: int = Field(default=10, ge=2, le=1000)
+    folds: int = Field(default=10, ge=2, le=MOST_FOLDS)
+    fold_column: str | None = None
+    """A column of calls whose values are the folds."""
+    test_set: Annotated[str, AfterValidator(lambda text: text if "=" in text else f"{text}=test")] | None = (
+        None
+    )
+    """``COLUMN=VALUE``: those calls are scored, and all others only train."""
     group_by: Literal["caller", "call", "none"] = "caller"
     objective: Objective = "accuracy"
     tune: bool = False
@@ -37,13 +55,40 @@ class Spec(BaseModel):
     drop_label: OneOrMore[str] = ()
     learning_curve: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)
+    task: OneOrMore[str] = ()
+    version: OneOrMore[str] = ()
+    batch: OneOrMore[str] = ()
+    since: date | None = None
+    until: date | None = None
+
+    @property
+    def filters(self) -> Filters:
+        """The calls that the run learns from and is tested on."""
+        return filters_of(self.model_dump(mode="json"))
+
+    @model_validator(mode="after")
+    def _one_source_of_folds(self) -> Self:
+        if self.fold_column and self.test_set:
+            raise CallgaugeError("A run takes its own folds or a fixed test set, not both.")
+        return self
 
 
 _PRESET_DEFAULTS = {"behaviors": {"folds": 5, "objective": "harmonic_mean"}}
 
 
 def make_spec(settings: dict[str, Any], source: str = "The run") -> Spec:
+    """``settings`` may also hold ``filters``, which stand for those of task, version, batch and dates."""
     defaults = _PRESET_DEFAULTS.get(str(settings.get("preset")), {})
+    settings = dict(settings)
+    if isinstance(filters := settings.get("filters", EVERY_CALL), Filters):
+        settings.pop("filters", None)
+        chosen: dict[str, Any] = {
+            "task": filters.tasks,
+            "version": filters.system_versions,
+            "batch": filters.batches,
+        }
+        chosen |= {"since": filters.since, "until": filters.until}
+        settings |= {key: value for key, value in chosen.items() if value}
     try:
         return Spec.model_validate(defaults | settings)
     except ValidationError as error:

@@ -3,7 +3,7 @@ import pytest
 from callgauge.calls.predicted import call_predictions, latest_runs
 from callgauge.calls.search import Order, describe_calls, has_recordings, search_calls
 from callgauge.ingest import ingest_study
-from callgauge.results.reading import cell_results, leading_cells, run_results
+from callgauge.results.reading import leading_cells
 from callgauge.runs.execution import run_experiment
 from callgauge.study.filters import Filters
 from study_folders import QUALITY, rating, turn, write_rated_calls, write_study
@@ -76,9 +76,3 @@ def test_calls_sort_by_a_runs_predictions(home, tmp_path):
     stored = [call_predictions(home, call, [cell])["expected"].item() for call in calls["id"]]
     assert calls["predicted"].tolist() == pytest.approx(sorted(stored))
     assert calls["rated"].head(6).mean() < calls["rated"].tail(6).mean()
-
-    pizza = Filters(tasks=("pizza",))
-    whole = run_results(home, filters=pizza).results
-    compared = ["task", "n", "accuracy", "baseline", "accuracy_interval"]
-    alone = cell_results(home, found, cell, pizza)[compared].reset_index(drop=True)
-    assert alone.equals(whole[whole["cell"] == cell][compared].reset_index(drop=True))

@@ -52,7 +52,7 @@ def test_users_text_stays_text_in_every_format(after_run, tmp_path):
     assert r"\textless{}b\textgreater{}\&\_\textbar{}\%" in (tmp_path / "table.tex").read_text()
     after_run("report", "--out", tmp_path / "report.html")
     assert "=1+1 &lt;b&gt;&amp;_|%" in (tmp_path / "report.html").read_text()
-    assert HOSTILE_TASK in after_run("results").stdout
+    assert HOSTILE_TASK in after_run("results", "--all").stdout
 
 
 @pytest.mark.parametrize(

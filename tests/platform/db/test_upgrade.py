@@ -43,7 +43,9 @@ def test_a_saved_database_opens_whole_in_place_and_restored(revision, home, tmp_
         assert count_rows(opened, counts) == counts
         overall = rating_distributions(opened).query("role == 'expert' and task.isna()").iloc[0]
         assert overall["counts"] == {"1": 8, "3": 8, "5": 6}
-        assert run_results(opened).results[["n", "accuracy"]].iloc[0].tolist() == [10, 1]
+        for _ in ("scored again", "as then stored"):
+            row = run_results(opened).results.iloc[0]
+            assert (row.n, row.accuracy, row.baseline, row.verdict) == (10, 1, 0.4, "better")
 
 
 def test_an_upgrade_backs_sqlite_up_first_and_rebuilding_a_parent_keeps_its_children(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from callgauge import accuracy_by_time, html_report, ingest_study, predict_unrated, run_results, train_model
 from callgauge.db.tables.models import estimates, model_calls
 from callgauge.db.tables.ratings import ratings
-from callgauge.results.reading import cell_predictions
+from callgauge.results.stored_scores import cell_predictions
 from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
 from media_files import recording, tone
@@ -75,7 +75,7 @@ def test_turns_are_pooled_into_calls(sqlite_home, cli, tmp_path):
     (pooled,) = found.pooled_calls.to_dict("records")
     assert (found.results["n"][0], pooled["n"], pooled["accuracy"]) == (3 * RATED, RATED, right.mean())
     assert card.score["pooled_calls"]["accuracy"] == pooled["accuracy"]
-    assert "Whole calls, pooled" in cli("results").stdout
+    assert "Whole calls, pooled" in cli("results", "--all").stdout
 
     assert predict_unrated(sqlite_home, tmp_path / "m")["value"].tolist() == [1, 5]
     with sqlite_home.reading() as connection:

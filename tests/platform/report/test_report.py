@@ -47,7 +47,7 @@ def test_an_ets_run_fills_the_papers_tables_and_the_page_loads_nothing(sqlite_ho
     ):
         assert part in page
     low, high = found.results["accuracy_interval"][0]
-    assert f"{100 * low:.1f} to {100 * high:.1f}" in page
+    assert f"{low:.1%} to {high:.1%}" in page
     assert not re.search(r"<script|<link|src=|href=|url\(", page)
 
 

@@ -1,10 +1,12 @@
 """The rules that keep a score from flattering."""
 
+import re
+
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
-from callgauge import ingest_study, run_experiment
+from callgauge import ingest_study, list_runs, run_experiment
 from callgauge.db.tables.runs import examples
 from callgauge_workers.errors import CallgaugeError
 from media_files import recording
@@ -75,11 +77,20 @@ def test_a_rare_class_is_scored_and_named(sqlite_home, tmp_path):
     assert (overall(found).n, overall(found).recalls["5"], overall(found).rare_classes) == (13, 0, ["5"])
 
 
-def test_a_cell_is_skipped_when_a_training_fold_has_one_class(sqlite_home, tmp_path):
+def test_a_run_whose_cells_are_all_skipped_fails_with_the_reason(sqlite_home, tmp_path):
     ingest_study(sqlite_home, study_with_attributes(tmp_path, [1] * 6 + [5], range(7)))
-    found = run_experiment(sqlite_home, features="attributes", learner="tree")
-    assert found.results.empty
-    assert found.skipped[0]["reason"] == "a training fold has only one class"
+    with pytest.raises(CallgaugeError, match="a training fold has only one class"):
+        run_experiment(sqlite_home, features="attributes", learner="tree")
+    assert list_runs(sqlite_home)[["status", "cells_scored", "cells"]].to_numpy().tolist() == [
+        ["failed", 0, 1]
+    ]
+
+
+def test_a_run_whose_calls_give_no_features_says_why_they_do_not(sqlite_home, tmp_path, cli):
+    ingest_study(sqlite_home, write_rated_calls(tmp_path, seconds=0.02))
+    result = cli("run", "--features", "emobase2010", "--learner", "knn", "--role", "expert", "--workers", 1)
+    assert result.exit_code == 1
+    assert re.search(r"gave no emobase2010 \(12\): .*short", result.stderr)
 
 
 def test_ties_are_left_out_and_counted(sqlite_home, tmp_path):
@@ -120,7 +131,8 @@ def dialog(sqlite_home, tmp_path):
     ],
 )
 def test_spans_inherit_their_calls_label_unless_they_have_their_own(dialog, level, expected):
-    run_experiment(dialog, features="attributes", learner="tree", level=level)
+    with pytest.raises(CallgaugeError, match="too few calls"):
+        run_experiment(dialog, features="attributes", learner="tree", level=level)
     assert [(row.start, row.end, row.label, row.mean) for row in frozen(dialog)] == expected
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 ROW = np.dtype([("label", "i4"), ("mean", "f8"), ("group", "i4"), ("fold", "i4")])
 """What a cross-validation knows of a span besides its features."""
+TRAINING_ONLY = -1
+"""The fold of the rows outside a fixed test set, which is never held out."""
 
 
 class Split(NamedTuple):

@@ -137,7 +137,7 @@ def _chart(tally: pd.DataFrame, rubric: Rubric, role: str) -> None:
 def _provenance(found: CallList, predictor: Predictor | None) -> list[str]:
     notes = []
     if predictor:
-        source = f"Predictions are from run {predictor.run}. Its model {worth(predictor.result)}."
+        source = f"Predictions are from run {predictor.run}. Its model is {worth(predictor.result)}."
         notes = [source, *predictor.notes]
     if found.calls["estimated"].any():
         notes.append(

@@ -1,142 +1,122 @@
-"""Accuracy beside the baseline and the human level: for each task, and for each rubric."""
+"""A model's gain over guessing, beside its accuracy and a human's: for each task, and for each rubric."""
 
 import pandas as pd
 
 from callgauge.colours import MODEL, NEUTRAL
-from callgauge.results.reading import leading_cells
-from callgauge.results.tables import flat_results
+from callgauge.results.metrics import METRICS
+from callgauge.results.reading import filter_results
+from callgauge.results.tables import flat_results, informative_scores
+from callgauge.results.verdicts import short_verdict
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import model_name, plain_notes, target_name
+from callgauge_dashboard.results import plain_notes, results_of
 from callgauge_dashboard.tables import Columns, offer_download, show_table
 from callgauge_dashboard.text import say, say_each
-from callgauge_dashboard.theme import INK
-from callgauge_dashboard.wording import ALL_TASKS, UNITS, count
+from callgauge_dashboard.view import the_home
+from callgauge_dashboard.wording import UNITS, capital, count
 
 _AHEAD, _UNPROVEN = "Model beats guessing", "Model not clearly better"
-_GUESSING, _HUMAN = "Guessing", "One human rater"
 _RING = "M-1,0A1,1 0 1 1 1,0A1,1 0 1 1 -1,0ZM-.6,0A.6,.6 0 1 0 .6,0A.6,.6 0 1 0 -.6,0Z"
-_LOOKS = {
-    _AHEAD: (MODEL, "circle"),
-    _UNPROVEN: (MODEL, _RING),
-    _GUESSING: (f"{NEUTRAL}66", "square"),
-    _HUMAN: (INK, "diamond"),
-}
+_SHAPES = {_AHEAD: "circle", _UNPROVEN: _RING}
 _ENOUGH_TESTED = 10
-_HOW_TO_READ = (
-    "Guessing always gives the commonest answer. Lines are 95% intervals. “Beats guessing” is stricter than "
-    "the interval, since it allows for how many models the run tried."
+HOW_TO_READ = (
+    "The gain is how much less the model errs than the best guess that knows only the task and version. On a "
+    "scale, a near miss is a small error. Lines are 95% intervals. “Beats guessing” is a test of whether "
+    "there is any skill, which allows for how many models the run tried."
 )
 _MEANINGS = {
-    "human_accuracy": "A human rater's figure is how often one rater matches the others, in the whole run.",
+    "human_accuracy": "A human rater's figure is how often one rater matches the others.",
     "harmonic_mean": "The harmonic mean of recalls is high only if every answer, however rare, is found.",
-    "qwk": "Weighted kappa and correlation give credit for near misses: 0 is chance and 1 is perfect.",
+    "qwk": "Weighted kappa (QWK) and correlation give credit for near misses: 0 is chance and 1 is perfect.",
 }
-SCORES: Columns = {
-    "n": ("Tested on", ","),
-    "accuracy": ("Model", ".1%"),
-    "accuracy_interval": ("95% interval", ".0%"),
-    "baseline": ("Guessing", ".1%"),
-    "human_accuracy": ("One human rater", ".1%"),
-    "verdict": "Beats guessing",
-}
-FINER_SCORES: Columns = {
-    "harmonic_mean": ("Harmonic mean of recalls", ".1%"),
-    "qwk": ("Weighted kappa", ".2f"),
-    "pearson": ("Correlation", ".2f"),
+_SCORES = ("n", "gain", "gain_interval", "accuracy", "baseline", "informed_baseline", "human_accuracy")
+FINER_SCORES = ("harmonic_mean", "qwk", "pearson")
+NO_GAIN: charts.Spec = {
+    "data": {"values": [{"gain": 0}]},
+    "mark": {"type": "rule", "strokeDash": [4, 3], "color": NEUTRAL},
+    "encoding": {"x": {"field": "gain", "type": "quantitative"}},
 }
 
 
-def with_verdicts(rows: pd.DataFrame) -> pd.DataFrame:
-    short_of_it = (rows["accuracy"] > rows["baseline"]).map({True: "Not clearly", False: "No"})
-    return rows.assign(verdict=short_of_it.mask(rows["beats_baseline"], "Yes"))
+def score_headings(rows: pd.DataFrame, *names: str) -> Columns:
+    return {name: (METRICS[name].label, METRICS[name].form) for name in informative_scores(rows, names)}
 
 
-def with_ends(rows: pd.DataFrame) -> pd.DataFrame:
-    """Only what a chart needs, with the interval as ``low`` and ``high``."""
-    ends = [pair if isinstance(pair, list) else (None, None) for pair in rows["accuracy_interval"]]
-    kept = rows.filter(["name", "run", "training_spans", "n", "accuracy", "baseline", "human_accuracy"])
+def show_scores(name: str, rows: pd.DataFrame, names: Columns, *more: str) -> None:
+    """A table of rows of results, with their verdicts after the columns ``names``."""
+    verdicts = [capital(short_verdict(row)) for row in rows.to_dict("records")]
+    columns = {**names, "verdict": "Beats guessing", **score_headings(rows, *_SCORES, *more)}
+    show_table(name, rows.assign(verdict=verdicts), columns)
+
+
+def with_ends(rows: pd.DataFrame, score: str) -> pd.DataFrame:
+    """Only what a chart needs, with the score's interval as ``low`` and ``high``."""
+    ends = [pair if isinstance(pair, list) else (None, None) for pair in rows[f"{score}_interval"]]
+    kept = rows.filter(["name", "run", "training_spans", "n", score, "baseline"])
     return kept.assign(low=[low for low, _ in ends], high=[high for _, high in ends]).astype(
         {"low": float, "high": float}
     )
 
 
-def accuracy_axis() -> charts.Spec:
-    return charts.numbers_on_axis(
-        "accuracy", "Share predicted exactly right", (0, 1), format=".0%", tickCount=5
-    )
+def gain_axis(rows: pd.DataFrame) -> charts.Spec:
+    lowest = max(rows[["gain", "low"]].fillna(0).to_numpy().min(initial=-0.1), -1)
+    return charts.numbers_on_axis("gain", "Gain over guessing", (lowest, 1), format="+.0%", tickCount=5)
 
 
 def show_tasks(shown: Shown) -> None:
-    rows = shown.rows.assign(name=shown.rows["task"].fillna(ALL_TASKS))
+    rows = shown.rows.assign(name=shown.rows["task"].fillna(shown.view.all_tasks))
     if rows["n"].tolist() == [shown.overall.n] * 2:  # One task, which the total would only repeat.
-        rows = rows.head(1).assign(name=rows["name"].iloc[1])
+        rows = rows.tail(1)
     if few := (rows["n"] < _ENOUGH_TESTED).sum():
         unit = UNITS[shown.overall.level]
         say(f"Under {_ENOUGH_TESTED} {unit} are too few to judge by. Rows with so few: {few}.", "caution")
-    _chart(rows, "Accuracy for each task")
-    show_table("Accuracy by task", with_verdicts(rows), {"name": "Task", **SCORES, **FINER_SCORES})
+    _chart(rows, "Gain for each task")
+    show_scores("Accuracy by task", rows, {"name": "Task"}, *FINER_SCORES)
     meanings = [text for column, text in _MEANINGS.items() if rows[column].notna().any()]
     tasks = ["One model serves all tasks, and guessing goes by each task's own answers."] * (len(rows) > 1)
-    say(" ".join([_HOW_TO_READ, *tasks, *meanings]), "aside")
+    say(" ".join([HOW_TO_READ, *tasks, *meanings]), "aside")
 
 
 def show_rubrics(shown: Shown) -> None:
-    shown.say_if_unfiltered()
-    rows = leading_cells(shown.found)
-    rows = rows.assign(
-        name=list(map(target_name, rows.itertuples())), model=list(map(model_name, rows.itertuples()))
-    ).loc[(rows["baseline"] - rows["accuracy"]).sort_values().index]
+    view, rows = shown.view, shown.filtered(shown.best).sort_values("gain", ascending=False)
     say(rubrics_beaten(rows), "finding")
     if rows["picked_afterwards"].any():
         say("Each rubric's best model is shown. It was picked afterwards, which flatters its score.", "aside")
     said_above = plain_notes(shown.found, shown.overall)
-    say_each([note for note in plain_notes(shown.found) if note not in said_above])
-    _chart(rows, "Accuracy for each rubric")
-    show_table(
-        "Every rubric",
-        with_verdicts(rows),
-        {"name": "Rubric", "model": "Best model", **SCORES},
-        download=False,
+    say_each(
+        list(
+            dict.fromkeys(
+                f"Run {row.run}: " * (row.run != shown.found.run) + note
+                for row in rows.itertuples()
+                for note in plain_notes(results_of(view, row.run), row)
+                if note not in said_above
+            )
+        )
     )
+    _chart(rows, "Gain for each rubric")
+    runs: Columns = {"run": ("Run", "d")} if rows["run"].nunique() > 1 else {}
+    show_scores("Every rubric", rows, {"name": "Rubric", **runs, "model": "Best model"})
     offer_download(
-        f"Run {shown.found.run}", flat_results(shown.found), "Download every figure of the run as CSV"
+        f"Run {shown.found.run}",
+        lambda: flat_results(filter_results(the_home(), shown.found, view.filters)),
+        "Download every figure of the run as CSV",
     )
-    say(_HOW_TO_READ, "aside")
+    say(HOW_TO_READ, "aside")
 
 
 def rubrics_beaten(leading: pd.DataFrame) -> str:
     beaten = leading["beats_baseline"].sum() or "none"
-    return f"The run beats guessing on {beaten} of {count(len(leading), 'rubric')}."
+    return f"The best model beats guessing on {beaten} of {count(len(leading), 'rubric')}."
 
 
 def _chart(rows: pd.DataFrame, description: str) -> None:
     rows = rows.head(charts.MOST_ROWS)
-    rows = with_ends(rows).assign(kind=rows["beats_baseline"].map({True: _AHEAD, False: _UNPROVEN}))
-    drawn = {*rows["kind"], _GUESSING, *([_HUMAN] if rows["human_accuracy"].notna().any() else [])}
-    kinds = [kind for kind in _LOOKS if kind in drawn]
-    look = charts.series(
-        "kind", kinds, [_LOOKS[kind][0] for kind in kinds], [_LOOKS[kind][1] for kind in kinds]
-    )
-    axis = accuracy_axis()
-
-    def of_kind(kind: str, layers: list[charts.Spec]) -> charts.Spec:
-        return {"transform": [{"calculate": repr(kind), "as": "kind"}], "layer": layers}
-
-    guessing = {
-        "mark": {"type": "bar", "height": 20},
-        "encoding": {"x": axis | {"field": "baseline"}, "color": look["color"]},
-    }
-    _, human = charts.dots_with_intervals("x", axis | {"field": "human_accuracy"}, look)
-    tips = charts.tooltip(
-        name="For", accuracy=("Model", ".1%"), baseline=("Guessing", ".1%"), n=("Tested on", ",")
-    )
-    spec = {
+    rows = with_ends(rows, "gain").assign(kind=rows["beats_baseline"].map({True: _AHEAD, False: _UNPROVEN}))
+    kinds = [kind for kind in _SHAPES if kind in set(rows["kind"])]
+    look = charts.series("kind", kinds, [MODEL] * len(kinds), [_SHAPES[kind] for kind in kinds])
+    tips = charts.tooltip(name="For", gain=("Gain", "+.0%"), n=("Tested on", ","))
+    dots = {
         "encoding": {"y": charts.names_on_axis("name", rows["name"]), "tooltip": tips},
-        "layer": [
-            of_kind(_GUESSING, [guessing]),
-            *([of_kind(_HUMAN, [human])] if _HUMAN in kinds else []),
-            *charts.dots_with_intervals("x", axis, look),
-        ],
+        "layer": charts.dots_with_intervals("x", gain_axis(rows), look),
     }
-    charts.draw(rows, spec, description, height=32 * len(rows))
+    charts.draw(rows, {"layer": [dots, NO_GAIN]}, description, height=32 * len(rows))

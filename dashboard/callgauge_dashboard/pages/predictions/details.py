@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from callgauge.colours import MODEL, NEUTRAL
-from callgauge.results.reading import TARGET
+from callgauge.results.frozen import TARGET
+from callgauge.results.notes import LEAVING_OUT
 from callgauge_dashboard import charts
-from callgauge_dashboard.pages.predictions.accuracy import accuracy_axis, with_ends
+from callgauge_dashboard.pages.predictions.accuracy import score_headings, with_ends
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import tells_high_from_low
-from callgauge_dashboard.tables import show_table
-from callgauge_dashboard.text import say
+from callgauge_dashboard.results import filtered_results, target_name
+from callgauge_dashboard.tables import Columns, show_table
+from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import LEVELS, ROLES, UNITS, capital, count, features_name
 
@@ -67,14 +68,14 @@ def show_mistakes(shown: Shown) -> None:
 
 
 def show_importance(shown: Shown) -> None:
-    shown.say_if_unfiltered()
-    row = shown.overall
+    if shown.view.filtered:
+        say("This was measured on all the run's calls: the filters do not narrow it.", "caution")
+    row = shown.rivals.set_index("cell").loc[shown.overall.cell]
     if not isinstance(row.importance, dict) or not row.importance:
         say("This model's features are all of one kind, so there are no groups to compare.", "finding")
     else:
         losses = _ranked(row.importance)
-        whole = shown.rivals.set_index("cell").loc[row.cell]
-        if not whole.beats_baseline and not tells_high_from_low(whole):
+        if not row.beats_baseline:
             say(
                 "This model does not clearly beat guessing, so what it relies on may mean nothing.", "caution"
             )
@@ -117,7 +118,8 @@ def show_learning_curve(shown: Shown) -> None:
             "next",
         )
         return
-    shown.say_if_unfiltered()
+    filtered = filtered_results(shown.view, shown.found.run, curve["cell"]).learning_curve
+    curve = filtered[filtered["cell"].isin(curve["cell"])]
     first, last = curve.iloc[0], curve.iloc[-1]
     unit = UNITS[last.level]
     say(
@@ -126,7 +128,8 @@ def show_learning_curve(shown: Shown) -> None:
         "If the line is still rising at its end, more ratings should help.",
         "finding",
     )
-    look, axis = {"color": {"value": MODEL}, "shape": {"value": "circle"}}, accuracy_axis()
+    look = {"color": {"value": MODEL}, "shape": {"value": "circle"}}
+    axis = charts.numbers_on_axis("accuracy", "Share exactly right", (0, 1), format=".0%", tickCount=5)
     spec = {
         "encoding": {
             "x": charts.numbers_on_axis("training_spans", f"{capital(unit)} learned from", tickCount=6)
@@ -140,28 +143,27 @@ def show_learning_curve(shown: Shown) -> None:
             *charts.dots_with_intervals("y", axis, look),
         ],
     }
-    charts.draw(with_ends(curve), spec, "Learning curve", height=240)
+    charts.draw(with_ends(curve, "accuracy"), spec, "Learning curve", height=240)
     say("The dashed line is guessing the commonest answer.", "aside")
-    columns = {
+    columns: Columns = {
         "share": ("Share of the callers", ".0%"),
         "training_spans": ("Learned from", ",.0f"),
-        "accuracy": ("Model", ".1%"),
-        "accuracy_interval": ("95% interval", ".0%"),
-        "baseline": ("Guessing", ".1%"),
+        **score_headings(curve, "accuracy", "accuracy_interval", "baseline", "gain", "pearson"),
     }
     show_table("Learning curve", curve, columns)
 
 
 def show_left_out(shown: Shown) -> None:
-    shown.say_if_unfiltered()
-    found = shown.found
+    found = filtered_results(shown.view, shown.found.run, [])
     calls = found.left_out["call_id"].nunique()
-    say(
-        f"{count(calls, 'rated call')} could not be used, wholly or in part."
-        if calls
-        else "Every rated call was used.",
-        "finding",
-    )
+    unused = [note.sentence(target_name) for note in found.caveats if note.kind in LEAVING_OUT]
+    if calls:
+        say(f"{count(calls, 'rated call')} lacked some features, wholly or in part.", "finding")
+    elif unused:
+        say("The run left out some of what was rated.", "finding")
+    elif not found.skipped:
+        say("Every rated call was used.", "finding")
+    say_each(unused)
     if calls:
         missing = found.left_out.assign(level=found.left_out["level"].map(LEVELS).map(capital))
         columns = {"call_id": "Call", "level": "Level", "feature_set": "Features", "reason": "Why"}

@@ -1,10 +1,10 @@
 """Every choice of features against every learner, for one rubric."""
 
 from callgauge.colours import MODEL
+from callgauge.results.metrics import METRICS
 from callgauge_dashboard import charts
-from callgauge_dashboard.pages.predictions.accuracy import FINER_SCORES, SCORES, with_verdicts
+from callgauge_dashboard.pages.predictions.accuracy import FINER_SCORES, show_scores
 from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
 from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import capital, features_name, learner_name
@@ -13,22 +13,21 @@ _MOST_ROWS = 12
 
 
 def show_grid(shown: Shown) -> None:
-    shown.say_if_unfiltered()
-    cells = with_verdicts(shown.rivals)
+    cells = shown.filtered(shown.rivals)
     cells = cells.assign(
         features=cells["features"].map(features_name).map(capital),
         learner=cells["learner"].map(learner_name).map(capital),
     )
     say(
         f"Models that clearly beat guessing: {cells['beats_baseline'].sum() or 'none'} of {len(cells)}. "
-        "A model pairs features, which describe a recording, with a learner.",
+        "A model pairs features, which describe a call, with a learner.",
         "finding",
     )
     features = cells["features"].unique()
     drawn = cells[cells["features"].isin(features[:_MOST_ROWS])]
     drawn = drawn.assign(
-        gain=drawn["accuracy"] - drawn["baseline"],
-        text=[f"{row.accuracy:.0%}{' *' * row.beats_baseline}" for row in drawn.itertuples()],
+        gain=drawn["gain"].fillna(0),
+        text=[METRICS["gain"].text(row.gain) + " *" * row.beats_baseline for row in drawn.itertuples()],
     )
     # The shades have a floor, so that a lead of a point or two never looks like a strong one.
     shade = {"domain": [0, max(drawn["gain"].max(), 0.25)], "range": [0.05, 0.75], "clamp": True}
@@ -39,7 +38,7 @@ def show_grid(shown: Shown) -> None:
             "tooltip": charts.tooltip(
                 features="Features",
                 learner="Learner",
-                accuracy=("Model", ".1%"),
+                accuracy=("Exactly right", ".1%"),
                 baseline=("Guessing", ".1%"),
             ),
         },
@@ -60,12 +59,9 @@ def show_grid(shown: Shown) -> None:
         ],
     }
     plotted = drawn[["features", "learner", "accuracy", "baseline", "gain", "text"]]
-    charts.draw(plotted, spec, "Accuracy of each model", height=40 * len(features[:_MOST_ROWS]))
+    charts.draw(plotted, spec, "Gain of each model", height=40 * len(features[:_MOST_ROWS]))
     cut = f" These are the best {_MOST_ROWS} of {len(features)} choices of features." * (
         len(features) > _MOST_ROWS
     )
-    say(f"Share predicted exactly right. More colour is a longer lead, and * beats guessing.{cut}", "aside")
-    scores = {
-        name: heading for name, heading in {**SCORES, **FINER_SCORES}.items() if name != "human_accuracy"
-    }
-    show_table("Every model", cells, {"features": "Features", "learner": "Learner", **scores})
+    say(f"The gain over guessing. More colour is a larger gain, and * beats guessing.{cut}", "aside")
+    show_scores("Every model", cells, {"features": "Features", "learner": "Learner"}, *FINER_SCORES)

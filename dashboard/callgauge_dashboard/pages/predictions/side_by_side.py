@@ -4,16 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.colours import MODEL
-from callgauge.results.reading import leading_cells
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH
-from callgauge_dashboard.pages.predictions.accuracy import SCORES, accuracy_axis, with_ends, with_verdicts
-from callgauge_dashboard.pages.predictions.shown import Shown
-from callgauge_dashboard.results import model_name, plain_notes, results_of, settings_in_words, target_name
+from callgauge_dashboard.pages.predictions.accuracy import NO_GAIN, gain_axis, show_scores, with_ends
+from callgauge_dashboard.pages.predictions.shown import Shown, best_cells
+from callgauge_dashboard.results import plain_notes, results_of, settings_in_words
 from callgauge_dashboard.sidebar import IN_URL
-from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say, say_each
-from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import count
 
 
@@ -22,18 +19,15 @@ def show_two_runs(shown: Shown) -> None:
     if not others:
         say("There is only one run so far. Launch another on the Runs page, and compare them here.", "next")
         return
-    shown.say_if_unfiltered()
     finding = st.container()
     other = st.selectbox(
         "Compare with", others, 0, others.__getitem__, "against", width=CHOICE_WIDTH, **IN_URL
     )
     both = [shown.found, results_of(shown.view, other)]
     names = [f"Run {found.run}" for found in both]
-    rows = pd.concat([leading_cells(found).assign(run=name) for found, name in zip(both, names, strict=True)])
-    rows = rows.assign(
-        name=list(map(target_name, rows.itertuples())), model=list(map(model_name, rows.itertuples()))
-    ).sort_values("name", kind="stable", ignore_index=True)
-    plotted = with_ends(rows)
+    rows = shown.filtered(best_cells(shown.view, [shown.found.run, other]))
+    rows = rows.assign(run=rows["run"].map("Run {}".format)).sort_values("name", kind="stable")
+    plotted = with_ends(rows, "gain")
     with finding:
         say(_finding(plotted, names), "finding")
     say_each(
@@ -42,27 +36,18 @@ def show_two_runs(shown: Shown) -> None:
     )
     order = rows["name"].unique()[: charts.MOST_ROWS]
     look = charts.series("run", names, [MODEL, MODEL], ["circle", "triangle-up"])
-    guessing = {
-        "mark": {"type": "bar", "opacity": 0.18, "color": INK},
-        "encoding": {"x": accuracy_axis() | {"field": "baseline"}},
-    }
-    spec = {
+    dots = {
         "encoding": {
             "y": charts.names_on_axis("name", order, grid=True, tickBand="extent"),
             "yOffset": look["offset"],
-            "tooltip": charts.tooltip(name="Rubric", run="Run", accuracy=("Model", ".1%")),
+            "tooltip": charts.tooltip(name="Rubric", run="Run", gain=("Gain", "+.0%")),
         },
-        "layer": [guessing, *charts.dots_with_intervals("x", accuracy_axis(), look)],
+        "layer": charts.dots_with_intervals("x", gain_axis(plotted), look),
     }
-    charts.draw(plotted[plotted["name"].isin(order)], spec, "Accuracy in two runs", height=42 * len(order))
-    say(
-        "Grey bars are guessing. Each run's best model is shown: picked afterwards, which flatters it.",
-        "aside",
-    )
-    scores = {name: heading for name, heading in SCORES.items() if name != "human_accuracy"}
-    show_table(
-        "Two runs", with_verdicts(rows), {"name": "Rubric", "run": "Run", "model": "Best model", **scores}
-    )
+    plotted = plotted[plotted["name"].isin(order)]
+    charts.draw(plotted, {"layer": [dots, NO_GAIN]}, "Gain in two runs", height=42 * len(order))
+    say("Each run's best model is shown: picked afterwards, which flatters it.", "aside")
+    show_scores("Two runs", rows, {"name": "Rubric", "run": "Run", "model": "Best model"})
 
 
 def _finding(rows: pd.DataFrame, names: list[str]) -> str:

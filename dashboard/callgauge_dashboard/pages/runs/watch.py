@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from callgauge.results.left_out import why_nothing_scored
 from callgauge.runs.records import cancel_run, list_runs, requeue_run, start_in_background
-from callgauge_dashboard.results import settings_in_words
+from callgauge_dashboard.results import results_of, settings_in_words
 from callgauge_dashboard.tables import show_table
-from callgauge_dashboard.text import explained, say
+from callgauge_dashboard.text import explained, say, say_each
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import capital, count
 
@@ -23,16 +24,23 @@ def show_runs(view: View, was_busy: bool) -> None:
         if was_busy and active.empty:
             st.rerun()  # Of the whole page, which stops the refreshing.
         say(_summary(runs, active), "answer")
+        if active.empty and _scored_nothing(runs).head(1).any():
+            found = results_of(view, int(runs["run"].iloc[0]))
+            say_each(why_nothing_scored(found.skipped, found.left_out))
         for run in active.itertuples():
             _show_progress(view, run)
         if len(runs):
             _tabulate(runs)
         if view.visitor.may_manage:
             with st.container(horizontal=True):
-                for number in runs.loc[runs["status"].isin(_ENDINGS), "run"].head(3):
+                for number in runs.loc[runs["status"].isin(_ENDINGS) & ~_scored_nothing(runs), "run"].head(3):
                     if st.button(f"Resume run {number}", icon=":material/play_arrow:"):
                         start_in_background(the_home(), requeue_run(the_home(), number))
                         st.rerun()
+
+
+def _scored_nothing(runs: pd.DataFrame) -> pd.Series:
+    return (runs["cells_scored"] == 0) & (runs["cells_done"] == runs["cells"]) & (runs["cells"] > 0)
 
 
 def _summary(runs: pd.DataFrame, active: pd.DataFrame) -> str:
@@ -44,6 +52,8 @@ def _summary(runs: pd.DataFrame, active: pd.DataFrame) -> str:
         subject = f"Run {active['run'].iloc[0]} is" if len(active) == 1 else f"{len(active)} runs are"
         return f"{subject} under way. You can close this tab without stopping anything."
     last = runs.iloc[0]
+    if _scored_nothing(runs).iloc[0]:
+        return f"Run {last.run} could not score anything."
     if last.status != "finished":
         cause = f" {last.error}" if pd.notna(last.error) else ""
         return f"Run {last.run} {_ENDINGS[last.status]}.{cause} Resuming it repeats no finished work."
@@ -56,7 +66,7 @@ def _show_progress(view: View, run: Any) -> None:
         run.progress if isinstance(run.progress, dict) else {"stage": "Starting", "done": 0, "total": 0}
     )
     steps = f": {stage['done']:,} of {stage['total']:,}" if stage["total"] else ""
-    tested = f" ({run.cells_done:,} of {count(run.cells, 'model')} tested)" if run.cells else ""
+    tested = f" ({run.cells_scored:,} of {count(run.cells, 'model')} tested)" if run.cells else ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
             say(f"Run {run.run}. {capital(stage['stage'])}{steps}{tested}")
@@ -70,7 +80,7 @@ def _tabulate(runs: pd.DataFrame) -> None:
     rows = runs.assign(
         run=runs["run"].map(str),
         status=runs["status"].map(capital) + runs["stale"].notna().map({True: ", out of date", False: ""}),
-        tested=[f"{run.cells_done:,} of {run.cells:,}" if run.cells else None for run in runs.itertuples()],
+        tested=[f"{run.cells_scored:,} of {run.cells:,}" if run.cells else None for run in runs.itertuples()],
         settings=[capital(settings_in_words(spec)) for spec in runs["spec"]],
     )
     columns: dict[str, Any] = {

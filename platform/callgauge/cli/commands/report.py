@@ -1,10 +1,14 @@
 """``report``."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from callgauge.cli.options import study_option
+from callgauge.cli.options import filter_options, study_option
+
+if TYPE_CHECKING:
+    from callgauge.study.filters import Filters
 
 
 @click.command()
@@ -12,13 +16,14 @@ from callgauge.cli.options import study_option
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), default="report.html", show_default=True
 )
+@filter_options
 @study_option
-def report(run: int | None, out: Path, study: str | None) -> None:
-    """Write one self-contained HTML page about the study and its latest run, or RUN."""
+def report(run: int | None, out: Path, filters: "Filters", study: str | None) -> None:
+    """Write one self-contained HTML page about the study and each rubric's latest run, or RUN."""
     from callgauge.home import Home
     from callgauge.report.page import html_report
 
-    page = html_report(Home(), run, study=study)
+    page = html_report(Home(), run, study=study, filters=filters)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")
     click.echo(f"Wrote {out}.", err=True)

@@ -1,12 +1,16 @@
 """``results``."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from callgauge.cli.options import json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option
 from callgauge.cli.output import print_json
 from callgauge.cli.result_output import print_results
+
+if TYPE_CHECKING:
+    from callgauge.study.filters import Filters
 
 _FORMAT_OF_SUFFIX = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
 
@@ -16,19 +20,26 @@ _FORMAT_OF_SUFFIX = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
 @click.option("--all", "everything", is_flag=True, help="Show every cell, task and left-out call.")
 @click.option("--format", "form", type=click.Choice(list(_FORMAT_OF_SUFFIX.values()), case_sensitive=False))
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write F.csv, F.md or F.tex.")
+@filter_options
 @study_option
 @json_option
 def results(
-    run: int | None, everything: bool, form: str | None, out: Path | None, study: str | None, as_json: bool
+    run: int | None,
+    everything: bool,
+    form: str | None,
+    out: Path | None,
+    filters: "Filters",
+    study: str | None,
+    as_json: bool,
 ) -> None:
-    """Show the latest run's scores, or those of RUN."""
+    """Is the model any good? A line for each rubric of the latest run, or of RUN."""
     from callgauge.home import Home
     from callgauge.results.reading import run_results
     from callgauge.results.tables import FORMATS
 
     if out and not (form := form or _FORMAT_OF_SUFFIX.get(out.suffix.lower())):
         raise click.UsageError(f"{out} should end in .csv, .md or .tex, or come with --format.")
-    found = run_results(Home(), run, study=study)
+    found = run_results(Home(), run, study=study, filters=filters)
     if out and form:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(FORMATS[form](found), encoding="utf-8", newline="")

@@ -28,25 +28,28 @@ def run(resume: int | None, execute: int | None, as_json: bool, **options: Any) 
     repeated, so after an interruption, give the same command again.
     """
     from callgauge.home import Home
-    from callgauge.runs.execution import execute_run, run_experiment
+    from callgauge.runs.execution import NothingScored, execute_run, run_experiment
     from callgauge.runs.records import requeue_run
 
     home = Home()
     settings = experiment_settings(**options)
     queued = execute if resume is None else requeue_run(home, resume)
-    with progress_bars() as progress:
-        if queued is None:
-            found = run_experiment(home, progress=progress, **settings)
-        else:
-            found = execute_run(home, queued, workers=settings["workers"], progress=progress)
+    try:
+        with progress_bars() as progress:
+            if queued is None:
+                found = run_experiment(home, progress=progress, **settings)
+            else:
+                found = execute_run(home, queued, workers=settings["workers"], progress=progress)
+    except NothingScored as error:
+        if as_json:
+            print_json(error.found)
+        raise
     click.echo(
         "Recordings extracted: {recordings_extracted}. Cells fitted: {cells_fitted}; "
         "reused from earlier runs: {cells_reused}.".format(**found.work),
         err=True,
     )
     print_json(found) if as_json else print_results(found)
-    if found.results.empty:
-        raise click.ClickException(f"Every cell of run {found.run} was skipped.")
 
 
 @click.command()
@@ -72,9 +75,9 @@ def runs(cancel: int | None, study: str | None, as_json: bool) -> None:
             row.run,
             f"{row.created_at:%Y-%m-%d %H:%M}",
             row.status + (", stale" if isinstance(row.stale, str) else ""),
-            f"{row.cells_done}/{row.cells}",
+            f"{row.cells_scored}/{row.cells}",
             describe_spec(row.spec),
         ]
         for row in listed.itertuples()
     )
-    print_table(["run", "started (UTC)", "status", "cells", "settings"], rows, text_columns=5)
+    print_table(["run", "started (UTC)", "status", "cells scored", "settings"], rows, text_columns=5)

@@ -1,0 +1,115 @@
+"""Is the model any good? Turns scores into a verdict, and a verdict into words."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from callgauge.results.frozen import TARGET
+from callgauge.results.metrics import METRICS
+from callgauge.results.significance import SIGNIFICANCE, holm
+from callgauge.results.skill import ErrorMeasure
+
+VERDICT_FIELDS = (
+    *("beats_baseline", "verdict", "failed_baseline", "baseline", "informed_baseline"),
+    *("error_measure", "error", "baseline_error", "informed_error", "gain", "gain_interval"),
+)
+"""What ``describe_verdict`` needs of a row of results."""
+
+
+class Verdict(StrEnum):
+    BETTER = "better"
+    UNCLEAR = "unclear"
+    """It errs less than the baseline that it failed, but that could be chance."""
+    NO_BETTER = "no_better"
+
+
+class Baseline(StrEnum):
+    PLAIN = "baseline"
+    INFORMED = "informed_baseline"
+
+
+def judge(rows: pd.DataFrame, run: pd.DataFrame, objective: str) -> pd.DataFrame:
+    """Give ``rows`` their verdicts, corrected for all that the unfiltered ``run`` tried, and mark the best.
+
+    A part of a cell (a task, or what a filter leaves) is corrected for the cell's number of tasks, and
+    unless the whole cell passed, for the run's cells too. So no row's verdict depends on which are shown.
+    """
+    whole = run[run["task"].isna()].set_index("cell")
+    tasks = rows["cell"].map(run.groupby("cell")["task"].count()).clip(lower=1)
+    is_part = rows["n"] < rows["cell"].map(whole["n"])
+
+    def of_whole_cells(test: str) -> pd.Series:
+        return pd.Series(holm(whole[test].to_numpy(float)), whole.index)
+
+    def corrected(test: str) -> pd.Series:
+        of_cell = rows["cell"].map(of_whole_cells(test))
+        looks = tasks * np.where(of_cell < SIGNIFICANCE, 1, 2 * len(whole))
+        return of_cell.mask(is_part, (rows[test] * looks).clip(upper=1)).astype(float)
+
+    p_value = corrected("p_uncorrected")
+    beats, over_plain = p_value < SIGNIFICANCE, corrected("p_over_baseline") < SIGNIFICANCE
+    ahead = rows["error"] < rows["informed_error"].where(over_plain, rows["baseline_error"]) - 1e-9
+    verdicts = np.select([beats, ahead], [Verdict.BETTER, Verdict.UNCLEAR], Verdict.NO_BETTER)
+    failed = np.where(beats, np.array(None), np.where(over_plain, Baseline.INFORMED, Baseline.PLAIN))
+
+    ranked = whole.assign(beats=of_whole_cells("p_uncorrected") < SIGNIFICANCE)
+    ranked = ranked.sort_values(["beats", objective], ascending=False, kind="stable")
+    best = ranked[ranked.duplicated(TARGET, keep=False)].drop_duplicates(TARGET)
+    return rows.assign(
+        p_value=p_value,
+        beats_baseline=beats,
+        verdict=verdicts,
+        failed_baseline=pd.Series(failed, rows.index, dtype=object),
+        picked_afterwards=rows["cell"].isin(best.index),
+    )
+
+
+def short_verdict(row: Mapping[Any, Any]) -> str:
+    """A few words that answer "does it beat guessing?"."""
+    if row["verdict"] == Verdict.BETTER:
+        return "yes"
+    answer = "not clearly" if row["verdict"] == Verdict.UNCLEAR else "no"
+    return f"{answer}, given task and version" if row["failed_baseline"] == Baseline.INFORMED else answer
+
+
+def standing(row: Mapping[Any, Any]) -> str:
+    """The verdict as it follows "The model is"."""
+    if row["verdict"] == Verdict.BETTER:
+        return "better than guessing"
+    rival = (
+        "a guess from task and version alone" if row["failed_baseline"] == Baseline.INFORMED else "guessing"
+    )
+    return f"{'not clearly' if row['verdict'] == Verdict.UNCLEAR else 'no'} better than {rival}"
+
+
+def describe_errors(row: Mapping[Any, Any]) -> str:
+    """The model's error beside the baselines', and the gain with its interval, in a sentence."""
+    form, own, plain = {
+        ErrorMeasure.RMSE: ("{:.2f}", "Its typical error is {} points", "the average"),
+        ErrorMeasure.MISS_RATE: ("{:.0%}", "It is wrong {} of the time", "the commonest answer"),
+        ErrorMeasure.BALANCED_MISS_RATE: ("{:.0%}", "It misses {} of each label on average", "one answer"),
+    }[row["error_measure"]]
+    error, baseline, informed = (
+        form.format(row[key]) for key in ("error", "baseline_error", "informed_error")
+    )
+    sentence = f"{own.format(error)}, against {baseline} for always guessing {plain}"
+    if informed != baseline:
+        sentence += f" and {informed} for a guess from task and version alone"
+    if pd.notna(row["gain"]):
+        sentence += f": a gain of {METRICS['gain'].text(row['gain'])}"
+        if isinstance(row["gain_interval"], list):
+            sentence += f" (95% interval {METRICS['gain'].text(row['gain_interval'])})"
+    return f"{sentence}."
+
+
+def describe_verdict(row: Mapping[Any, Any]) -> str:
+    """For a row of results, or a model card's score."""
+    if "verdict" not in row:
+        return (
+            "It was tested by an earlier version, on exact matches only and not against a guess from task "
+            "and version. Train it again for a verdict."
+        )
+    return f"The model is {standing(row)}. {describe_errors(row)}"
