@@ -8,7 +8,7 @@ FROM python:3.11-slim AS callgauge
 RUN useradd --uid 10001 --create-home callgauge \
     && install -d -o callgauge -m 700 /data/home /data/store /data/models /certificates
 COPY . /source
-RUN pip install --no-cache-dir -c /source/constraints.txt "/source[postgres,s3,speech]"
+RUN pip install --no-cache-dir -c /source/constraints.txt "/source[postgres,proficiency,s3,text]"
 USER callgauge
 WORKDIR /data/home
 ENV CALLGAUGE_HOME=/data/home CALLGAUGE_MODELS=/data/models PYTHONUNBUFFERED=1

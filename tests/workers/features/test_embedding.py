@@ -11,7 +11,10 @@ def test_a_call_pools_the_frames_of_its_callers_turns_and_no_others():
     turns = [Turn("caller", 0, 1), Turn("system", 1, 2), Turn("caller", 2, 4)]
     (values,) = describe("embedding", samples, turns=turns)
     last_layer = np.vstack(
-        [list(encoder_states("whisper-base", part))[-1] for part in (samples[:16_000], samples[32_000:])]
+        [
+            encoder_states("whisper-base", part, range(1, 7))[-1]
+            for part in (samples[:16_000], samples[32_000:])
+        ]
     )
     for name, statistic in (("mean", np.mean), ("deviation", np.std)):
         pooled = [values[f"base6_{name}_{channel}"] for channel in range(512)]

@@ -50,6 +50,7 @@ def index(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("client", ["pip", "uv"])
 def test_a_model_is_taken_from_a_wheel_built_for_linux(folder, index, client, monkeypatch, caplog):
+    monkeypatch.setenv("PIP_USER", "1")
     if client == "uv":
         if not shutil.which("uv"):
             pytest.skip("uv is not installed")

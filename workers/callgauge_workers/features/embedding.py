@@ -1,7 +1,6 @@
 """What a pretrained speech encoder hears: the mean and deviation over time of each of its layers."""
 
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +36,7 @@ class _Encoders(NamedTuple):
             [
                 state
                 for size, numbers, _ in self.parts
-                for state in islice(encoder_states(f"whisper-{size}", window), numbers[0] - 1, numbers[-1])
+                for state in encoder_states(f"whisper-{size}", window, numbers)
             ]
         )
         return _Moments(len(states), states.mean(axis=0), states.var(axis=0))
@@ -72,7 +71,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         also_reads=("turns", "words"),
         models=tuple(f"whisper-{part.size}" for part in parts),
         extra="speech",
-        needs_modules=("huggingface_hub",),
+        needs_modules=("onnx",),
     )
 
 

@@ -51,8 +51,8 @@ def _feature_set(*, thorough: bool) -> FeatureSet:
         ),
         also_reads=("turns", "words"),
         models=("silero-vad", "whisper-base", *(["dnsmos"] if thorough else [])),
-        extra="speech",
-        needs_modules=("pocketsphinx", "tokenizers", "huggingface_hub"),
+        extra="proficiency",
+        needs_modules=("pocketsphinx", "tokenizers", "onnx"),
     )
 
 

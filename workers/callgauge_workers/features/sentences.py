@@ -45,7 +45,7 @@ def _feature_set(encoder: Encoder, dimensions: int) -> FeatureSet:
         sentence_encoder=encoder,
         variant=_with_encoder,
         extra="text",
-        needs_modules=("onnxruntime", "tokenizers", "huggingface_hub"),
+        needs_modules=("tokenizers",),
     )
 
 

@@ -40,8 +40,8 @@ MODELS = {
         used_by=("turn detection", "proficiency", "proficiency-fast"),
         source=Wheel("silero-vad==6.3"),
         files={
-            "silero_vad/data/silero_vad_16k.safetensors": (
-                "64cf7fecff23d5f1c4053940a94290b21959efae78b32b6e535f69758591797d"
+            "silero_vad/data/silero_vad_16k_sequence.onnx": (
+                "b8918bcf4e9e13870dd43a6eda22ab4faaa0afcb22b9c7cd6bc85900d30cffca"
             ),
         },
     ),

@@ -1,5 +1,6 @@
 """Where makers publish their models. A source fills an empty folder, or raises ``FetchFailed``."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -31,8 +32,6 @@ class Hub:
         return f"{self.repository} on the Hugging Face hub"
 
     def download(self, members: list[str], folder: Path) -> None:
-        if not find_spec("huggingface_hub"):
-            raise FetchFailed('it needs the "speech" or "text" extra: pip install ".[speech,text]"')
         from huggingface_hub import hf_hub_download
 
         for member in members:
@@ -59,6 +58,7 @@ class Wheel:
         try:
             finished = subprocess.run(
                 [*command, f"--target={folder}", self.requirement],
+                env=os.environ | {"PIP_REQUIRE_VIRTUALENV": "0"},  # Nothing is installed.
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
@@ -72,7 +72,9 @@ class Wheel:
 
 
 def _installer() -> list[str]:
-    by_pip = ["install", "--no-compile", "--disable-pip-version-check", "--platform=manylinux_2_28_x86_64"]
+    # Without --no-user, a user's PIP_USER=1 would clash with --target.
+    by_pip = ["install", "--no-user", "--no-compile", "--disable-pip-version-check"]
+    by_pip += ["--platform=manylinux_2_28_x86_64"]
     if find_spec("pip"):
         return [sys.executable, "-m", "pip", *by_pip]
     if uv := shutil.which("uv"):

@@ -10,7 +10,7 @@ from tokenizers import CompiledTokenizer, Tokenizer
 
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import SAMPLE_RATE
-from callgauge_workers.speech.networks.whisper import LONGEST_SECONDS, Decoder
+from callgauge_workers.speech.networks.whisper import LONGEST_SECONDS, next_token_logits
 
 MODEL = "whisper-base"
 _PADDING_SECONDS = 3
@@ -41,18 +41,18 @@ def _vocabulary() -> _Vocabulary:
     return _Vocabulary(tokenizer, tokenizer.encode(prompt, add_special_tokens=False).ids, end, banned)
 
 
-def _decoder(samples: np.ndarray, *, shortest: int = 0) -> Decoder:
+def _padded(samples: np.ndarray, *, shortest: int = 0) -> np.ndarray:
     padding = max(_PADDING_SECONDS * SAMPLE_RATE, shortest * SAMPLE_RATE - len(samples))
-    return Decoder(MODEL, np.pad(samples, (0, padding))[: LONGEST_SECONDS * SAMPLE_RATE])
+    return np.pad(samples, (0, padding))[: LONGEST_SECONDS * SAMPLE_RATE]
 
 
 def transcribe(samples: np.ndarray) -> str:
     """The likeliest text of up to 30 s, taken a token at a time."""
     tokenizer, prompt, end, banned = _vocabulary()
-    decoder = _decoder(samples, shortest=_SHORTEST_TO_TRANSCRIBE)
+    padded = _padded(samples, shortest=_SHORTEST_TO_TRANSCRIBE)
     tokens: list[int] = []
     for _ in range(5 + len(samples) * _TOKENS_A_SECOND // SAMPLE_RATE):
-        logits = decoder.read(tokens[-1:] or prompt)[-1, : end + 1]
+        logits = next_token_logits(MODEL, padded, prompt + tokens)[-1, : end + 1]
         logits[banned] = -np.inf
         if (token := int(logits.argmax())) == end:
             break
@@ -78,7 +78,7 @@ def word_confidences(samples: np.ndarray, words: Sequence[str]) -> np.ndarray:
 
     spellings = list(map(spell, words))
     tokens = [token for spelling in spellings for token in spelling][:_MOST_TOKENS]
-    logits = _decoder(samples).read(prompt + tokens[:-1])[len(prompt) - 1 :, :end]
+    logits = next_token_logits(MODEL, _padded(samples), prompt + tokens[:-1])[len(prompt) - 1 :, :end]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     # Capitals and punctuation are not spoken, so they must cost a word nothing.
     marks = (",", ".", "?", "!", "...", "-")

@@ -13,6 +13,7 @@ import numpy as np
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.pretrained import locate, models_folder
+from callgauge_workers.pretrained.onnx import new_session
 
 DEFAULT_MODEL = "all-minilm"
 
@@ -53,16 +54,12 @@ class Encoder:
 
 @cache
 def _load(source: str | None) -> tuple[Any, Any, bool]:
-    import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
     folder = _folder(source)
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
     network = _network_in(folder)
     try:
-        session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        session = new_session(network)
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
     except Exception as error:  # Neither library's errors have a base class of their own.
         raise CallgaugeError(f"The sentence encoder in {folder} cannot be loaded: {error}") from None

@@ -1,1 +1,1 @@
-"""Pretrained networks, run in NumPy from their makers' own weights."""
+"""Pretrained networks, run on ONNX Runtime."""

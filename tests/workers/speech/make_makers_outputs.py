@@ -1,0 +1,57 @@
+"""Makes ``makers_outputs.json``: what each network says of a synthetic sound in its makers' own code.
+
+It needs torch, transformers, silero-vad, speechmos and librosa, and the models fetched:
+``PYTHONPATH=tests/support python make_makers_outputs.py MODELS_FOLDER``.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from silero_vad import load_silero_vad
+from speechmos import dnsmos
+from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration
+
+from synthetic_voices import RATE, utterance
+
+TOKENS = [50258, 50259, 50359, 50363, 2425, 456]
+
+
+def whisper(name, samples):
+    """With its positions cut to the sound's length. Of each layer, a grid of frames and channels is kept."""
+    mel = WhisperFeatureExtractor()(samples, sampling_rate=RATE, padding="longest", return_tensors="pt")
+    positions = mel.input_features.shape[-1] // 2
+    weights = load_file(Path(sys.argv[1], name, "model.safetensors"))
+    table = "model.encoder.embed_positions.weight"
+    model = WhisperForConditionalGeneration(
+        WhisperConfig.from_pretrained(f"openai/{name}", max_source_positions=positions)
+    )
+    model.load_state_dict(weights | {table: weights[table][:positions]}, strict=False)
+    states = []
+    for layer in model.model.encoder.layers[:6]:
+        layer.register_forward_hook(lambda _, __, out: states.append(out[0] if type(out) is tuple else out))
+    logits = model.eval()(mel.input_features, decoder_input_ids=torch.tensor([TOKENS])).logits
+    return {
+        "layers": [kept(state[0, 10::60, ::128]) for state in states],
+        "logits": kept(logits[0, :, ::9000]),
+    }
+
+
+def kept(values):
+    return np.round(np.array(values.tolist()), 4).tolist()
+
+
+if __name__ == "__main__":
+    sound = utterance()
+    with torch.no_grad():
+        outputs = {name: whisper(name, sound) for name in ("whisper-base", "whisper-small")}
+        outputs["silero-vad"] = kept(
+            load_silero_vad().audio_forward(torch.tensor(np.tile(sound, 2)), RATE)[0]
+        )
+    outputs["dnsmos"] = kept(dnsmos.run(np.resize(sound, 9 * RATE + 200), RATE)["p808_mos"])
+    Path(__file__).with_name("makers_outputs.json").write_text(
+        json.dumps(outputs | {"tokens": TOKENS}) + "\n"
+    )
