@@ -1,6 +1,7 @@
 """The sound of a recording, a few seconds at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import BinaryIO, NamedTuple
@@ -19,9 +20,11 @@ from callgauge_workers.media.container import (
     open_recording,
     origin,
 )
+from callgauge_workers.media.masking import masked
 from callgauge_workers.media.parties import ChannelLevels
 from callgauge_workers.media.resampling import Resampler, mix_down, to_float, to_mono_16k
 from callgauge_workers.media.watchdog import watched
+from callgauge_workers.stretches import Stretch
 
 __all__ = ["Resampler", "read_audio", "to_mono_16k"]
 
@@ -36,19 +39,28 @@ class _Block(NamedTuple):
     """float32, channels by samples."""
 
 
-@watched
 def read_audio(
     source: BinaryIO,
     *,
     channel: int | None = None,
+    without: Sequence[Stretch] = (),
     refuse_two_parties: bool = False,
     refuse_silence: bool = False,
 ) -> Iterator[np.ndarray]:
     """Yield mono float32 at 16 kHz from time zero, with silence for a late start and for gaps.
 
-    ``channel`` counts from 0, and None mixes down. ``MediaError`` may come after the last piece:
-    only then is it known that a file is truncated, is silent, or has a party on each channel.
+    ``channel`` counts from 0, and None mixes down. The stretches in ``without`` are replaced by the line's
+    background. ``MediaError`` may come after the last piece: only then is it known that a file is
+    truncated, is silent, or has a party on each channel.
     """
+    read = partial(_read, source, channel, refuse_two_parties and not without, refuse_silence)
+    return masked(read, without) if without else read()
+
+
+@watched
+def _read(
+    source: BinaryIO, channel: int | None, refuse_two_parties: bool, refuse_silence: bool
+) -> Iterator[np.ndarray]:
     levels = ChannelLevels()
     refused_as_silent = refuse_silence
     with open_recording(source) as container:

@@ -6,6 +6,8 @@ _UNKNOWN_RIFF_SIZE = 0x7FFF_0000
 """Programs that write to a pipe leave a placeholder of at least this."""
 _OGG_HEADER = 27
 _LONGEST_OGG_PAGE = 65_307
+_CAF_HEADER = 8
+_CAF_CHUNK_HEADER = 12
 
 
 def is_cut_short(source: BinaryIO, head: bytes, size: int) -> bool:
@@ -22,4 +24,16 @@ def is_cut_short(source: BinaryIO, head: bytes, size: int) -> bool:
             return True
         body = _OGG_HEADER + page[_OGG_HEADER - 1]
         return len(page) < body + sum(page[_OGG_HEADER:body])
-    return False
+    return head.startswith(b"caff") and _caf_is_cut_short(source, size)
+
+
+def _caf_is_cut_short(source: BinaryIO, size: int) -> bool:
+    """Whether a chunk ends past the file. Sound that was written to a pipe has a size of -1."""
+    position = _CAF_HEADER
+    while position + _CAF_CHUNK_HEADER <= size:
+        source.seek(position)
+        header = source.read(_CAF_CHUNK_HEADER)
+        if (length := int.from_bytes(header[4:], "big", signed=True)) < 0 or not header[:4].isalpha():
+            return False
+        position += _CAF_CHUNK_HEADER + length
+    return position > size

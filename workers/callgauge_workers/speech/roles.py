@@ -1,0 +1,163 @@
+"""Which voice is the system's: by a setting, by the voice that recurs across a study, or by who opens."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from callgauge_workers.spans import Turn
+from callgauge_workers.speech.parties import Basis, Detection, Parties, Voice, spoken_by
+from callgauge_workers.stretches import minus, seconds_in
+
+_TWO_VOICES_FROM = {"rare": 2.0, "unknown": 0.55, "usual": 0.2}
+"""The separation at which one channel has two people, by how common that is in the study."""
+_FEWEST_CALLS = 3
+_MOST = 0.75
+_GREETING_SECONDS = 1.0
+_CALLS_COMPARED = 150
+_SAME_VOICE = 0.3
+"""A distance between voiceprints. One voice on one line is within 0.2 of itself, and two are past 0.4."""
+_CLEARLY_NEARER = 0.5
+_AS_NEAR = 3.0
+
+
+class Evidence(NamedTuple):
+    """What is known of one call."""
+
+    detection: Detection
+    caller_channel: int | None = None
+    voices: str | None = None
+    """The setting: system-first, caller-first or caller-only."""
+    caller: str | None = None
+    turns: Sequence[Turn] = ()
+    """Those that were given with times."""
+
+
+def assign_roles(calls: Sequence[Evidence], *, clips: int = 0) -> list[Parties]:
+    """The parties of each of a study's calls. It has so many ``clips`` besides, too short for two voices.
+
+    In a large study, voices are compared with those of the first calls, so give them in a fixed order.
+    """
+    two_from = _two_voices_from(calls, clips)
+    dialogs = [at for at, call in enumerate(calls) if _is_dialog(call, two_from)]
+    recurrence = _Recurrence([calls[at] for at in dialogs[:_CALLS_COMPARED]])
+    found = {at: _in_dialog(calls[at], recurrence) for at in dialogs}
+    _follow_usual_channel(found)
+    usual = [
+        recurrence.distance(calls[at], _system(found[at]))
+        for at in dialogs[:_CALLS_COMPARED]
+        if found[at].basis is Basis.RECURRING_VOICE
+    ]
+    system_within = min(_AS_NEAR * float(np.median(usual)), _SAME_VOICE) if usual else 0.0
+    return [found.get(at) or _alone(call, recurrence, system_within) for at, call in enumerate(calls)]
+
+
+def _two_voices_from(calls: Sequence[Evidence], clips: int) -> float:
+    shared = [call.detection for call in calls if not call.detection.has_a_channel_each]
+    if len(shared) + clips <= _FEWEST_CALLS:
+        return _TWO_VOICES_FROM["unknown"]
+    share = sum((each.separation or 0) >= _TWO_VOICES_FROM["unknown"] for each in shared) / (
+        len(shared) + clips
+    )
+    return _TWO_VOICES_FROM["usual" if share >= _MOST else "rare" if share <= 1 - _MOST else "unknown"]
+
+
+def _is_dialog(call: Evidence, two_from: float) -> bool:
+    if call.detection.separation is None:
+        return call.detection.has_a_channel_each and call.voices != "caller-only"
+    if call.voices:
+        return call.voices != "caller-only" and call.detection.separation >= _TWO_VOICES_FROM["usual"]
+    return call.detection.separation >= two_from
+
+
+class _Recurrence:
+    """How near a voice is to those of other callers' calls."""
+
+    def __init__(self, calls: Sequence[Evidence]) -> None:
+        self._calls = calls
+        pairs = [[voice.voiceprint for voice in _main_voices(call.detection)] for call in calls]
+        self._prints = np.array(pairs)
+
+    def distance(self, call: Evidence, voice: Voice) -> float:
+        """Within which a third of the other calls have a voice, so that two system voices both recur."""
+        others = [
+            each.detection != call.detection and (call.caller is None or each.caller != call.caller)
+            for each in self._calls
+        ]
+        if sum(others) < _FEWEST_CALLS - 1:
+            return np.inf
+        means, deviations = np.split(self._prints[others], 2, axis=-1)
+        mean, deviation = np.split(np.array(voice.voiceprint), 2)
+        # The Bhattacharyya distance between two Gaussians.
+        variances = deviations**2 + deviation**2
+        distances = (means - mean) ** 2 / variances / 4 + np.log(variances / (2 * deviations * deviation)) / 2
+        return float(np.sort(distances.sum(axis=-1).min(axis=1))[max(sum(others) // 3, 1)])
+
+
+def _main_voices(detection: Detection) -> list[Voice]:
+    return sorted(detection.voices, key=lambda voice: -seconds_in(voice.stretches))[:2]
+
+
+def _in_dialog(call: Evidence, recurrence: _Recurrence) -> Parties:
+    caller, basis = _callers_voice(call, recurrence)
+    speakers = tuple("caller" if voice is caller else "system" for voice in call.detection.voices)
+    return Parties(call.detection.voices, speakers, basis, call.caller_channel)
+
+
+def _callers_voice(call: Evidence, recurrence: _Recurrence) -> tuple[Voice | None, Basis]:
+    voices = call.detection.voices
+    if call.caller_channel is not None and call.detection.has_a_channel_each:
+        return next((voice for voice in voices if voice.channel == call.caller_channel), None), Basis.SETTING
+    if call.turns:
+        callers, systems = spoken_by(call.turns, "caller"), spoken_by(call.turns, "system")
+        misfits = [
+            seconds_in(minus(v.stretches, callers)) - seconds_in(minus(v.stretches, systems)) for v in voices
+        ]
+        return voices[np.argmin(misfits)], Basis.TURNS
+    first, second = sorted(_main_voices(call.detection), key=lambda voice: voice.opens)
+    if call.voices:
+        return first if call.voices == "caller-first" else second, Basis.SETTING
+    of_first, of_second = (recurrence.distance(call, voice) for voice in (first, second))
+    if min(of_first, of_second) < min(_CLEARLY_NEARER * max(of_first, of_second), _SAME_VOICE):
+        return second if of_first < of_second else first, Basis.RECURRING_VOICE
+    if _SAME_VOICE < min(of_first, of_second) < np.inf:
+        return second, Basis.OPENING  # The agents are people, who may answer with a bare "hello".
+    # A machine greets at some length, and a "hello?" before that is the caller's.
+    return max(first, second, key=lambda voice: _has_spoken(voice, _GREETING_SECONDS)), Basis.OPENING
+
+
+def _has_spoken(voice: Voice, seconds: float) -> tuple[float, float]:
+    """When it has spoken for so long, and when it starts."""
+    for start, end in voice.stretches:
+        if start >= voice.opens:
+            if end - start >= seconds:
+                return start + seconds, voice.opens
+            seconds -= end - start
+    return np.inf, voice.opens
+
+
+def _system(parties: Parties) -> Voice:
+    return parties.voices[parties.speakers.index("system")]
+
+
+def _follow_usual_channel(found: dict[int, Parties]) -> None:
+    """A recorder puts the system on one channel, also in the odd call that the caller opens."""
+    stereo = {at: each for at, each in found.items() if [voice.channel for voice in each.voices] == [0, 1]}
+    for speakers, count in Counter(each.speakers for each in stereo.values()).most_common(1):
+        for at, each in stereo.items():
+            if count >= _MOST * len(stereo) and each.basis is Basis.OPENING and each.speakers != speakers:
+                found[at] = each._replace(speakers=speakers, basis=Basis.USUAL_CHANNEL)
+
+
+def _alone(call: Evidence, recurrence: _Recurrence, system_within: float) -> Parties:
+    """One person speaks: the caller, unless the channel or the voice is the system's."""
+    voices, speaker, basis = call.detection.voices, "caller", Basis.ONE_VOICE
+    main = next(iter(_main_voices(call.detection)), None)
+    if call.voices == "caller-only":
+        basis = Basis.SETTING
+    elif main and None not in (main.channel, call.caller_channel):
+        speaker, basis = "caller" if main.channel == call.caller_channel else "system", Basis.SETTING
+    elif main and system_within and recurrence.distance(call, main) < system_within:
+        speaker, basis = "system", Basis.RECURRING_VOICE
+    return Parties(voices, (speaker,) * len(voices), basis, call.caller_channel)
