@@ -121,9 +121,7 @@ def main() -> None:
             find_voices(file)
             peak, resident = tracemalloc.get_traced_memory()[1], psutil.Process().memory_info().rss
             tracemalloc.stop()
-            print(
-                f"{seconds} s: arrays peak at {peak / 1e6:.0f} MB; the process ends at {resident / 1e6:.0f} MB"
-            )
+            print(f"{seconds} s: arrays peak at {peak / 1e6:.0f} MB; in all {resident / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

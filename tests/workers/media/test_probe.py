@@ -90,6 +90,15 @@ def test_a_truncated_file_is_reported(suffix, seconds):
             read(io.BytesIO(data[: len(data) // 2]))
 
 
+def test_a_caf_file_cut_short_is_reported(monkeypatch):
+    monkeypatch.setitem(FORMATS, "caf", ("caf", "pcm_s16le", None))
+    data = recording("caf", tone(2))
+    assert probe(io.BytesIO(data)).duration == 2
+    for read in (probe, hear):
+        with pytest.raises(MediaError, match="truncated"):
+            read(io.BytesIO(data[: len(data) // 2]))
+
+
 def test_a_flac_with_a_hole_is_corrupt():
     data = sample("flac", 6)
     with pytest.raises(MediaError, match="corrupt"):

@@ -4,13 +4,17 @@ import io
 import numpy as np
 import pytest
 
-from callgauge_workers.errors import MediaError
+from callgauge_workers.media.audio import read_audio
+from callgauge_workers.speech import diarization
 from callgauge_workers.speech.networks.silero import VoiceActivity, speech_probabilities
-from callgauge_workers.speech.turns import DETECTOR_MODELS, detect_turns
+from callgauge_workers.speech.parties import Basis
+from callgauge_workers.speech.turns import DETECTOR_MODELS, detect_turns, find_parties
+from callgauge_workers.stretches import Track
 from media_files import recording, tone
 from real_data import DATA, needs_real_data
-from spoken import need_models, sentence
-from synthetic_voices import cut_at_random, noise, utterance
+from spoken import need_models
+from spoken_dialogs import assert_same_turns, dialog
+from synthetic_voices import RATE, cut_at_random, noise, utterance
 
 
 @pytest.fixture(autouse=True)
@@ -18,38 +22,60 @@ def models():
     need_models(*DETECTOR_MODELS)
 
 
+def parties_of(sound, **settings):
+    return find_parties(io.BytesIO(recording("wav", sound)), **settings)
+
+
 def turns_of(sound, caller_channel):
     return detect_turns(io.BytesIO(recording("wav", sound)), caller_channel=caller_channel)
 
 
-def dialogue(bleed=0.0):
-    """One sentence on the left from 0 s, and another on the right from 5 s."""
-    sound = np.zeros((2, 160_000), np.float32)
-    for channel in (0, 1):
-        samples = sentence(channel)[0]
-        sound[channel, channel * 80_000 :][: len(samples)] = samples
-    return sound + bleed * sound[::-1]
+@pytest.mark.parametrize("crosstalk", [0, 0.03, 0.3, 0.5])
+@pytest.mark.parametrize("caller_channel", [0, 1])
+def test_each_channel_is_one_party_even_when_the_other_leaks_in(crosstalk, caller_channel):
+    sound, turns = dialog()
+    sound = (sound + crosstalk * sound[::-1])[:: -1 if caller_channel else 1]
+    parties = parties_of(sound)
+    assert_same_turns(parties.turns, turns)
+    assert (parties.track("caller"), parties.basis) == (Track(caller_channel), Basis.OPENING)
 
 
-@pytest.mark.parametrize("bleed", [0, 0.03])
-def test_each_channel_is_one_party_even_when_the_other_leaks_in(bleed):
-    first, second = turns_of(dialogue(bleed), 1)
-    assert (first.speaker, second.speaker) == ("system", "caller")
-    assert first.start == pytest.approx(0.55, abs=0.1)  # Where forced alignment puts the first word.
-    assert first.end < 5 < second.start
+@pytest.mark.parametrize("channels", [1, 2])
+def test_two_voices_on_one_channel_are_told_apart(channels):
+    sound, turns = dialog()
+    assert_same_turns(turns_of(np.tile(sound.sum(axis=0), (channels, 1)), None), turns)
 
 
-def test_on_one_channel_all_speech_is_the_callers():
-    for channel in (None, 0):
-        assert [turn.speaker for turn in turns_of(dialogue().sum(axis=0), channel)] == ["caller"] * 2
+def test_a_setting_overrules_who_opens():
+    sound, turns = dialog(caller_opens=True)
+    assert_same_turns(parties_of(sound, caller_channel=0).turns, turns)
+    assert_same_turns(parties_of(sound.sum(axis=0), voices="caller-first").turns, turns)
+    assert {turn.speaker for turn in parties_of(sound.sum(axis=0), voices="caller-only").turns} == {"caller"}
 
 
-def test_two_parties_are_never_mixed_unasked():
-    with pytest.raises(MediaError, match="caller_channel"):
-        turns_of(dialogue(), None)
+def test_the_callers_track_of_a_mix_is_like_the_callers_own_channel():
+    sound, turns = dialog()
+    source = io.BytesIO(recording("wav", sound.sum(axis=0)))
+    track = find_parties(source).track("caller")
+    heard = np.concatenate(list(read_audio(source, **track._asdict())))
+    assert np.corrcoef(heard, sound[0])[0, 1] > 0.99
+    while_system_speaks = heard[round(turns[0].start * RATE) : round(turns[0].end * RATE)]
+    assert while_system_speaks.std() == pytest.approx(0.0014, rel=0.2)
 
 
-@pytest.mark.parametrize("sound", [noise(3), tone(3), np.zeros(48_000), noise(0.01)])
+def test_one_speaker_stays_one_speaker():
+    parties = parties_of(dialog()[0][0])
+    assert [turn.speaker for turn in parties.turns] == ["caller"] * 2
+    assert parties.track("caller") == Track()
+
+
+def test_voices_keep_their_roles_through_a_call_of_several_parts(monkeypatch):
+    monkeypatch.setattr(diarization, "_RUNS_AT_ONCE", 5)
+    sound, turns = dialog(repeats=3)
+    assert_same_turns(turns_of(sound.sum(axis=0), None), turns)
+
+
+@pytest.mark.parametrize("sound", [noise(7), tone(7), np.zeros((2, 112_000)), noise(0.01)])
 def test_noise_tones_and_silence_are_not_turns(sound):
     assert turns_of(sound, None) == []
 

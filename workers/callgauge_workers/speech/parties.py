@@ -43,7 +43,9 @@ class Detection(NamedTuple):
     @classmethod
     def from_json(cls, plain: Any) -> "Detection":
         voices, separation = plain
-        thawed = (Voice(at, tuple(map(tuple, times)), opens, tuple(sound)) for at, times, opens, sound in voices)
+        thawed = (
+            Voice(at, tuple(map(tuple, times)), opens, tuple(sound)) for at, times, opens, sound in voices
+        )
         return cls(tuple(thawed), separation)
 
 
