@@ -29,6 +29,7 @@ _FEATURE_SETS = {
     "emobase2010": "acoustics (emobase2010)",
     "emobase": "acoustics (emobase)",
     "embedding": "speech embedding",
+    "embedding-fast": "speech embedding",
     "sift3d": "movement (sift3d)",
     "hog": "picture (hog)",
     "auto": "automatic features",

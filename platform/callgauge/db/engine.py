@@ -2,10 +2,12 @@
 
 import json
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from callgauge.db.disks import is_on_network_disk
 from callgauge_workers.errors import CallgaugeError
 
 # Longer than the largest ingest holds the write lock, so that a rating waits rather than fails.
@@ -28,7 +30,9 @@ def open_engine(url: str) -> sa.Engine:
     )
     if address.get_backend_name() == "sqlite":
         engine = create(address, connect_args={"timeout": _LOCK_WAIT_SECONDS}, max_overflow=-1)
-        sa.event.listen(engine, "connect", _configure_sqlite)
+        # The write-ahead log needs memory that all who open the file share, which two machines cannot.
+        journal = "DELETE" if is_on_network_disk(Path(address.database or "")) else "WAL"
+        sa.event.listen(engine, "connect", partial(_configure_sqlite, journal))
         sa.event.listen(engine, "begin", _begin_sqlite)
         return engine
     if address.get_backend_name() not in ("postgres", "postgresql"):
@@ -42,10 +46,10 @@ def open_engine(url: str) -> sa.Engine:
         ) from None
 
 
-def _configure_sqlite(connection: Any, _record: object) -> None:
+def _configure_sqlite(journal: str, connection: Any, _record: object) -> None:
     # The driver's own transactions leave DDL outside; we issue BEGIN ourselves.
     connection.isolation_level = None
-    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-65536"):
+    for pragma in (f"journal_mode={journal}", "foreign_keys=ON", "secure_delete=ON", "cache_size=-65536"):
         connection.execute(f"PRAGMA {pragma}")
 
 

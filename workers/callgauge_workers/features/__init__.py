@@ -11,6 +11,7 @@ FEATURE_SETS = FeatureSets(
         "proficiency": "callgauge_workers.features.proficiency:FEATURE_SET",
         "proficiency-fast": "callgauge_workers.features.proficiency:FAST",
         "embedding": "callgauge_workers.features.embedding:FEATURE_SET",
+        "embedding-fast": "callgauge_workers.features.embedding:FAST",
         "embedding-best": "callgauge_workers.features.embedding:BEST",
         "timing": "callgauge_workers.features.timing:FEATURE_SET",
         "dialog": "callgauge_workers.features.dialog:FEATURE_SET",

@@ -15,6 +15,7 @@ class _Layers(NamedTuple):
     numbers: range
     """Counted from 1."""
     channels: int
+    quantised: bool = False
 
 
 _BASE = _Layers("base", range(1, 7), 512)
@@ -35,8 +36,8 @@ class _Encoders(NamedTuple):
         states = np.hstack(
             [
                 state
-                for size, numbers, _ in self.parts
-                for state in encoder_states(f"whisper-{size}", window, numbers)
+                for size, numbers, _, quantised in self.parts
+                for state in encoder_states(f"whisper-{size}", window, numbers, quantised=quantised)
             ]
         )
         return _Moments(len(states), states.mean(axis=0), states.var(axis=0))
@@ -58,7 +59,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
     cells = [
         (size, layer, statistic, channel)
         for statistic in ("mean", "deviation")
-        for size, numbers, channels in parts
+        for size, numbers, channels, _ in parts
         for layer in numbers
         for channel in range(channels)
     ]
@@ -76,4 +77,6 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
 
 
 FEATURE_SET = _feature_set(_BASE)
+FAST = _feature_set(_BASE._replace(quantised=True))
+"""In 8-bit integers: its values differ a little, and predict as well."""
 BEST = _feature_set(_BASE, _SMALL)

@@ -17,9 +17,9 @@ class AdaBoost(AdaBoostClassifier):
     def fit(self, features: np.ndarray, labels: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         try:
             return super().fit(np.asfortranarray(features), labels, sample_weight)
-        except ValueError as error:
-            # When the first tree can do no better than chance, no vote is cast and every class ties.
-            if "worse than random" not in str(error):
+        except ValueError:
+            # When the first tree can do no better than chance, it is dropped, and every class ties.
+            if getattr(self, "estimators_", None) != []:
                 raise
             return self
 

@@ -1,7 +1,7 @@
 """A forest of extremely randomised trees."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -23,11 +23,10 @@ def _forest_size(features: np.ndarray) -> dict[str, int]:
     }
 
 
-def _mean_of_leaves(forests: Iterable[Any], features: np.ndarray) -> np.ndarray:
-    """What ``predict`` gives, without the checks for each tree that are most of a live estimate's time."""
+def _mean_of_trees(predictors: Iterable[Callable[..., np.ndarray]], features: np.ndarray) -> np.ndarray:
+    """What a forest predicts, without its dispatch of each tree, which is most of a live estimate's time."""
     rows = np.ascontiguousarray(features, np.float32)
-    trees = [tree.tree_ for forest in forests for tree in forest.estimators_]
-    return np.mean([tree.predict(rows).reshape(len(rows), -1) for tree in trees], axis=0)
+    return np.mean([predict(rows, check_input=False) for predict in predictors], axis=0)
 
 
 class LabelForest(ExtraTreesClassifier):
@@ -36,7 +35,7 @@ class LabelForest(ExtraTreesClassifier):
         return super().fit(np.asfortranarray(features), labels)
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
-        return _mean_of_leaves([self], features)
+        return _mean_of_trees((tree.predict_proba for tree in self.estimators_), features)
 
 
 class ScaleForest(BaseEstimator):
@@ -65,7 +64,8 @@ class ScaleForest(BaseEstimator):
         return self
 
     def estimate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.rounding_.estimate(_mean_of_leaves(self.groves_, features)[:, 0])
+        predictors = (tree.predict for grove in self.groves_ for tree in grove.estimators_)
+        return self.rounding_.estimate(_mean_of_trees(predictors, features))
 
 
 def build(problem: Problem) -> ScaleForest | LabelForest:

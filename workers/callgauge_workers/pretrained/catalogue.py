@@ -82,7 +82,7 @@ MODELS = {
         maker="OpenAI",
         licence="Apache-2.0",
         megabytes=293,
-        used_by=("embedding", "embedding-best", "proficiency", "proficiency-fast"),
+        used_by=("embedding", "embedding-fast", "embedding-best", "proficiency", "proficiency-fast"),
         source=Hub("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
         files={
             "model.safetensors": "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
