@@ -1,5 +1,6 @@
 """How differences between groups are printed."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,7 +16,16 @@ def print_differences(table: "pd.DataFrame", kind: str) -> None:
     from callgauge.decisions.differences import NOTES, Note
 
     print_table(
-        ["rubric", kind, "against", "n", "raw means", "difference", "95% interval", "verdict"],
+        [
+            "rubric or measure" if table["measure"].notna().any() else "rubric",
+            kind,
+            "against",
+            "n",
+            "raw means",
+            "difference",
+            "95% interval",
+            "verdict",
+        ],
         map(_row, table.itertuples()),
         text_columns=3,
     )
@@ -44,15 +54,20 @@ def subject(row: Any) -> str:
     return row.rubric + label + (f" ({row.role})" if isinstance(row.role, str) else "")
 
 
-def signed(value: float) -> str:
-    """With two decimals, or for a small measure, with two figures."""
-    if value != value:
-        return "-"
-    return f"{value:+.2g}" if 1e-6 < abs(value) < 0.01 else f"{round(value, 2) + 0.0:+.2f}"
+def decimals(row: Any) -> int:
+    """Two, or for a small measure as many as show its interval."""
+    width = row.high - row.low
+    return min(max(2, -math.floor(math.log10(width / 2))), 6) if width > 1e-8 else 2
+
+
+def signed(value: float, places: int) -> str:
+    return f"{round(value, places) + 0.0:+.{places}f}" if value == value else "-"
 
 
 def interval(row: Any) -> str:
-    return f"{signed(row.low)} to {signed(row.high)}" if row.low == row.low else "-"
+    return (
+        " to ".join(signed(end, decimals(row)) for end in (row.low, row.high)) if row.low == row.low else "-"
+    )
 
 
 def _words(note: str) -> str:
@@ -70,8 +85,8 @@ def _row(row: Any) -> tuple[str, ...]:
         row.group,
         row.against,
         f"{row.n} vs {row.n_against}",
-        f"{row.mean:.2f} vs {row.mean_against:.2f}",
-        signed(row.difference),
+        f"{row.mean:.{decimals(row)}f} vs {row.mean_against:.{decimals(row)}f}",
+        signed(row.difference, decimals(row)),
         interval(row),
         verdict,
     )

@@ -10,14 +10,16 @@ import pandas as pd
 
 from callgauge.decisions.differences import Difference, Pair
 from callgauge.decisions.groups import Grouping, group_calls, pairs_of
-from callgauge.decisions.outcomes import Outcome, by_shared_rows, rating_outcomes
+from callgauge.decisions.outcomes import Outcome, by_shared_rows, measure_outcomes, rating_outcomes
 from callgauge.decisions.roles import compare_roles
 from callgauge.home import Home
+from callgauge.progress import Progress, no_progress
 from callgauge.ratings.intervals import Sampling
 from callgauge.results.significance import SIGNIFICANCE, holm
 from callgauge.study.columns import column_key
 from callgauge.study.filters import EVERY_CALL, Filters, refuse_unknown
 from callgauge.study.studies import ROLES
+from callgauge_workers.errors import CallgaugeError
 
 _MEAN_COLUMNS = ["rubric", "role", "label", "group", "n", "callers", "mean", "low", "high"]
 _DIFFERENCE_COLUMNS = [
@@ -52,9 +54,11 @@ def compare(
     by: str = "system_version",
     *,
     against: str | None = None,
+    measures: bool = False,
     across_tasks: bool = False,
     study: str | None = None,
     filters: Filters = EVERY_CALL,
+    progress: Progress = no_progress,
 ) -> pd.DataFrame:
     """Differences between groups of calls: ``group`` less ``against``, between ``low`` and ``high``.
 
@@ -63,14 +67,20 @@ def compare(
     ``difference`` is taken ``within`` tasks, and within the callers and raters who saw both sides. It is
     ``clear`` if ``p_value``, which is corrected for the pairs compared, is under 0.05. ``notes`` are keys of
     ``NOTES``. Roles are compared on the calls that both rated, and ``n`` then counts those calls.
+
+    With ``measures``, rows that name a ``measure`` follow those of the rubrics.
     """
     if column_key(by) == "role":
+        if measures:
+            raise CallgaugeError("Roles rate the same calls, so they can differ only in their ratings.")
         refuse_unknown("role", [against] if against is not None else [], ROLES)
         return difference_table(compare_roles(group_calls(home, None, study, filters).selection, against))
     grouping = group_calls(home, by, study, filters)
     if against is not None:
         grouping.check(against)
     outcomes = list(rating_outcomes(grouping.selection))
+    if measures:
+        outcomes += measure_outcomes(grouping, progress)
     return difference_table(_compare_groups(grouping, outcomes, against, across_tasks))
 
 

@@ -15,12 +15,14 @@ from callgauge.ratings.intervals import Estimate
 class Note(StrEnum):
     """Why a difference has no interval, or needs care."""
 
+    NO_VALUES = "no_values"
     NO_SHARED_TASK = "no_shared_task"
     TOO_FEW_CALLERS = "too_few_callers"
     TOO_FEW_RATERS = "too_few_raters"
 
 
 NOTES = {
+    Note.NO_VALUES: "No call on one of the sides has this rating or measure.",
     Note.NO_SHARED_TASK: "The groups share no task, so a gap between them may be the tasks' alone.",
     Note.TOO_FEW_CALLERS: "One side has a single caller, so a gap may be that person's alone.",
     Note.TOO_FEW_RATERS: "One side has a single rater of its own, so a gap may be that person's alone.",

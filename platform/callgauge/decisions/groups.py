@@ -1,12 +1,17 @@
 """A study's chosen calls, in groups by one of their columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
+from callgauge.db.columns import read_columns
+from callgauge.db.tables.studies import calls
 from callgauge.home import Home
 from callgauge.ratings.snapshot import Selection, select_ratings
 from callgauge.study.columns import call_column, column_key
@@ -19,6 +24,7 @@ _MOST_GROUPS = 1000
 
 @dataclass(frozen=True)
 class Grouping:
+    home: Home
     selection: Selection
     filters: Filters
     by: str
@@ -42,6 +48,27 @@ class Grouping:
     def strata(self) -> np.ndarray:
         """That, as a number for each call. Calls that have none are alike."""
         return self.selection.snapshot.groups[self.within].codes.astype(int) + 1
+
+    @cached_property
+    def call_names(self) -> pd.Index:
+        """Each call's ``call_id``."""
+        snapshot = self.selection.snapshot
+        query = sa.select(calls.c.id, calls.c.name).where(calls.c.study_id == snapshot.study.id)
+        with self.home.reading() as connection:
+            return pd.Index(
+                read_columns(connection, query).set_index("id")["name"].reindex(snapshot.call_ids)
+            )
+
+    def between(self, baseline: str, candidate: str) -> "Grouping":
+        """The calls of those two groups alone."""
+        if baseline == candidate:
+            raise CallgaugeError(f"The baseline and the candidate are both {baseline!r}. Name two groups.")
+        self.check(baseline, candidate)
+        chosen = self.selection.chosen & self.groups.isin([baseline, candidate])
+        field = {"system_version": "system_versions", "task": "tasks", "batch": "batches"}.get(self.by)
+        narrowed: dict[str, Any] = {field: (baseline, candidate)} if field else {}
+        filters = replace(self.filters, **narrowed)
+        return replace(self, selection=replace(self.selection, chosen=chosen), filters=filters)
 
     def check(self, *names: str) -> None:
         """Refuse a group that does not exist, or that the filters leave empty."""
@@ -68,16 +95,16 @@ def group_calls(home: Home, by: str | None, study: str | None, filters: Filters)
         snapshot = selection.snapshot
         if by is None:
             everything = pd.Categorical.from_codes(np.zeros(len(snapshot.call_ids), int), [""])
-            return Grouping(selection, filters, "", everything)
+            return Grouping(home, selection, filters, "", everything)
         if (key := column_key(by)) in snapshot.groups:
-            return Grouping(selection, filters, key, snapshot.groups[key])
+            return Grouping(home, selection, filters, key, snapshot.groups[key])
         groups = call_column(connection, snapshot.study.id, by).reindex(snapshot.call_ids).array
     if (count := len(set(groups.codes[selection.chosen]) - {-1})) > _MOST_GROUPS:
         raise CallgaugeError(
             f"The column {by} has {count:,} different values, and at most {_MOST_GROUPS:,} groups can be "
             "compared. Add a column to calls.csv that puts them in a few bands."
         )
-    return Grouping(selection, filters, by, groups)
+    return Grouping(home, selection, filters, by, groups)
 
 
 def pairs_of(names: Sequence[str], against: str | None) -> list[tuple[str, str]]:

@@ -2,11 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
+from callgauge.decisions.groups import Grouping
+from callgauge.features.measure_names import CALL_MEASURES
+from callgauge.progress import Progress
 from callgauge.ratings.intervals import Bounds
 from callgauge.ratings.snapshot import Selection
+from callgauge.study.filters import refuse_unknown
+from callgauge.study.studies import Rubric
+from callgauge_workers.errors import CallgaugeError
+
+_PREFERRED_ROLES = ("expert", "crowd", "caller")
+_WORDS_FOR_SUCCESS = ("yes", "true", "success", "successful", "pass", "solved")
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,73 @@ def rating_outcomes(selection: Selection) -> Iterator[Outcome]:
             yield Outcome(
                 panel.calls, given, panel.raters, rubric.name, panel.role, label, bounds=(0, 1), step=1
             )
+
+
+def choose_outcome(grouping: Grouping, rubric: str | None, role: str | None, label: str | None) -> Outcome:
+    """The one that a question is about.
+
+    ``rubric`` may be left out if only one is rated, and ``label`` if one plainly means success. Without
+    ``role``, it is the one that rated the most calls of the group where it rated the fewest.
+    """
+    outcomes = list(rating_outcomes(grouping.selection))
+    rated = list(dict.fromkeys(str(each.rubric) for each in outcomes))
+    if rubric is None and len(rated) != 1:
+        raise CallgaugeError(
+            f"Choose a rubric: {', '.join(rated)}." if rated else "These calls have no ratings that count."
+        )
+    asked = grouping.selection.snapshot.study.rubric(rated[0] if rubric is None else rubric)
+    label = _choose_label(asked, label)
+    by_role = {str(each.role): each for each in outcomes if (each.rubric, each.label) == (asked.name, label)}
+    if role is not None:
+        refuse_unknown("role", [role], _PREFERRED_ROLES)
+
+    def coverage(name: str) -> tuple[int, int]:
+        sizes = [len(rows) for rows in grouping.rows(np.unique(by_role[name].calls)).values()]
+        return len(sizes), min(sizes, default=0)
+
+    role = role or max((name for name in _PREFERRED_ROLES if name in by_role), key=coverage, default=None)
+    nothing = np.zeros(0, int)
+    return by_role.get(str(role)) or Outcome(nothing, nothing, nothing, asked.name, role, label)
+
+
+def _choose_label(rubric: Rubric, label: str | None) -> str | None:
+    if rubric.ordered:
+        if label is not None:
+            raise CallgaugeError(
+                f"{rubric.name} is a scale, which is compared by its mean. Leave out the label."
+            )
+        return None
+    wanted = _WORDS_FOR_SUCCESS if label is None else [label.casefold()]
+    matching = [each for each in rubric.labels if each.casefold() in wanted]
+    if len(matching) != 1:
+        lead = (
+            f"{rubric.name} has unordered labels"
+            if label is None
+            else f"{rubric.name} has no label {label!r}"
+        )
+        raise CallgaugeError(f"{lead}. Choose the label whose share matters: {', '.join(rubric.labels)}.")
+    return matching[0]
+
+
+def read_measures(grouping: Grouping, level: Literal["call", "turn"], progress: Progress) -> pd.DataFrame:
+    """``call_measures`` of the chosen calls, with each one's position in the snapshot as ``call``."""
+    # Imported here, since it loads the decoders, which comparing ratings can do without.
+    from callgauge.features.measures import call_measures
+
+    table = call_measures(
+        grouping.home, level=level, study=grouping.study, filters=grouping.filters, progress=progress
+    )
+    table["call"] = grouping.call_names.get_indexer(table["call_id"])
+    return table[(table["call"] >= 0) & grouping.selection.chosen[table["call"]]]
+
+
+def measure_outcomes(grouping: Grouping, progress: Progress) -> Iterator[Outcome]:
+    """One for each measure that some chosen call has."""
+    table = read_measures(grouping, "call", progress)
+    for name, measure in CALL_MEASURES.items():
+        if len(known := table[["call", name]].dropna()):
+            calls, values = known["call"].to_numpy(), known[name].to_numpy(float)
+            yield Outcome(calls, values, measure=name, step=float(measure.unit == "count"))
 
 
 def by_shared_rows(outcomes: list[Outcome]) -> list[dict[int, Outcome]]:

@@ -29,6 +29,8 @@ class Estimate:
     """The degrees of freedom of Student's t."""
     bounds: Bounds | None = None
     """The range of possible values. Near its ends the interval is lopsided, as Wilson's is."""
+    from_raters: float = 0.0
+    """The part of the variance that only more raters would shrink."""
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
         critical = stdtrit(self.freedom, (1 + confidence) / 2)
@@ -153,7 +155,9 @@ class Sampling:
         variance = of_callers + of_raters
         doubt += of_callers**2 / self.callers.freedom
         freedom = max(variance**2 / doubt, 1) if doubt else self.callers.freedom
-        return Estimate(value, float(np.sqrt(variance)), min(freedom, self.callers.freedom), bounds)
+        return Estimate(
+            value, float(np.sqrt(variance)), min(freedom, self.callers.freedom), bounds, of_raters
+        )
 
     def _added_by_raters(self, weighted: np.ndarray, of_callers: float) -> tuple[float, float]:
         """The variance that the choice of raters adds, and its term in Satterthwaite's formula."""

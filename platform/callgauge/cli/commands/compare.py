@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from callgauge.cli.bars import progress_bars
 from callgauge.cli.difference_output import print_differences
 from callgauge.cli.options import filter_options, json_option, study_option
 from callgauge.cli.output import print_json, printable
@@ -19,12 +20,19 @@ if TYPE_CHECKING:
     help="task, batch, role, or any other column of calls.",
 )
 @click.option("--against", metavar="NAME", help="Compare each group with this one only.")
+@click.option("--measures", is_flag=True, help="Also compare reply times, repeats and the other measures.")
 @click.option("--across-tasks", is_flag=True, help="Do not hold the task equal.")
 @study_option
 @filter_options
 @json_option
 def compare(
-    by: str, against: str | None, across_tasks: bool, study: str | None, filters: "Filters", as_json: bool
+    by: str,
+    against: str | None,
+    measures: bool,
+    across_tasks: bool,
+    study: str | None,
+    filters: "Filters",
+    as_json: bool,
 ) -> None:
     """Show how groups of calls differ, like with like, with 95% intervals.
 
@@ -34,14 +42,23 @@ def compare(
     from callgauge.decisions.comparison import compare as compare_groups
     from callgauge.home import Home
 
-    table = compare_groups(
-        Home(), by, against=against, across_tasks=across_tasks, study=study, filters=filters
-    )
+    with progress_bars() as progress:
+        table = compare_groups(
+            Home(),
+            by,
+            against=against,
+            measures=measures,
+            across_tasks=across_tasks,
+            study=study,
+            filters=filters,
+            progress=progress,
+        )
     kind = by.replace("_", " ")
     if as_json:
         print_json(table)
     elif table.empty:
         needed = "calls that two roles rated" if by == "role" else f"ratings of more than one {kind}"
-        click.echo(printable(f"There is nothing to compare: no rubric has {needed}."))
+        hint = "" if measures or by == "role" else " --measures needs no ratings."
+        click.echo(printable(f"There is nothing to compare: no rubric has {needed}.{hint}"))
     else:
         print_differences(table, kind)

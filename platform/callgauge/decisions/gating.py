@@ -1,0 +1,103 @@
+"""Whether a candidate may be released: a test that it is not worse than the baseline."""
+
+from dataclasses import dataclass
+from math import isfinite, nan
+from typing import Literal
+
+from callgauge.decisions.differences import Note, Pair
+from callgauge.decisions.groups import Grouping, group_calls
+from callgauge.decisions.outcomes import Outcome, choose_outcome, measure_outcomes
+from callgauge.features.measure_names import CALL_MEASURES
+from callgauge.home import Home
+from callgauge.progress import Progress, no_progress
+from callgauge.study.filters import EVERY_CALL, Filters, refuse_unknown
+from callgauge_workers.errors import CallgaugeError
+
+Direction = Literal["higher", "lower"]
+
+
+@dataclass(frozen=True)
+class GateResult:
+    """``difference`` is the candidate less the baseline, as ``compare`` gives it, with its 95% interval."""
+
+    verdict: Literal["pass", "fail", "inconclusive"]
+    baseline: str
+    candidate: str
+    margin: float
+    better: Direction
+    rubric: str | None
+    role: str | None
+    label: str | None
+    measure: str | None
+    difference: float = nan
+    low: float = nan
+    high: float = nan
+    n: int = 0
+    n_against: int = 0
+    notes: tuple[Note, ...] = ()
+
+
+def gate(
+    home: Home,
+    *,
+    baseline: str,
+    candidate: str,
+    rubric: str | None = None,
+    measure: str | None = None,
+    margin: float = 0.0,
+    role: str | None = None,
+    label: str | None = None,
+    better: Direction | None = None,
+    by: str = "system_version",
+    study: str | None = None,
+    filters: Filters = EVERY_CALL,
+    progress: Progress = no_progress,
+) -> GateResult:
+    """Pass if the whole interval says that ``candidate`` is not worse than ``baseline`` by ``margin``.
+
+    Fail if all of it says that it is; otherwise the data cannot say. ``margin`` is in points of the scale, as
+    a share of a label, or in the measure's unit. Higher ratings are ``better``, and a measure knows its own way.
+    """
+    if not isfinite(margin) or margin < 0:
+        raise CallgaugeError(f"The margin is how much worse the candidate may be: 0 or more, not {margin}.")
+    if better not in (None, "higher", "lower"):
+        raise CallgaugeError(f"What is better is 'higher' or 'lower', not {better!r}.")
+    grouping = group_calls(home, by, study, filters).between(baseline, candidate)
+    if measure is None:
+        outcome, better = choose_outcome(grouping, rubric, role, label), better or "higher"
+    elif rubric or role or label:
+        raise CallgaugeError("A gate tests one thing: a measure, or a rubric with its role and label.")
+    else:
+        refuse_unknown("measure", [measure], list(CALL_MEASURES))
+        better = better or _better_way(measure)
+        outcome = _measure(grouping, measure, progress)
+    asked = baseline, candidate, margin, better, outcome.rubric, outcome.role, outcome.label, outcome.measure
+    if len(rows := grouping.rows(outcome.calls)) < 2:
+        n, n_against = (len(rows.get(name, ())) for name in (candidate, baseline))
+        return GateResult("inconclusive", *asked, n=n, n_against=n_against, notes=(Note.NO_VALUES,))
+    found = Pair(grouping, outcome, rows, baseline, candidate).difference(outcome)
+    low, high = found.estimate.interval()
+    worst, best = (low, high) if better == "higher" else (-high, -low)
+    return GateResult(
+        "pass" if worst >= -margin else "fail" if best < -margin else "inconclusive",
+        *asked,
+        difference=found.estimate.value,
+        low=low,
+        high=high,
+        n=found.n,
+        n_against=found.n_against,
+        notes=found.notes,
+    )
+
+
+def _better_way(measure: str) -> Direction:
+    if (worse := CALL_MEASURES[measure].worse) is None:
+        raise CallgaugeError(f"{measure} is neither good nor bad in itself. Say --better higher or lower.")
+    return "lower" if worse == "higher" else "higher"
+
+
+def _measure(grouping: Grouping, name: str, progress: Progress) -> Outcome:
+    defined = {str(each.measure): each for each in measure_outcomes(grouping, progress)}
+    if name not in defined:
+        raise CallgaugeError(f"None of these calls has a {name}. They have: {', '.join(defined) or 'none'}.")
+    return defined[name]
