@@ -38,9 +38,8 @@ def print_differences(table: "pd.DataFrame", kind: str) -> None:
         click.echo(
             f"Calls of {other} that only one side has are in the raw means, and not in the difference."
         )
-    click.echo(
-        "Intervals count callers and raters as samples. Verdicts allow for the number of pairs compared."
-    )
+    tried = "pairs and measures" if table["measure"].notna().any() else "pairs"
+    click.echo(f"Intervals count callers and raters as samples. Verdicts allow for the number of {tried}.")
     for note in table["notes"].explode().dropna().unique():
         remedy = " --across-tasks compares them all the same." * (note == Note.NO_SHARED_TASK)
         click.echo(printable(f"{_words(note).capitalize()}: {NOTES[note]}{remedy}"))

@@ -3,13 +3,13 @@
 A scale has one mean. Unordered labels have one for each ``label``: the share of ratings that gave it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from callgauge.decisions.differences import Difference, Pair
-from callgauge.decisions.groups import Grouping, group_calls, pairs_of
+from callgauge.decisions.differences import Difference, differences
+from callgauge.decisions.groups import group_calls
 from callgauge.decisions.outcomes import Outcome, by_shared_rows, measure_outcomes, rating_outcomes
 from callgauge.decisions.roles import compare_roles
 from callgauge.home import Home
@@ -81,31 +81,18 @@ def compare(
     outcomes = list(rating_outcomes(grouping.selection))
     if measures:
         outcomes += measure_outcomes(grouping, progress)
-    return difference_table(_compare_groups(grouping, outcomes, against, across_tasks))
+    found = zip(outcomes, differences(grouping, outcomes, against, across_tasks), strict=True)
+    return difference_table((outcome, each) for outcome, some in found for each in some)
 
 
-def _compare_groups(
-    grouping: Grouping, outcomes: list[Outcome], against: str | None, across_tasks: bool
-) -> Iterator[tuple[Outcome, Difference]]:
-    found: list[list[Difference]] = [[] for _ in outcomes]
-    for alike in by_shared_rows(outcomes):
-        first = next(iter(alike.values()))
-        rows = grouping.rows(first.calls)
-        for other, group in pairs_of(list(rows), against):
-            pair = Pair(grouping, first, rows, other, group, across_tasks)
-            for at, outcome in alike.items():
-                found[at].append(pair.difference(outcome))
-    return ((outcome, each) for outcome, some in zip(outcomes, found, strict=True) for each in some)
-
-
-def difference_table(differences: Iterable[tuple[Outcome, Difference]]) -> pd.DataFrame:
+def difference_table(compared: Iterable[tuple[Outcome, Difference]]) -> pd.DataFrame:
     """The table that ``compare`` returns."""
     rows = [
         outcome.names
         | vars(found)
         | dict(zip(("low", "high"), found.estimate.interval(), strict=True))
         | {"difference": found.estimate.value, "p_value": found.estimate.p_value()}
-        for outcome, found in differences
+        for outcome, found in compared
     ]
     table = pd.DataFrame(rows, columns=_DIFFERENCE_COLUMNS).astype({"p_value": float})
     # Measures have no rubric, so all their rows are corrected together: nobody chose one beforehand.

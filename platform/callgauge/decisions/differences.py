@@ -6,8 +6,8 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from callgauge.decisions.groups import Grouping
-from callgauge.decisions.outcomes import Outcome
+from callgauge.decisions.groups import Grouping, pairs_of
+from callgauge.decisions.outcomes import Outcome, by_shared_rows
 from callgauge.ratings.contrasts import Contrast
 from callgauge.ratings.intervals import Estimate
 
@@ -105,6 +105,21 @@ class Pair:
             within=self._within,
             notes=self._notes or (Note.TOO_FEW_CALLERS,) * bool(np.isnan(estimate.error)),
         )
+
+
+def differences(
+    grouping: Grouping, outcomes: list[Outcome], against: str | None, across_tasks: bool = False
+) -> list[list[Difference]]:
+    """For each outcome, those of the pairs of groups that have it; see ``pairs_of``."""
+    found: list[list[Difference]] = [[] for _ in outcomes]
+    for alike in by_shared_rows(outcomes):
+        first = next(iter(alike.values()))
+        rows = grouping.rows(first.calls)
+        for other, group in pairs_of(list(rows), against):
+            pair = Pair(grouping, first, rows, other, group, across_tasks)
+            for at, outcome in alike.items():
+                found[at].append(pair.difference(outcome))
+    return found
 
 
 def _in_shared_strata(strata: np.ndarray, side: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def gate(
     """Pass if the whole interval says that ``candidate`` is not worse than ``baseline`` by ``margin``.
 
     Fail if all of it says that it is; otherwise the data cannot say. ``margin`` is in points of the scale, as
-    a share of a label, or in the measure's unit. Higher ratings are ``better``, and a measure knows its own way.
+    a share of a label, or in the measure's unit. By default higher ratings are ``better``.
     """
     if not isfinite(margin) or margin < 0:
         raise CallgaugeError(f"The margin is how much worse the candidate may be: 0 or more, not {margin}.")

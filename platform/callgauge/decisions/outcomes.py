@@ -1,7 +1,7 @@
 """What groups of calls are compared on: ratings on a scale, the share of a label, or a measure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from callgauge.decisions.groups import Grouping
 from callgauge.features.measure_names import CALL_MEASURES
 from callgauge.progress import Progress
+from callgauge.ratings.grouped import group_means
 from callgauge.ratings.intervals import Bounds
 from callgauge.ratings.snapshot import Selection
 from callgauge.study.filters import refuse_unknown
@@ -40,6 +41,14 @@ class Outcome:
     @property
     def names(self) -> dict[str, str | None]:
         return {"rubric": self.rubric, "role": self.role, "label": self.label, "measure": self.measure}
+
+    def only(self, kept: np.ndarray) -> "Outcome":
+        raters = None if self.raters is None else self.raters[kept]
+        return replace(self, calls=self.calls[kept], values=self.values[kept], raters=raters)
+
+    def of_calls(self, size: int) -> np.ndarray:
+        """The mean value of each of the snapshot's ``size`` calls, or NaN."""
+        return group_means(self.calls, self.values, size)
 
 
 def rating_outcomes(selection: Selection) -> Iterator[Outcome]:

@@ -57,7 +57,8 @@ class Contrast:
         for name in people:
             self._control_for(name, people)
         self.weights = self._varying / (self._varying @ self._varying)
-        self.sampling = Sampling(self.weights, callers, people.get("rater"), self._fit.groupings, sloped=True)
+        self._people = callers, people.get("rater")
+        self.sampling = Sampling(self.weights, *self._people, self._fit.groupings, sloped=True)
         self.too_few = next((name for name in reversed(people) if self._lacks(name, people[name])), None)
         """``caller`` or ``rater`` if a side has only one, who cannot be told from the side itself."""
 
@@ -73,6 +74,16 @@ class Contrast:
         if self.too_few:
             return Estimate(difference)
         return self.sampling.estimate(difference, residuals, step=step)
+
+    def slope(self, values: np.ndarray, predictor: np.ndarray) -> Estimate:
+        """How far ``values`` rise with one more of ``predictor``, the side and the controls held equal."""
+        varying, unexplained = self.fit(predictor)[1], self.fit(values)[1]
+        if varying @ varying <= _ROUNDING * (predictor @ predictor):
+            return Estimate(np.nan)
+        weights = varying / (varying @ varying)
+        slope = float(weights @ unexplained)
+        sampling = Sampling(weights, *self._people, self._fit.groupings, sloped=True)
+        return sampling.estimate(slope, unexplained - slope * varying)
 
     def _control_for(self, name: str, people: dict[str, np.ndarray]) -> None:
         levels = people[name]

@@ -32,10 +32,10 @@ _SPAN = ["speaker", "start", "end", "turn"]
 def judges(
     home: Home, by: str | None = None, *, study: str | None = None, filters: Filters = EVERY_CALL
 ) -> pd.DataFrame:
-    """A row for each judge (``rater``), rubric and human ``role``: overall, or for each ``group`` of a column.
+    """A row for each judge (``rater``), rubric and human ``role``: overall, or by a column's ``group``.
 
     ``n`` counts the calls and turns that both scored. ``bias`` is the judge less the humans, and the figures
-    named ``human_`` say how well one person matches the others on those same items. What is undefined is null.
+    named ``human_`` say how well one person matches the others on those same items.
     """
     rows = []
     with home.reading() as connection:
@@ -76,7 +76,7 @@ def read_scores(
 def _pairings(
     connection: sa.Connection, selection: Selection, rubric: Rubric
 ) -> Iterator[tuple[dict[str, str | None], pd.DataFrame, pd.DataFrame]]:
-    """Each judge with each role: their names, the judge's scores by the items in common, and the ratings."""
+    """Each judge with each role: their names, and the scores and ratings of the items in common."""
     if (scored := read_scores(connection, selection, rubric)).empty:
         return
     parts = {JUDGE: scored} | {role: read_scores(connection, selection, rubric, role) for role in ROLES}

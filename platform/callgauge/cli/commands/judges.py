@@ -21,7 +21,7 @@ _HEADINGS = {
     "human_accuracy": "human accuracy",
 }
 _LEGEND = """
-Each judge is set against the mean of the human ratings of the same calls and turns. Bias is the judge less the
+Each judge is set against the humans' mean for the same calls and turns. Bias is the judge less the
 humans, in points. The human figures say how well one person matches the others there."""
 
 

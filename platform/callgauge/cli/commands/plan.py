@@ -46,6 +46,5 @@ def plan(as_json: bool, **question: Any) -> None:
     rough = " That is few, so take it as a rough guide." * (found.based_on < _FEW_RATINGS)
     click.echo(f"\nThis rests on the noise in the {found.based_on:,} ratings so far.{rough}")
     if not found.same_raters:
-        click.echo(
-            f"Fewer will usually do if each {'caller tries' if found.role == 'caller' else 'rater hears'} both versions."
-        )
+        who = "caller tries" if found.role == "caller" else "rater hears"
+        click.echo(f"Fewer will usually do if each {who} both versions.")

@@ -1,0 +1,180 @@
+"""What differs between two groups of calls, and how much of the gap in their ratings goes with it.
+
+It finds association, not cause.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from callgauge.decisions.comparison import difference_table
+from callgauge.decisions.differences import Difference, Pair, differences
+from callgauge.decisions.examples import Example, find_examples
+from callgauge.decisions.groups import Grouping, group_calls
+from callgauge.decisions.outcomes import (
+    Outcome,
+    choose_outcome,
+    measure_outcomes,
+    rating_outcomes,
+    read_measures,
+)
+from callgauge.decisions.traits import Trait, measure_trait, state_traits, with_states
+from callgauge.features.measure_names import Unit
+from callgauge.home import Home
+from callgauge.progress import Progress, no_progress
+from callgauge.ratings.intervals import Estimate
+from callgauge.results.significance import SIGNIFICANCE, holm
+from callgauge.study.filters import EVERY_CALL, Filters
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A measure, the visits to a dialog state, or a measure in one state, that clearly differs."""
+
+    title: str
+    measure: str | None
+    dialog_state: str | None
+    unit: Unit
+    mean: float
+    mean_against: float
+    difference: float
+    """The candidate less the baseline, as ``compare`` gives it."""
+    low: float
+    high: float
+    slope: float
+    """How the rating changes with one more of it, among calls of one group."""
+    gap_part: float
+    """The difference in the rating that goes with ``difference``. Findings overlap, so parts do not add up."""
+    gap_share: float
+    """That, as a share of the gap. NaN unless the gap is clear."""
+    goes_with_ratings: bool
+    """Whether the slope is clear."""
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    baseline: str
+    candidate: str
+    gap: pd.DataFrame
+    """The rubric's row of ``compare``. It is empty if a side has no ratings."""
+    findings: tuple[Finding, ...]
+    """First those that go with the ratings, by their part of the gap; then the rest, the plainest first."""
+    tested: int
+    """How many measures and dialog states were looked at, which the findings allow for."""
+
+
+def explain(
+    home: Home,
+    *,
+    baseline: str,
+    candidate: str,
+    rubric: str | None = None,
+    role: str | None = None,
+    label: str | None = None,
+    by: str = "system_version",
+    study: str | None = None,
+    filters: Filters = EVERY_CALL,
+    progress: Progress = no_progress,
+) -> Explanation:
+    """The measures and dialog states that differ, ranked by how much of the rating gap goes with them.
+
+    Without ``rubric``, it is the scale on which the two differ most clearly. No ratings are needed to see what
+    differs. Where nothing does, there is a finding in at most one study in 20.
+    """
+    grouping = group_calls(home, by, study, filters).between(baseline, candidate)
+    if rubric is None and label is None:
+        rubric, label = _plainest_gap(grouping, baseline, role)
+    rated = choose_outcome(grouping, rubric, role, label) if rubric or label else None
+    gap = (
+        difference_table((rated, each) for each in differences(grouping, [rated], baseline)[0])
+        if rated
+        else difference_table([])
+    )
+    turns = with_states(read_measures(grouping, "turn", progress))
+    kinds = [
+        [measure_trait(each) for each in measure_outcomes(grouping, progress)],
+        list(state_traits(turns)),
+    ]
+    # Each kind has its own share of the risk, so that a host of states cannot drown the few measures.
+    risk = SIGNIFICANCE / max(sum(map(bool, kinds)), 1)
+    differing = [each for traits in kinds for each in _differing(grouping, traits, baseline, risk)]
+    links = [_link(grouping, rated, trait.outcome, found) for trait, found in differing]
+    linked = holm(np.nan_to_num([slope.p_value() for slope, _ in links], nan=1)) < SIGNIFICANCE
+    whole = next(iter(gap["difference"]), np.nan)
+    ranked = []
+    for (trait, found), (slope, reach), is_linked in zip(differing, links, linked, strict=True):
+        estimate = found.estimate
+        part = estimate.value * slope.value * reach
+        has_more = (estimate.value > 0) != (trait.measure.worse == "lower")
+        finding = Finding(
+            trait.measure.title,
+            trait.outcome.measure,
+            trait.dialog_state,
+            trait.measure.unit,
+            found.mean,
+            found.mean_against,
+            estimate.value,
+            *estimate.interval(),
+            slope=slope.value,
+            gap_part=part,
+            gap_share=part / whole if gap["clear"].any() else np.nan,
+            goes_with_ratings=bool(is_linked),
+            examples=find_examples(grouping, trait, candidate if has_more else baseline, turns),
+        )
+        along = part * np.sign(whole) if gap["clear"].any() else abs(part)
+        ranked.append(((0, -along) if is_linked and along > 0 else (1, -_clarity(estimate)), finding))
+    findings = tuple(finding for _, finding in sorted(ranked, key=lambda each: each[0]))
+    return Explanation(baseline, candidate, gap, findings, sum(map(len, kinds)))
+
+
+def _clarity(estimate: Estimate) -> float:
+    """How many standard errors it lies from 0."""
+    return float(np.nan_to_num(abs(estimate.value) / np.maximum(estimate.error, 1e-9)))
+
+
+def _plainest_gap(grouping: Grouping, baseline: str, role: str | None) -> tuple[str | None, str | None]:
+    """Its rubric and label, if anything is rated."""
+    outcomes = [each for each in rating_outcomes(grouping.selection) if role in (None, each.role)]
+    outcomes = [each for each in outcomes if each.label is None] or outcomes
+    found = zip(outcomes, differences(grouping, outcomes, baseline), strict=True)
+    clarities = [(_clarity(each.estimate), outcome) for outcome, some in found for each in some]
+    if not clarities:
+        return None, None
+    best = max(clarities, key=lambda each: round(each[0], 6))[1]
+    return best.rubric, best.label
+
+
+def _differing(
+    grouping: Grouping, traits: list[Trait], baseline: str, risk: float
+) -> Iterator[tuple[Trait, Difference]]:
+    found = zip(traits, differences(grouping, [trait.outcome for trait in traits], baseline), strict=True)
+    tested = [(trait, each) for trait, some in found for each in some if np.isfinite(each.estimate.error)]
+    p_values = holm(np.array([each.estimate.p_value() for _, each in tested]))
+    for (trait, difference), p_value in zip(tested, p_values, strict=True):
+        if p_value >= risk:
+            continue
+        if trait.beyond_other_states is None:
+            yield trait, difference
+        # A system that is slow everywhere is slow in each state, which says nothing of the state.
+        elif beyond := differences(grouping, [trait.beyond_other_states], baseline)[0]:
+            estimate = beyond[0].estimate
+            if estimate.p_value() < risk / len(tested) and estimate.value * difference.estimate.value > 0:
+                yield trait, difference
+
+
+def _link(
+    grouping: Grouping, rated: Outcome | None, trait: Outcome, found: Difference
+) -> tuple[Estimate, float]:
+    """The slope of the ratings on a trait, and the share of the ratings whose call has the trait at all."""
+    if rated is not None:
+        of_call = trait.of_calls(len(grouping.groups))
+        known = rated.only(np.isfinite(of_call[rated.calls]))
+        if len(rows := grouping.rows(known.calls)) == 2:
+            pair = Pair(grouping, known, rows, found.against, found.group)
+            if pair.contrast:
+                slope = pair.contrast.slope(known.values[pair.rows], of_call[pair.calls])
+                return slope, len(known.calls) / len(rated.calls)
+    return Estimate(np.nan), 0.0
