@@ -1,6 +1,12 @@
 from .cluster.checking import check_workers as check_workers
 from .decisions.comparison import compare as compare
 from .decisions.comparison import rubric_means as rubric_means
+from .decisions.explaining import Explanation as Explanation
+from .decisions.explaining import explain as explain
+from .decisions.gating import GateResult as GateResult
+from .decisions.gating import gate as gate
+from .decisions.planning import Plan as Plan
+from .decisions.planning import plan as plan
 from .export import export_study as export_study
 from .features.loose_files import file_features as file_features
 from .features.measures import call_measures as call_measures
@@ -22,6 +28,7 @@ from .ratings.distributions import rating_distributions as rating_distributions
 from .ratings.exclusions import exclude_rater as exclude_rater
 from .ratings.exclusions import exclusion_history as exclusion_history
 from .ratings.exclusions import restore_rater as restore_rater
+from .ratings.judging import judges as judges
 from .ratings.overview import task_overview as task_overview
 from .ratings.raters import rater_quality as rater_quality
 from .report.page import html_report as html_report

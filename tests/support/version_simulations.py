@@ -9,6 +9,7 @@ from scipy.special import ndtr
 from callgauge.ratings.contrasts import Contrast
 from callgauge.ratings.intervals import estimate_mean
 from rating_simulations import CUTS, points
+from study_folders import rating
 
 TASK_EASE = np.array([-0.5, 0, 0.5])
 CALLER_SPREAD, CALL_SPREAD, NOISE = 0.6, 0.6, 0.5
@@ -66,6 +67,27 @@ def expected(design, task, side, cuts=CUTS):
 def contrast_of(study, kept=slice(None)):
     call = study.call[kept]
     return Contrast(study.side[call], study.task[call], study.caller[call], study.rater[kept])
+
+
+def tables_of(study, role="caller", kept=None):
+    """The ``calls`` and ``ratings`` for ``load_study``, with versions A and B. ``kept`` marks rated calls."""
+    calls = [
+        {
+            "call_id": f"c{call:05}",
+            "caller_id": f"W{caller}",
+            "task": f"t{task}",
+            "system_version": "AB"[side],
+        }
+        for call, (caller, task, side) in enumerate(
+            zip(study.caller, study.task, study.side * 1, strict=True)
+        )
+    ]
+    ratings = [
+        rating(f"c{call:05}", f"W{rater}" if role == "caller" else f"R{rater}", value, role=role)
+        for call, rater, value in zip(study.call, study.rater, study.value, strict=True)
+        if kept is None or kept[call]
+    ]
+    return {"calls": calls, "ratings": ratings}
 
 
 def coverage(design, *, trials=1000, seed=0):

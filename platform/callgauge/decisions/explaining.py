@@ -28,6 +28,9 @@ from callgauge.ratings.intervals import Estimate
 from callgauge.results.significance import SIGNIFICANCE, holm
 from callgauge.study.filters import EVERY_CALL, Filters
 
+# Most faults also make a call longer. Where both go with about as much of the gap, the fault is of more use.
+_WEIGHT_OF_LENGTH = 0.75
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -46,7 +49,7 @@ class Finding:
     slope: float
     """How the rating changes with one more of it, among calls of one group."""
     gap_part: float
-    """The difference in the rating that goes with ``difference``. Findings overlap, so parts do not add up."""
+    """The difference in the rating that goes with ``difference``. Those of findings overlap."""
     gap_share: float
     """That, as a share of the gap. NaN unless the gap is clear."""
     goes_with_ratings: bool
@@ -81,8 +84,8 @@ def explain(
 ) -> Explanation:
     """The measures and dialog states that differ, ranked by how much of the rating gap goes with them.
 
-    Without ``rubric``, it is the scale on which the two differ most clearly. No ratings are needed to see what
-    differs. Where nothing does, there is a finding in at most one study in 20.
+    Without ``rubric``, it is the scale on which the two differ most clearly. What differs needs no
+    ratings. Where nothing does, there is a finding in at most one study in 20.
     """
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
     if rubric is None and label is None:
@@ -125,6 +128,8 @@ def explain(
             examples=find_examples(grouping, trait, candidate if has_more else baseline, turns),
         )
         along = part * np.sign(whole) if gap["clear"].any() else abs(part)
+        if trait.measure.worse is None and trait.dialog_state is None:
+            along *= _WEIGHT_OF_LENGTH
         ranked.append(((0, -along) if is_linked and along > 0 else (1, -_clarity(estimate)), finding))
     findings = tuple(finding for _, finding in sorted(ranked, key=lambda each: each[0]))
     return Explanation(baseline, candidate, gap, findings, sum(map(len, kinds)))

@@ -1,4 +1,4 @@
-"""What may set one group's calls apart: their measures, the dialog states they visit, and what happens there."""
+"""What may set one group's calls apart: measures, visits to dialog states, and what happens in those."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -61,7 +61,7 @@ def judges(
 def read_scores(
     connection: sa.Connection, selection: Selection, rubric: Rubric, role: str = JUDGE
 ) -> pd.DataFrame:
-    """The ``rater``, ``score`` and span of each rating that counts. ``call`` is a position in the snapshot."""
+    """The ``rater``, ``score``, span and ``call`` (its position) of each rating that counts."""
     score = sa.cast(sa.func.coalesce(ratings.c.score, ratings.c.code), sa.Float).label("score")
     # A turn that has times is known by those, whatever number its file gave it.
     turn = sa.case((ratings.c.start.is_(None), ratings.c.turn)).label("turn")

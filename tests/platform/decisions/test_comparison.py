@@ -1,14 +1,18 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from callgauge import Filters
+from callgauge import Filters, ingest_study
 from callgauge.decisions.comparison import compare, rubric_means
 from callgauge.ratings.intervals import estimate_mean
 from callgauge_workers.errors import CallgaugeError
+from dialog_simulations import logged_study
 from rated_studies import load_study
 from study_folders import rating
+from version_simulations import Design, simulate, tables_of
 
 
 def load_versions(home, versions=("v2", "v10")):
@@ -87,3 +91,81 @@ def test_the_command_gives_a_verdict(cli, sqlite_home):
     assert lines[2].endswith("higher")
     assert json.loads(cli("compare", "--by", "role", "--json").stdout)[0]["clear"] is True
     assert "nothing to compare" in cli("compare", "--by", "task").stdout
+
+
+def test_a_version_that_got_the_easy_calls_is_still_worse(sqlite_home, cli):
+    ingest_study(sqlite_home, Path(__file__).parent / "cases" / "task-mix")
+    (found,) = json.loads(cli("compare", "--by", "system_version", "--json").stdout)
+    assert (found["group"], found["within"], found["clear"]) == ("B", ["task"], True)
+    assert found["difference"] == pytest.approx(-0.5)
+    assert found["mean"] - found["mean_against"] == pytest.approx(0.55, abs=0.005)
+    assert compare(sqlite_home, across_tasks=True)["difference"][0] == pytest.approx(0.55, abs=0.005)
+    (easy,) = json.loads(cli("compare", "--task", "easy", "--json").stdout)
+    assert easy["n"] + easy["n_against"] == 60
+    assert easy["difference"] == pytest.approx(easy["mean"] - easy["mean_against"])
+
+
+def test_versions_that_share_no_task_get_no_verdict(sqlite_home, cli):
+    calls = [{"call_id": n, "task": "xy"[n % 2], "system_version": "AB"[n % 2]} for n in range(40)]
+    ratings = [rating(n, f"W{n}", 1 + 3 * (n % 2) + n // 2 % 2, role="caller") for n in range(40)]
+    load_study(sqlite_home, calls=calls, ratings=ratings)
+    (found,) = compare(sqlite_home).itertuples()
+    assert (np.isnan(found.difference), found.clear, found.notes) == (True, False, ("no_shared_task",))
+    assert "share no task" in cli("compare").stdout
+    assert compare(sqlite_home, "task")["difference"].tolist() == pytest.approx([3])
+
+
+def test_raters_of_their_own_for_each_version_widen_the_interval(sqlite_home):
+    harshness = [-1, 0, 1, 0, -1, 1, 0, 1, 0, 1]
+    calls = [{"call_id": n, "system_version": "AB"[n % 10 // 5]} for n in range(400)]
+    ratings = [rating(n, f"e{n % 10}", 3 + harshness[n % 10]) for n in range(400)]
+    load_study(sqlite_home, calls=calls, ratings=ratings)
+    (found,) = compare(sqlite_home).itertuples()
+    student = stats.ttest_ind(harshness[5:], harshness[:5]).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(student, abs=0.02)
+    assert not found.clear
+
+
+def test_one_pair_among_many_needs_more_to_be_clear(sqlite_home):
+    values = {version: [2, 3, 4] * 10 for version in "ABCDE"} | {"F": [2, 3, 4] * 6 + [4] * 12}
+    values["F"][0] = 4
+    calls = [{"call_id": f"{version}{n}", "system_version": version} for version in values for n in range(30)]
+    ratings = [
+        rating(f"{version}{n}", f"W{version}{n}", value, role="caller")
+        for version, given in values.items()
+        for n, value in enumerate(given)
+    ]
+    load_study(sqlite_home, calls=calls, ratings=ratings)
+    among_many = compare(sqlite_home).query("group == 'F' and against == 'A'").iloc[0]
+    alone = compare(sqlite_home, filters=Filters(system_versions=("A", "F"))).iloc[0]
+    assert (alone["clear"], among_many["clear"]) == (True, False)
+    assert among_many["p_value"] == pytest.approx(15 * alone["p_value"])
+
+
+def test_any_column_of_calls_makes_groups(home):
+    calls = [{"call_id": n, "Speech Rate": ("0.5", "0.25", "10", "")[n % 4]} for n in range(24)]
+    ratings = [rating(n, f"W{n}", 1 + n % 4, role="caller") for n in range(24)]
+    load_study(home, calls=calls, ratings=ratings)
+    found = compare(home, "speech_rate", against="0.25")
+    assert found["group"].tolist() == ["0.5", "10"]
+    assert found["difference"].tolist() == pytest.approx([-1, 1])
+    with pytest.raises(CallgaugeError, match=r"no column 'pitch'.*system_version.*Speech Rate"):
+        compare(home, "pitch")
+
+
+def test_measures_are_compared_without_any_ratings(sqlite_home):
+    tables = logged_study("slow")
+    load_study(sqlite_home, calls=tables["calls"], turns=tables["turns"])
+    found = compare(sqlite_home, measures=True).set_index("measure")
+    latency = found.loc["system_latency_median"]
+    assert latency["clear"]
+    assert latency["low"] < 0.6 < latency["high"]
+    assert not found.loc["misheard_share", "clear"]
+
+
+def test_the_order_of_the_rows_changes_nothing(sqlite_home):
+    tables = tables_of(simulate(Design(callers=20, raters=5), np.random.default_rng(0)), "expert")
+    load_study(sqlite_home, "forwards", **tables)
+    load_study(sqlite_home, "backwards", **{name: rows[::-1] for name, rows in tables.items()})
+    first, second = (compare(sqlite_home, study=name)[["low", "high"]] for name in ("forwards", "backwards"))
+    assert first.to_numpy() == pytest.approx(second.to_numpy())

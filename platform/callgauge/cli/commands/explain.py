@@ -78,10 +78,14 @@ def _difference(finding: "Finding", found: "Explanation") -> str:
 
     text = Measure(finding.title, finding.unit).text
     name = f" ({finding.measure})" if finding.measure and not finding.dialog_state else ""
+    ends = (finding.difference, finding.low, finding.high)
+    size, low, high = (
+        signed(100 * end, 1) if finding.unit == "share" else signed(end, decimals(finding)) for end in ends
+    )
     return (
         f"{finding.title}{name}: {text(finding.mean)} in {found.candidate}, "
         f"{text(finding.mean_against)} in {found.baseline}. "
-        f"Like with like, {signed(finding.difference, decimals(finding))} ({interval(finding)})."
+        f"Like with like, {size}{' points' * (finding.unit == 'share')} ({low} to {high})."
     )
 
 

@@ -1,0 +1,52 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from callgauge import gate, ingest_study
+from callgauge_workers.errors import CallgaugeError
+from dialog_simulations import logged_study
+from rated_studies import load_study
+from study_folders import rating
+
+SIDES = {"baseline": "A", "candidate": "B"}
+
+
+def test_the_exit_code_says_pass_fail_or_cannot_say(sqlite_home, cli):
+    ingest_study(sqlite_home, Path(__file__).parent / "cases" / "task-mix")
+    words = ("gate", "--rubric", "experience", "--baseline", "A", "--candidate", "B", "--margin")
+    for margin, code, verdict in ((1.5, 0, "pass"), (0, 3, "fail"), (0.5, 4, "inconclusive")):
+        printed, result = cli(*words, margin), cli(*words, margin, "--json")
+        found = json.loads(result.stdout)
+        assert (printed.exit_code, result.exit_code, found["verdict"]) == (code, code, verdict)
+        assert printed.stdout.lower().startswith(verdict)
+        assert found["low"] < found["difference"] == pytest.approx(-0.5)
+    assert gate(sqlite_home, **SIDES, better="lower").verdict == "pass"
+    unknown = cli("gate", "--baseline", "A", "--candidate", "C")
+    assert unknown.exit_code == 1
+    assert "no system version 'C'. The study has: A, B" in unknown.stderr
+
+
+def test_a_slower_version_fails_on_latency(sqlite_home):
+    load_study(sqlite_home, **logged_study("slow"))
+    slow = {"measure": "system_latency_median"}
+    assert gate(sqlite_home, **SIDES, **slow, margin=0.2).verdict == "fail"
+    assert gate(sqlite_home, **SIDES, **slow, margin=1).verdict == "pass"
+    assert gate(sqlite_home, baseline="B", candidate="A", **slow).verdict == "pass"
+    for measure, message in (
+        ("turns", "neither good nor bad"),
+        ("lag", "dead_air"),
+        ("caller_snr_db", "None of"),
+    ):
+        with pytest.raises(CallgaugeError, match=message):
+            gate(sqlite_home, **SIDES, measure=measure)
+
+
+def test_little_or_no_evidence_never_passes(sqlite_home):
+    calls = [{"call_id": n, "system_version": "ABC"[n % 3]} for n in range(9)]
+    ratings = [rating(n, f"W{n}", "yes", role="caller", rubric="done") for n in range(9) if n % 3 < 2]
+    load_study(sqlite_home, rubrics={"done": {"labels": ["no", "yes"]}}, calls=calls, ratings=ratings)
+    found = gate(sqlite_home, **SIDES, margin=0.1)
+    assert (found.verdict, found.label, found.difference) == ("inconclusive", "yes", 0)
+    unrated = gate(sqlite_home, baseline="A", candidate="C", margin=1)
+    assert (unrated.verdict, unrated.notes) == ("inconclusive", ("no_values",))
