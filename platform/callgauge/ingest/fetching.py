@@ -4,10 +4,12 @@ import socket
 import time
 from ipaddress import ip_address
 from typing import BinaryIO
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin
 
 import urllib3
-from urllib3.util import Url, parse_url
+from urllib3.exceptions import HTTPError, MaxRetryError, ProtocolError
+from urllib3.exceptions import TimeoutError as Timeout
+from urllib3.util import Retry, Url, make_headers, parse_url
 
 from callgauge_workers.errors import MediaError
 
@@ -15,6 +17,14 @@ MAX_MEGABYTES = 2000
 MAX_SECONDS = 600
 _SILENCE_SECONDS = 20
 _MAX_REDIRECTS = 5
+# A server that is down fails every link, so it is given up on sooner than one that is busy.
+_RETRY = Retry(
+    total=4,
+    connect=1,
+    backoff_factor=0.5,
+    status_forcelist=(408, 429, 500, 502, 503, 504),
+    retry_after_max=60,
+)
 
 
 def download(url: str, target: BinaryIO, *, may_be_private: bool) -> None:
@@ -24,16 +34,39 @@ def download(url: str, target: BinaryIO, *, may_be_private: bool) -> None:
         own_host = parse_url(url).host
         for _ in range(_MAX_REDIRECTS + 1):
             parsed = parse_url(url)
-            with _request(parsed, may_be_private and parsed.host == own_host) as response:
-                if not (location := response.get_redirect_location()):
-                    return _save(response, target, deadline)
+            location = _fetch(parsed, target, may_be_private and parsed.host == own_host, deadline)
+            if not location:
+                return
             url = urljoin(url, location)
-    except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-        cause = getattr(error.__cause__ or error, "strerror", None) or type(error).__name__
+    except (HTTPError, OSError, ValueError) as error:
+        # Never the error's own text, which may quote the URL with its password or signature.
+        fault = error.reason or error if isinstance(error, MaxRetryError) else error
+        cause = getattr(fault.__cause__ or fault, "strerror", None) or type(fault).__name__
         raise MediaError(
             f"it could not be downloaded ({cause}). Try --fetch again, or use --recordings"
         ) from None
     raise MediaError(f"it redirects more than {_MAX_REDIRECTS} times. Use --recordings")
+
+
+def _fetch(url: Url, target: BinaryIO, may_be_private: bool, deadline: float) -> str | None:
+    """Save what the URL holds, or return where it redirects to.
+
+    The pool's own retries would not cover a download that breaks off, and they log the URL.
+    """
+    retry = _RETRY
+    while True:
+        response = None
+        try:
+            with _request(url, may_be_private) as response:
+                if location := response.get_redirect_location():
+                    return location
+                if not (retry.total and retry.is_retry("GET", response.status)):
+                    _save(response, target, deadline)
+                    return None
+                retry = retry.increment("GET", response=response)
+        except (ProtocolError, Timeout) as error:
+            retry = retry.increment("GET", error=error)
+        retry.sleep(response)
 
 
 def _request(url: Url, may_be_private: bool) -> urllib3.BaseHTTPResponse:
@@ -53,10 +86,13 @@ def _request(url: Url, may_be_private: bool) -> urllib3.BaseHTTPResponse:
         if url.scheme == "https"
         else urllib3.HTTPConnectionPool(address, url.port)
     )
+    headers = make_headers(
+        user_agent="callgauge", accept_encoding="gzip", basic_auth=unquote(url.auth) if url.auth else None
+    )
     return pool.urlopen(
         "GET",
         url.request_uri,
-        headers={"Host": url.netloc or host, "User-Agent": "callgauge", "Connection": "close"},
+        headers={**headers, "Host": url.netloc or host, "Connection": "close"},
         retries=False,
         redirect=False,
         timeout=_SILENCE_SECONDS,
@@ -67,8 +103,9 @@ def _request(url: Url, may_be_private: bool) -> urllib3.BaseHTTPResponse:
 def _save(response: urllib3.BaseHTTPResponse, target: BinaryIO, deadline: float) -> None:
     if response.status != 200:
         raise MediaError(f"its server answered {response.status}. Correct the URL, or use --recordings")
-    size = 0
-    while piece := response.read1(1 << 20, decode_content=False):
+    size = target.seek(0)
+    target.truncate()
+    while piece := response.read1(1 << 20, decode_content=True):
         size += target.write(piece)
         if size + (response.length_remaining or 0) > MAX_MEGABYTES * 10**6:
             raise MediaError(

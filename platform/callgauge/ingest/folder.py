@@ -1,12 +1,10 @@
 """Reads a whole study folder, without touching the home."""
 
-import os
-import re
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import pandas as pd
 
+from callgauge.ingest.coding import codes, is_date
 from callgauge.ingest.contents import (
     ASSIGNMENTS,
     ATTENTION_CHECKS,
@@ -18,48 +16,33 @@ from callgauge.ingest.contents import (
     Contents,
     stacked,
 )
+from callgauge.ingest.files import (
+    batch_name,
+    is_recognisers_table,
+    list_files,
+    matching_files,
+    matching_tables,
+    own_table,
+)
+from callgauge.ingest.recording_files import RecordingFiles
 from callgauge.ingest.settings import BatchSettings, StudySettings, parse_settings
 from callgauge.ingest.sources import own_tables
-from callgauge.ingest.sources.assignments import COUNTING, USUAL_NAMES, latest_last, read_participants
-from callgauge.ingest.sources.batches import Batch, expected_columns, read_batch
+from callgauge.ingest.sources.answers import with_answers_as_columns
+from callgauge.ingest.sources.assignments import COUNTING, USUAL_NAMES, latest_last
+from callgauge.ingest.sources.batches import expected_columns, read_batch
+from callgauge.ingest.sources.call_files import CallFiles, read_logs
+from callgauge.ingest.sources.participants import read_participants
+from callgauge.ingest.sources.ratings_table import RATING_COLUMNS, Answers, read_ratings
+from callgauge.ingest.sources.stretches import with_speakers
 from callgauge.ingest.tables.records import TABLES
 from callgauge.ingest.tables.spelling import answer_key, listed, matching_names, name_key
 from callgauge.ingest.tables.table import Table, read_table
+from callgauge.ingest.versions import Versions
 from callgauge.progress import Progress
 from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
 
 SETTINGS_FILE = "study.toml"
-
-_COPY_NUMBER = re.compile(r" ?\((\d+)\)$")
-
-
-def list_files(folder: Path) -> list[str]:
-    """Paths from the folder down, without hidden files, lock files and callgauge's own homes."""
-    paths, visited = [], set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        real = Path(parent).resolve()
-        if real in visited or (Path(parent) != folder and "callgauge.db" in files):
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        base = Path(parent).relative_to(folder).as_posix()
-        paths += [f"{base}/{name}".removeprefix("./") for name in files if not name.startswith((".", "~$"))]
-    return sorted(paths)
-
-
-def batch_name(path: str) -> str:
-    """A browser's second download, ``Batch_1 (1).csv``, is the same batch as ``Batch_1.csv``."""
-    return _COPY_NUMBER.sub("", str(PurePosixPath(path).with_suffix("")))
-
-
-def own_table(files: list[str], kind: str) -> str | None:
-    """The folder's calls, turns or ratings table, whichever way it was saved."""
-    paths = [path for path in files if path.lower() in [kind + suffix for suffix in TABLES]]
-    if len(paths) > 1:
-        raise CallgaugeError(f"The folder holds both {' and '.join(paths)}. Keep the one that is current.")
-    return paths[0] if paths else None
 
 
 def read_folder(path: Path, progress: Progress) -> Contents:
@@ -77,97 +60,152 @@ def read_folder(path: Path, progress: Progress) -> Contents:
 
 
 def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Contents:
-    files = list_files(folder)
-    notes: list[str] = []
-    batch_files = [(batch, file) for batch in settings.batches for file in _matching(files, batch, notes)]
-    used = {file for _, file in batch_files}
-    used |= {file for batch in settings.batches for file in _glob(files, batch.participants)}
+    reader = _Reader(folder, settings)
+    notes, links = reader.notes, reader.links
+    call_tables = reader.own("calls", list(own_tables.CALL_COLUMNS))
+    turn_tables = reader.own("turns", list(own_tables.TURN_COLUMNS))
+    rating_tables = reader.own("ratings", [*RATING_COLUMNS, *settings.rubrics])
+    settings = _with_attributes_spelled_out(settings, call_tables + turn_tables)
+    logs = read_logs(folder, matching_files(reader.files, settings.logs), notes, progress)
+    reader.note_unread(has_calls=bool(logs.told or settings.call_per_recording))
 
-    def own(kind: str, columns: list[str]) -> list[Table]:
-        file = own_table([file for file in files if file not in used], kind)
-        return [read_table(folder / file, file, columns)] if file else []
+    answers = [read_ratings(table, settings, notes) for table in rating_tables] + reader.batches(progress)
+    listed_calls = stacked([own_tables.read_calls(table, settings, notes) for table in call_tables], CALLS)
+    versions = Versions(listed_calls, [each.claims for each in answers], notes)
+    listed_calls, answers = versions.in_calls(listed_calls), list(map(versions.in_answers, answers))
+    turns = stacked(
+        [own_tables.read_turns(versions.in_turns(each), settings, notes) for each in turn_tables], TURNS
+    )
+    claims = stacked([each.claims for each in answers], CALLS | {"assignment": "str"})
+    ratings = stacked([each.ratings for each in answers], RATINGS)
+    _note_dates(ratings, settings, notes)
 
-    calls = own("calls", list(own_tables.CALL_COLUMNS))
-    turns = own("turns", list(own_tables.TURN_COLUMNS))
-    ratings = own("ratings", [*own_tables.RATING_COLUMNS, *settings.rubrics])
-    settings = _with_attributes_spelled_out(settings, calls + turns)
-    used |= {table.name for table in calls + turns + ratings}
-    unread = [
-        file for file in files if file.lower().endswith(TABLES) and "/" not in file and file not in used
-    ]
-    if unread:
-        notes.append(f"Not read, since no [[batches]] in {SETTINGS_FILE} names them: {listed(unread)}.")
-    if not used and (unread or settings.batches):
-        raise CallgaugeError(" ".join([f"{folder} holds no table to load.", *notes]))
-    batches = []
-    for done, (batch, file) in enumerate(batch_files, 1):
-        batches.append(_read_batch_file(folder, files, file, batch, settings, notes))
-        if len(batch_files) > 1:
-            progress("Reading batches", done, len(batch_files))
-    given = [own_tables.read_ratings(table, settings, notes) for table in ratings]
-    assignments = _one_of_each_assignment(stacked([batch.assignments for batch in batches], ASSIGNMENTS))
-    claims = stacked([batch.claims for batch in batches], CALLS | {"assignment": "str"})
+    all_are_calls = settings.call_per_recording
+    if all_are_calls is None:
+        all_are_calls = not (reader.used or settings.recordings)
+    wanted = bool(all_are_calls or logs.told or settings.paths)
+    recordings = RecordingFiles(
+        reader.files, _recording_names(listed_calls, claims, turns, ratings) if wanted else {}
+    )
+    call_files = CallFiles(settings, recordings, links)
+    call_files.add_conversations(logs.told, listed_calls, set(turns["call"].unique()), notes)
+    call_files.add_recordings(all_are_calls)
+    calls, turns = stacked([listed_calls, call_files.calls], CALLS), stacked([turns, call_files.turns], TURNS)
+
+    assignments = _one_of_each_assignment(stacked([each.assignments for each in answers], ASSIGNMENTS))
+    tables = [table.name for table in call_tables + turn_tables + rating_tables]
     contents = Contents(
         folder,
         settings,
-        calls=stacked([own_tables.read_calls(table, settings, notes) for table in calls], CALLS),
+        calls=calls,
         call_columns=[
-            ours for table in calls for name, ours in own_tables.CALL_COLUMNS.items() if table.find(name)
+            ours
+            for table in call_tables
+            for name, ours in own_tables.CALL_COLUMNS.items()
+            if table.find(name)
         ],
         claims=_most_credible_first(claims, assignments, notes),
-        turns=stacked([own_tables.read_turns(table, settings, notes) for table in turns], TURNS),
+        turns=turns,
         assignments=assignments,
-        ratings=_one_of_each_rating(stacked([*given, *(batch.ratings for batch in batches)], RATINGS), notes),
-        checks=stacked([check for batch in batches for check in batch.checks], CHECKS),
-        attention_checks=stacked([], ATTENTION_CHECKS),
-        comments=stacked([], COMMENTS),
-        files=[*(table.name for table in calls + turns + ratings), *(file for _, file in batch_files)],
+        ratings=_one_of_each_rating(with_speakers(ratings, turns), notes),
+        checks=stacked([each.checks for each in answers], CHECKS),
+        attention_checks=stacked([each.attention_checks for each in answers], ATTENTION_CHECKS),
+        comments=stacked([each.comments for each in answers], COMMENTS),
+        files=list(dict.fromkeys([*tables, *(file for _, file in reader.batch_files), *calls["file"]])),
+        broken=logs.broken,
+        links=links,
         notes=notes,
     )
+    versions.note_unversioned(contents, notes)
     return contents
 
 
-def _glob(files: list[str], patterns: list[str]) -> list[str]:
-    """Later downloads come later, so that theirs is the last word."""
+class _Reader:
+    """Reads the folder's tables, and keeps track of those that nothing reads."""
 
-    def matches(file: str, pattern: str) -> bool:
-        pattern = pattern.replace("\\", "/").removeprefix("./").lower()
-        deep_enough = "**" in pattern or file.count("/") == pattern.count("/")
-        return file == pattern or (deep_enough and fnmatchcase(file, pattern.replace("**/", "*")))
+    def __init__(self, folder: Path, settings: StudySettings) -> None:
+        self._folder, self._settings = folder, settings
+        self.files = list_files(folder)
+        self.notes: list[str] = []
+        self.links: dict[str, str] = {}
+        self.batch_files = [(batch, file) for batch in settings.batches for file in self._files_of(batch)]
+        self.used = {file for _, file in self.batch_files}
+        self.used |= {
+            file for batch in settings.batches for file in matching_tables(self.files, batch.participants)
+        }
 
-    def download_order(file: str) -> tuple[str, int]:
-        copy = _COPY_NUMBER.search(PurePosixPath(file).stem)
-        return batch_name(file), int(copy[1]) if copy else 0
+    def own(self, kind: str, columns: list[str]) -> list[Table]:
+        """The table of calls, turns or ratings, if there is one."""
+        if not (file := own_table([file for file in self.files if file not in self.used], kind)):
+            return []
+        self.used.add(file)
+        return [read_table(self._folder / file, file, columns).without_secrets(self.links)]
 
-    tables = [file for file in files if file.lower().endswith((*TABLES, ".txt"))]
-    return sorted(
-        (file for file in tables if any(matches(file.lower(), one) for one in patterns)), key=download_order
-    )
+    def batches(self, progress: Progress) -> list[Answers]:
+        batches = []
+        for done, (batch, file) in enumerate(self.batch_files, 1):
+            names = matching_tables(self.files, batch.participants)
+            exports = [read_table(self._folder / name, name, USUAL_NAMES) for name in names]
+            participants = read_participants(exports, batch, self._settings) if exports else None
+            table = read_table(self._folder / file, file, expected_columns(batch))
+            table = with_answers_as_columns(table).without_secrets(self.links)
+            batches.append(
+                read_batch(table, batch_name(file), batch, self._settings, participants, self.notes)
+            )
+            if len(self.batch_files) > 1:
+                progress("Reading batches", done, len(self.batch_files))
+        return batches
+
+    def note_unread(self, *, has_calls: bool) -> None:
+        tables = [file for file in self.files if file.lower().endswith(TABLES) and "/" not in file]
+        everything = set(self.files)
+        unread = [
+            file for file in tables if file not in self.used and not is_recognisers_table(file, everything)
+        ]
+        if unread:
+            self.notes.append(
+                f"Not read, since no [[batches]] in {SETTINGS_FILE} names them: {listed(unread)}."
+            )
+        if not (self.used or has_calls) and (unread or self._settings.batches):
+            raise CallgaugeError(" ".join([f"{self._folder} holds no table to load.", *self.notes]))
+
+    def _files_of(self, batch: BatchSettings) -> list[str]:
+        participants = matching_tables(self.files, batch.participants)
+        if batch.participants and not participants:
+            raise CallgaugeError(
+                f"{SETTINGS_FILE}: no table in the folder matches participants = {batch.participants}."
+            )
+        matching = [file for file in matching_tables(self.files, batch.files) if file not in participants]
+        if not matching:
+            self.notes.append(
+                f"No table in the folder matches files = {listed(map(repr, batch.files))} of {SETTINGS_FILE}."
+            )
+        return matching
 
 
-def _matching(files: list[str], batch: BatchSettings, notes: list[str]) -> list[str]:
-    participants = _glob(files, batch.participants)
-    if batch.participants and not participants:
-        raise CallgaugeError(
-            f"{SETTINGS_FILE}: no table in the folder matches participants = {batch.participants}."
-        )
-    matching = [file for file in _glob(files, batch.files) if file not in participants]
-    if not matching:
-        notes.append(
-            f"No table in the folder matches files = {listed(map(repr, batch.files))} of {SETTINGS_FILE}."
-        )
-    return matching
+def _recording_names(*frames: pd.DataFrame) -> dict[str, str]:
+    """The call of each name that may mean a recording: one that a table gives it, or else its id."""
+    rows = pd.concat([frame.reindex(columns=["call", "recording_name", "video_name"]) for frame in frames])
+    described = rows.astype("str").groupby("call", sort=False).first()
+    recordings = described["recording_name"].fillna(described.index.to_series())
+    return {
+        name: str(call)
+        for names in (described["video_name"].dropna(), recordings)
+        for call, name in names.items()
+    }
 
 
-def _read_batch_file(
-    folder: Path, files: list[str], file: str, batch: BatchSettings, settings: StudySettings, notes: list[str]
-) -> Batch:
-    exports = [
-        read_table(folder / export, export, USUAL_NAMES) for export in _glob(files, batch.participants)
+def _note_dates(ratings: pd.DataFrame, settings: StudySettings, notes: list[str]) -> None:
+    suspects = ratings[
+        ratings["value"].isin([each for each in ratings["value"].dropna().unique() if is_date(each)])
     ]
-    participants = read_participants(exports, settings) if exports else None
-    table = read_table(folder / file, file, expected_columns(batch))
-    return read_batch(table, batch_name(file), batch, settings, participants, notes)
+    for (file, rubric), rows in suspects.groupby(["file", "rubric"], sort=False):
+        if len(dates := rows[codes(rows["value"], settings.rubrics[str(rubric)]).isna()]):
+            notes.append(
+                f"{file}, row {dates['row'].iloc[0]}: {dates['value'].iloc[0]!r} is a date, which a "
+                f"spreadsheet makes of an answer such as 4/5. {len(dates):,} such answers to {rubric} do not "
+                "count: use the original file, or type them again as plain numbers."
+            )
 
 
 def _one_of_each_assignment(rows: pd.DataFrame) -> pd.DataFrame:
@@ -195,7 +233,7 @@ def _most_credible_first(claims: pd.DataFrame, assignments: pd.DataFrame, notes:
 
 def _one_of_each_rating(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Where rows give one rating twice, the last that is not blank stands."""
-    identity = ["assignment", "call", "rater", "role", "rubric", "turn", "repeat"]
+    identity = ["assignment", "call", "rater", "role", "rubric", "turn", "start", "end", "repeat"]
     twice = rows[rows.duplicated(identity, keep=False)]
     given = twice.dropna(subset="value")
     answers = given.assign(answer=given["value"].map(answer_key)).drop_duplicates(

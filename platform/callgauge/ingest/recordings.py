@@ -9,7 +9,7 @@ import pandas as pd
 
 from callgauge.ingest import locating
 from callgauge.ingest.contents import Contents
-from callgauge.ingest.folder import list_files
+from callgauge.ingest.files import list_files
 from callgauge.ingest.intake import Intake
 from callgauge.ingest.report import IngestReport
 from callgauge.ingest.tables.spelling import listed
@@ -72,7 +72,9 @@ def gather_recordings(
         try:
             if name in paths:
                 return intake.take_file(paths[name])
-            return intake.take_url(name, may_be_private=reach.fetch_private or name in trusted)
+            return intake.take_url(
+                contents.links.get(name, name), may_be_private=reach.fetch_private or name in trusted
+            )
         except MediaError as error:
             return error
 

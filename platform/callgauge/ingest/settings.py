@@ -24,11 +24,15 @@ from callgauge_workers.errors import CallgaugeError
 MAX_SCALE_POINTS = 1001
 MAX_NAME_LENGTH = 200
 
+# What stands in a column's name for a call's number in its row, for the call itself, or for the rater.
+MARKERS = ("{n}", "{call}", "{rater}")
+
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Name = Annotated[Text, Field(max_length=MAX_NAME_LENGTH)]
 Voices = Literal["system-first", "caller-first", "caller-only"]
 _LOWER_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_ONE_OR_MANY = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_Answer = Annotated[Text, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
 
 
 def _as_language_code(language: str) -> str:
@@ -77,13 +81,25 @@ class RubricSettings(_Section):
 
 
 class CheckSettings(_Section):
-    call: Text
-    expected: Text
+    """A gold or trap item, which has a ``call``, or else a plain ``question``."""
+
+    call: Text | None = None
+    question: Text | None = None
+    expected: Annotated[list[_Answer], _ONE_OR_MANY, Field(min_length=1)]
     tolerance: float = Field(0, ge=0)
     rubric: Text | None = None
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.call) == bool(self.question):
+            raise ValueError("give it either call, for a gold or trap item, or question")
+        if self.call and len(self.expected) > 1:
+            raise ValueError("a gold or trap item has one expected answer. Give it a tolerance")
+        return self
+
 
 class Constants(_Section):
+    rater: Name | None = None
     task: Text | None = None
     system_version: Text | None = None
 
@@ -95,19 +111,34 @@ class BatchSettings(_Section):
     ratings: dict[Text, Text] = {}
     rubric: Text | None = None
     value: Text | None = None
+    calls: Annotated[list[Text], _ONE_OR_MANY] = []
+    raters: Annotated[list[Text], _ONE_OR_MANY] = []
     turn: Text | None = None
+    start: Text | None = None
+    end: Text | None = None
+    comments: Annotated[list[Text], _ONE_OR_MANY] | None = None
     rater: Text | None = None
     assignment: Text | None = None
     status: Text | None = None
     submitted_at: Text | None = None
     work_seconds: Text | None = None
     participants: Annotated[list[Text], _ONE_OR_MANY] = []
+    participant: Text | None = None
     task: Text | None = None
     system_version: Text | None = None
     recording: Text | None = None
     video: Text | None = None
     constants: Constants = Constants()
     checks: list[CheckSettings] = []
+
+    @property
+    def answer_columns(self) -> list[str]:
+        return [self.value] if self.value else list(self.ratings.values())
+
+    @property
+    def marker(self) -> str | None:
+        """The one of ``MARKERS`` in the names of its answers' columns, if a row holds several ratings."""
+        return next((marker for marker in MARKERS if marker in "".join(self.answer_columns)), None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -117,9 +148,19 @@ class BatchSettings(_Section):
                 "or, for a table with one rating a row, both the keys rubric and value"
             )
         for rubric, column in self.ratings.items():
-            if ("{n}" in column) != ("{n}" in self.call):
-                raise ValueError(f"call and ratings.{rubric} must both hold {{n}}, or neither")
-        if len(self.ratings) != 1 and not all(check.rubric for check in self.checks):
+            for marker in MARKERS:
+                if marker not in column and (marker == self.marker or marker in self.call):
+                    raise ValueError(f"ratings.{rubric} must hold {marker} too")
+        if self.marker == "{call}" and self.call != "{call}":
+            raise ValueError('where columns are named after calls, write call = "{call}"')
+        for key, marker in (("calls", "{call}"), ("raters", "{rater}")):
+            if getattr(self, key) and marker != self.marker:
+                raise ValueError(f'{key} needs {marker} in the ratings\' columns, as in RUBRIC = "{marker}"')
+            if marker in self.answer_columns and not getattr(self, key):
+                raise ValueError(f'say which columns are {key}: {key} = ["A", "B"], or a pattern such as "*"')
+        if bool(self.start) != bool(self.end) or (self.start and self.turn):
+            raise ValueError("give it both start and end, or turn, or none of them")
+        if len(self.ratings) != 1 and not all(check.rubric for check in self.checks if check.call):
             raise ValueError('each of its checks needs rubric = "NAME", to say which answer is checked')
         return self
 
@@ -132,11 +173,19 @@ class StudySettings(_Section):
     caller_channel: Annotated[int, Field(ge=0, le=63)] | None = None
     voices: Annotated[Voices, _LOWER_CASE] | None = None
     language: Annotated[Text, AfterValidator(_as_language_code)] | None = None
+    speakers: dict[Text, Annotated[Literal["caller", "system"], _LOWER_CASE]] = {}
     recordings: Text | None = None
+    call_per_recording: bool | None = None
+    logs: Annotated[list[Text], _ONE_OR_MANY] = ["**/*"]
+    paths: Annotated[list[Text], _ONE_OR_MANY] = []
     time_zone: ZoneInfo = ZoneInfo("UTC")
     date_order: Annotated[Literal["day-first", "month-first"], _LOWER_CASE] | None = None
     rubrics: dict[Name, RubricSettings] = {}
     batches: list[BatchSettings] = []
+
+    def path_patterns(self) -> list[re.Pattern[str]]:
+        """``paths`` as patterns for a file's path without its extension, with a group for each column."""
+        return [re.compile(_PATH_PART.sub(_as_pattern, path), re.IGNORECASE) for path in self.paths]
 
     def rubric_named(self, spelling: str) -> str | None:
         return next((name for name in self.rubrics if name_key(name) == name_key(spelling)), None)
@@ -145,9 +194,13 @@ class StudySettings(_Section):
     def _check(self) -> Self:
         if len(set(map(name_key, self.rubrics))) < len(self.rubrics):
             raise ValueError("two rubrics have the same name but for letter case, spaces or underscores")
+        try:
+            self.path_patterns()
+        except re.error:
+            raise ValueError('paths names each column once, as in "{system_version}/{task}/*"') from None
         for number, batch in enumerate(self.batches, 1):
             batch.ratings = {self._known(name, number): column for name, column in batch.ratings.items()}
-            for check in batch.checks:
+            for check in (check for check in batch.checks if check.call):
                 check.rubric = self._known(check.rubric or next(iter(batch.ratings)), number)
         return self
 
@@ -158,6 +211,18 @@ class StudySettings(_Section):
             f"batches[{batch_number}] names the unknown rubric {spelling!r}. "
             f"Add [rubrics.{spelling}], or use one of: {', '.join(self.rubrics)}"
         )
+
+
+_PATH_PART = re.compile(r"\{(\w+)\}|\*\*/|\*+|(?<=[*}])\.\w{2,5}$|.")
+
+
+def _as_pattern(part: re.Match[str]) -> str:
+    if part[1]:
+        return f"(?P<{part[1]}>[^/]+?)"
+    if part[0].startswith("*"):
+        return "(?:.*/)?" if part[0] == "**/" else "[^/]*"
+    # An extension is left out, so that one pattern serves a recording and its transcript.
+    return re.escape(part[0]) if len(part[0]) == 1 else ""
 
 
 def parse_settings(text: str, file: str) -> StudySettings:

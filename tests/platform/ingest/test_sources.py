@@ -88,7 +88,7 @@ def test_a_qualtrics_survey_takes_its_statuses_from_prolific(home, tmp_path):
         ("p1", "APPROVED", "30"),
         ("p2", "AWAITING REVIEW", "DATA_EXPIRED"),
         ("p3", "TIMED-OUT", "41"),
-        ("p4", "RETURNED", "CONSENT_REVOKED"),
+        ("p4", "APPROVED", "CONSENT_REVOKED"),
     ]
     export = [
         {"Submission id": f"s{who}", "Participant id": who, "Status": status, "Age": age}

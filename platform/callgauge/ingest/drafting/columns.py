@@ -2,17 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any
 
 import pandas as pd
 
+from callgauge.ingest.drafting import checks
+from callgauge.ingest.drafting.questions import families_of, name_qualities, questions_of, rubric_name, share
 from callgauge.ingest.drafting.scales import guess_rubric
+from callgauge.ingest.drafting.sheets import as_sheet, without_summaries
 from callgauge.ingest.locating import names_a_recording, path_parts
 from callgauge.ingest.privacy import is_personal
-from callgauge.ingest.sources.answers import answers
 from callgauge.ingest.sources.assignments import USUAL_COLUMNS, USUAL_NAMES
-from callgauge.ingest.tables.cells import YES_OR_NO
+from callgauge.ingest.sources.slots import items_of
+from callgauge.ingest.sources.stretches import stretch_columns
+from callgauge.ingest.tables import qualtrics
 from callgauge.ingest.tables.spelling import listed, name_key, words_of
 from callgauge.ingest.tables.table import Table
 
@@ -24,12 +28,13 @@ _CALL_WORDS = {
     "session",
     "clip",
     "utterance",
+    "utt",
     "stimulus",
-    "sample",
 }
-_CALL_WORDS |= {"item", "recording", "audio", "video", "file", "filename", "url", "code", "case"}
+_CALL_WORDS |= {"sample", "item", "recording", "audio", "video", "file", "filename", "url", "code", "case"}
+_CALL_WORDS |= {f"{word}s" for word in _CALL_WORDS} | {"stimuli", "anruf", "appel", "llamada"}
 _PERSON_WORDS = {"rater", "user", "name", "listener", "subject", "reviewer", "coder", "labeler", "pid", "who"}
-_PERSON_WORDS |= {"prolific", "mturk", "worker"}
+_PERSON_WORDS |= {"prolific", "mturk", "worker", "person", "respondent", "participant", "evaluator"}
 # What forms record about the worker and the page, beside the ratings.
 _NO_RATING = re.compile(
     r"\b(age|gender|sex|birth|country|language|tongue|consent|browser|device|headset|headphones?|attention|check"
@@ -38,7 +43,7 @@ _NO_RATING = re.compile(
 )
 _FACTS = {
     "task": ("task", "scenario", "task_name"),
-    "system_version": ("system_version", "version", "system", "model", "condition"),
+    "system_version": ("system_version", "version", "system", "model", "condition", "system_id", "variant"),
     "turn": ("turn",),
 }
 _LONG = {
@@ -46,183 +51,260 @@ _LONG = {
     "value": ("value", "rating", "score", "answer", "response"),
 }
 USUAL_HEADINGS = [*USUAL_NAMES, "call_id", "call", *_LONG["rubric"], *_LONG["value"]]
+_NO_QUESTIONS = set(map(name_key, [*USUAL_NAMES, "Approve", "Reject", "RequesterFeedback", "Timestamp"]))
 
 
 class ColumnGuess:
-    """``keys`` is the batch's section of study.toml, and ``answers`` is what was answered to each rubric."""
+    """``keys`` is the batch's section of study.toml, and ``answers`` is what was answered to each rubric.
 
-    def __init__(self, table: Table, known_calls: set[str]) -> None:
+    ``known_calls`` and ``participants`` are the ids, in lower case, that the folder's other files hold.
+    """
+
+    def __init__(self, table: Table, known_calls: set[str], participants: set[str]) -> None:
         self._table, self._known_calls = table, known_calls
-        self._questions = _questions(table)
         self.keys: dict[str, Any] = {}
         self.answers: dict[str, pd.Series] = {}
         self.wording: dict[str, str] = {}
-        self.doubts: list[str] = []
-        if not self._guess_several_calls():
+        self.doubts = (
+            [f"left out, since they share a name: {listed(table.repeated)}."] if table.repeated else []
+        )
+        own = _NO_QUESTIONS | (set(map(name_key, qualtrics.OWN_COLUMNS)) if table.is_survey else set())
+        # The questions that nothing has claimed yet.
+        self._free = {
+            name: values for name, values in questions_of(table).items() if name_key(name) not in own
+        }
+        self._guess_facts()
+        self._guess_rater(participants)
+        self._add_checks(checks.guess_attention_checks(table, self._free))
+        comments = [name for name, values in self._free.items() if checks.is_comment(table, name, values)]
+        self._comments = {name: self._free.pop(name) for name in comments}
+        if not (self._guess_several_calls() or self._guess_column_per_call()):
             self._guess_one_call()
+        self._take_comments()
+        self.keys = {key: self.keys[key] for key in ("call", *self.keys) if key in self.keys}
+
+    def _claim(self, key: str, column: str) -> None:
+        self.keys[key] = column
+        self._free.pop(column, None)
+
+    def _guess_facts(self) -> None:
+        for key, names in _FACTS.items():
+            spellings = [prefix + name for name in names for prefix in ("Input.", "Answer.", "")]
+            if column := self._table.find(*spellings):
+                self._claim(key, column)
+        if "turn" not in self.keys and (stretch := stretch_columns(self._table)):
+            self._claim("start", stretch[0])
+            self._claim("end", stretch[1])
+
+    def _guess_rater(self, participants: set[str]) -> None:
+        usual = self._table.find(*USUAL_COLUMNS["rater"])
+        if usual and usual != self._table.find("ResponseId"):
+            return
+        wording = self._table.wording
+        sure = [
+            name
+            for name, values in self._free.items()
+            if share(values.str.lower(), participants.__contains__) > 0.5
+        ]
+        sure += [name for name in self._free if "prolific" in wording.get(name, "").lower()]
+        likely = [
+            name
+            for name, values in self._free.items()
+            if _PERSON_WORDS & (words := set(words_of(name).split()))
+            and not words & _CALL_WORDS
+            and not (len(words - _PERSON_WORDS - {"id"}) and guess_rubric(values, labels=False))
+            and not (usual and is_personal(values))
+        ]
+        if sure or likely:
+            self._claim("rater", (sure or likely)[0])
+            self.doubts += [] if sure else [f"is {likely[0]} the column that names the rater?"]
+        elif usual:
+            self.doubts.append("no column names the participant, so each response is its own rater.")
+
+    @property
+    def _has_rater(self) -> bool:
+        return "rater" in self.keys or bool(self._table.find(*USUAL_COLUMNS["rater"]))
 
     def _guess_several_calls(self) -> bool:
-        families = _families(self._questions)
+        """Numbered columns of answers, with the calls in numbered columns too, or listed in one cell."""
+        families = families_of(self._free)
         stacks = {
             template: pd.concat(members.values(), ignore_index=True) for template, members in families.items()
         }
-        likeness = {template: self._call_likeness(template, values) for template, values in stacks.items()}
+        by_numbers = defaultdict(list)
+        for template, members in families.items():
+            by_numbers[frozenset(members)].append(template)
+        # Each column that may name the calls: with those, and the families that may answer about them.
+        candidates = {name: (stacks[name], by_numbers[frozenset(families[name])]) for name in families}
+        for name, values in self._free.items() if families else ():
+            if share(values, lambda text: bool(re.search(r"^[\[(]|[|,;]", text))) > 0.5:
+                lists = values.dropna().map(items_of)
+                fitting = [other for other in families if len(families[other]) == lists.map(len).max()]
+                candidates[name] = lists.explode().astype("str"), fitting
+        likeness = {call: self._call_likeness(call, values) for call, (values, _) in candidates.items()}
         for call in sorted(
-            (template for template in families if likeness[template] >= 1), key=lambda t: -likeness[t]
+            (call for call in candidates if likeness[call] >= 1), key=lambda call: -likeness[call]
         ):
-            alike = [
-                other
-                for other in families
-                if other != call and families[other].keys() == families[call].keys()
-            ]
-            if self._take_ratings({template: stacks[template] for template in alike}):
-                self.keys = {"call": call, **self.keys}
-                self._guess_facts()
-                self._guess_checks(stacks[call])
+            calls, alike = candidates[call]
+            facts = {
+                key: name for key, names in _FACTS.items() for name in alike if rubric_name(name) in names
+            }
+            if self._take_ratings(
+                {name: stacks[name] for name in alike if name not in (call, *facts.values())}
+            ):
+                self.keys |= {"call": call, **facts}
+                rubrics = list(self.keys["ratings"])
+                scale = (guess_rubric(self.answers[rubrics[0]]) or {}).get("scale", (0, 0))
+                gold = checks.guess_gold_items(self._table, self._free, calls, scale)
+                self._add_checks(gold, {"rubric": rubrics[0]} if rubrics[1:] else {})
                 return True
         return False
 
+    def _guess_column_per_call(self) -> bool:
+        """Where a row is a rater's and no column names a call, the columns of answers are the calls."""
+        likeness = {name: self._call_likeness(name, values) for name, values in self._free.items()}
+        columns = without_summaries(self._rating_columns(self._free))
+        others = [name for name in self._free if name not in columns and likeness[name] >= 0]
+        scales = {name for name in columns if "scale" in (guess_rubric(self._free[name]) or {})}
+        if len(columns) < 2 or any(likeness[name] >= 1 for name in self._free if name not in scales):
+            return False
+        sheet = as_sheet(columns, "{call}", self._known_calls, self._table.wording)
+        calls = list(next(iter(sheet.values())))
+        known = share(pd.Series(calls), lambda call: self._is_known(call) or names_a_recording(call)) > 0.5
+        wordings = {self._table.wording.get(column, column) for column in columns}
+        asks_alike = len(wordings) == len(sheet) or bool(self._table.wording and len(sheet) > 1)
+        unnamed = self._has_rater and not self._table.find("HITId") and not name_qualities(calls)
+        if not (known or asks_alike or (unnamed and not any(self._names_rows(name) for name in others))):
+            return False
+        if not self._has_rater and others:
+            self._claim("rater", others[0])
+        self.keys |= {"call": "{call}", "calls": calls}
+        self.doubts.append(f"each of the columns {listed(columns, 3)} is taken as one call's.")
+        return self._take_sheet(sheet)
+
     def _guess_one_call(self) -> None:
-        usual = set(map(name_key, USUAL_NAMES))
-        free = {name: values for name, values in self._questions.items() if name_key(name) not in usual}
-        likeness = {name: self._call_likeness(name, values) for name, values in free.items()}
-        best = max(likeness, key=lambda name: likeness[name], default=None)
+        likeness = {name: self._call_likeness(name, values) for name, values in self._free.items()}
+        best = max(likeness, key=lambda name: (likeness[name], self._names_rows(name)), default=None)
         call = best if best and likeness[best] >= 1 else self._table.find("HITId") or best
         if call is None:
             return
         if likeness.get(call, 0) < 4:
             self.doubts.append(f"is {call} the column that names the call?")
-        self.keys["call"] = call
-        self._guess_facts()
-        for name, values in free.items():
-            if name != call and _share(values, names_a_recording) > 0.5:
-                self.keys.setdefault(
-                    "video" if "video" in words_of(name) and "recording" in self.keys else "recording", name
-                )
+        self._claim("call", call)
+        for name, values in list(self._free.items()):
+            if share(values, names_a_recording) > 0.5:
+                key = "video" if "video" in words_of(name) and "recording" in self.keys else "recording"
+                self._claim(key, self.keys.get(key, name))
         rubric, value = (self._table.find(*names) for names in _LONG.values())
-        if rubric and value and self._questions[rubric].nunique() <= 50:
+        if rubric in self._free and value in self._free and self._free[str(rubric)].nunique() <= 50:
             self.keys |= {"rubric": rubric, "value": value}
-            self.answers = {
-                str(name): given
-                for name, given in self._questions[value].groupby(self._questions[rubric], sort=False)
-            }
-        else:
-            self._take_ratings(
-                {name: values for name, values in free.items() if name not in self.keys.values()}
-            )
+            by_rubric = self._free[str(value)].groupby(self._free[str(rubric)], sort=False)
+            self.answers = {str(name): given for name, given in by_rubric}
+        elif self._has_rater or not self._guess_column_per_rater():
+            self._take_ratings(self._free)
+        if not (self._has_rater or "raters" in self.keys):
+            self.keys["constants"] = {"rater": PurePosixPath(self._table.name).stem[:100]}
+            self.doubts.append("no column names the rater, so all its ratings are taken as one person's.")
+
+    def _guess_column_per_rater(self) -> bool:
+        columns = without_summaries(self._rating_columns(self._free))
+        sheet = as_sheet(columns, "{rater}", set(), {})
+        raters = list(next(iter(sheet.values())))
+        if len(raters) < 2 or name_qualities(raters):
+            return False
+        self.keys["raters"] = raters
+        self.doubts.append(f"each of the columns {listed(columns, 3)} is taken as one rater's.")
+        return self._take_sheet(sheet)
+
+    def _is_known(self, call: str) -> bool:
+        return path_parts(call)[-1].lower() in self._known_calls
+
+    def _names_rows(self, name: str) -> bool:
+        """Whether the column holds ids, and no answers, times or sentences."""
+        values = self._free[name].dropna()
+        is_id = share(values, lambda text: not re.search(r"\s|^\d+[-/.]\d+[-/.]\d+", text)) > 0.8
+        return is_id and ("id" in words_of(name).split() or not guess_rubric(values, labels=False))
 
     def _call_likeness(self, name: str, values: pd.Series) -> float:
         """From 1 the column may name calls, and from 4 it surely does."""
         if values.isna().mean() > 0.5 or is_personal(values):
             return -1
         words = set(words_of(name).split())
-        known = _share(values, lambda value: path_parts(value)[-1].lower() in self._known_calls)
+        known = share(values, self._is_known)
         named = len(words & _CALL_WORDS) > 0
         # An "audio_quality" of 1 to 5 is a rating, and matches calls that happen to be numbered 1 to 5.
-        if not words <= _CALL_WORDS | {"id", "input", "answer"} and values.str.len().max() <= 2:
+        if not words <= _CALL_WORDS | {"id", "ids", "input", "answer"} and values.str.len().max() <= 2:
             return 0
-        if not known and values.str.count(" ").mean() > 1 and not _share(values, names_a_recording):
+        if not known and values.str.count(" ").mean() > 1 and not share(values, names_a_recording):
             return 0
         spelled_out = name_key(name.rpartition(".")[2]) in ("callid", "call")
         return (
             5 * known
             + 4 * spelled_out
             + named * (1 + ("id" in words))
-            + 1.5 * _share(values, names_a_recording)
+            + 1.5 * share(values, names_a_recording)
         )
 
+    def _rating_columns(self, candidates: dict[str, pd.Series]) -> list[str]:
+        from_a_form = any(name_key(name).startswith("answer.") for name in self._table.cells)
+        return [
+            column
+            for column, values in candidates.items()
+            if (name_key(column).startswith("answer.") or not from_a_form)
+            and not _NO_RATING.search(words_of(column))
+            and guess_rubric(self._with_choices(column, values))
+            and not is_personal(values.rename(column))
+        ]
+
+    def _with_choices(self, column: str, values: pd.Series) -> pd.Series:
+        """A choice that nobody ticked is on the scale too."""
+        questions = (column.replace("{n}", number) for number in "012")
+        choices = next(
+            (list(found.values()) for each in questions if len(found := self._table.choices(each)) > 1), []
+        )
+        return pd.concat([pd.Series(choices, dtype="str"), values], ignore_index=True) if choices else values
+
     def _take_ratings(self, candidates: dict[str, pd.Series]) -> bool:
-        from_a_form = any(name_key(name).startswith("answer.") for name in self._questions)
-        ratings: dict[str, str] = {}
-        passed_over = []
-        for column, values in candidates.items():
-            if (from_a_form and not name_key(column).startswith("answer.")) or is_personal(
-                values.rename(column)
-            ):
-                continue
-            if _NO_RATING.search(words_of(column)) or not guess_rubric(values):
-                passed_over += [column] if values.notna().any() else []
-                continue
-            name = re.sub(r"(?i)^answer\.|\.label$|\{n\}", "", column)
-            name = "_".join(words_of(name).split()[:6]) or "rating"
-            name += f"_{len(ratings) + 1}" if name in ratings else ""
-            ratings[name], self.answers[name] = column, values
-            if (wording := self._table.wording.get(column, column)) != column:
-                self.wording[name] = wording
-        if ratings:
-            self.keys["ratings"] = ratings
-            self.doubts += [f"not taken as ratings: {listed(passed_over, 10)}."] if passed_over else []
-        return bool(ratings)
-
-    def _guess_facts(self) -> None:
-        for key, names in _FACTS.items():
-            spellings = [prefix + name for name in names for prefix in ("Input.", "Answer.", "")]
-            if (column := self._table.find(*spellings)) and column != self.keys["call"]:
-                self.keys[key] = column
-        if not self._table.find(*USUAL_COLUMNS["rater"]):
-            columns = [
-                name
-                for name in self._questions
-                if _PERSON_WORDS & set(words_of(name).split()) and name not in self.keys.values()
-            ]
-            self.keys |= {"rater": columns[0]} if columns else {}
-            self.doubts.append(
-                f"is {columns[0]} the column that names the rater?"
-                if columns
-                else "which column names the rater?"
+        columns = self._rating_columns(candidates)
+        for column in columns:
+            self._take_rubric(
+                rubric_name(column), column, self._with_choices(column, candidates[column]), column
             )
-        elif self._table.find(*USUAL_COLUMNS["rater"]) == self._table.find("ResponseId"):
-            asked = [name for name, wording in self._table.wording.items() if "prolific" in wording.lower()]
-            self.keys |= {"rater": asked[0]} if asked else {}
-            self.doubts += (
-                [] if asked else ["no column names the participant, so each response is its own rater."]
-            )
+        asked = {
+            name: values
+            for name, values in candidates.items()
+            if not self._table.find("AssignmentId") or name.startswith("Answer.")
+        }
+        if columns and (
+            passed_over := [name for name in asked if name not in columns and asked[name].count()]
+        ):
+            self.doubts.append(f"not taken as ratings: {listed(passed_over, 10)}.")
+        return bool(columns)
 
-    def _guess_checks(self, calls: pd.Series) -> None:
-        """A column of rated calls beside one of its name with ``_ans``."""
-        for name, values in self._questions.items():
-            expected = self._table.find(*(f"{name}_{end}" for end in ("ans", "answer", "expected")))
-            if expected and values.dropna().isin(calls).mean() > 0.9:
-                rubrics = list(self.keys["ratings"])
-                # A trap dictates its answer. A gold clip is judged, so careful raters miss by a point.
-                low, high = (guess_rubric(self.answers[rubrics[0]]) or {}).get("scale", (0, 0))
-                tolerance = int("gold" in words_of(name).split() and high - low >= 4)
-                check = {"call": name, "expected": expected, "tolerance": tolerance}
-                self.keys.setdefault("checks", []).append(
-                    check | ({"rubric": rubrics[0]} if rubrics[1:] else {})
-                )
-                closeness = "within a point of" if tolerance else "exactly as"
-                self.doubts.append(f"{name} is taken as a check item, to be answered {closeness} {expected}.")
+    def _take_sheet(self, sheet: dict[str, dict[str, str]]) -> bool:
+        for template, columns in sheet.items():
+            given = pd.concat([self._free[column] for column in columns.values()], ignore_index=True)
+            self._take_rubric(rubric_name(template), template, given, next(iter(columns.values())))
+        return True
 
+    def _take_rubric(self, name: str, template: str, given: pd.Series, column: str) -> None:
+        ratings = self.keys.setdefault("ratings", {})
+        name += f"_{len(ratings) + 1}" if name in ratings else ""
+        ratings[name], self.answers[name] = template, given
+        if (wording := self._table.wording.get(column, column)) != column:
+            self.wording[name] = wording
 
-def _questions(table: Table) -> dict[str, pd.Series]:
-    """The columns, with those of one question's choices joined into one."""
-    names = table.cells.columns.drop_duplicates(keep=False)
-    ticks = [
-        name for name in names if "." in name and table.cells[name].dropna().str.lower().isin(YES_OR_NO).all()
-    ]
-    choices = defaultdict(list)
-    for name in ticks:
-        choices[name.rpartition(".")[0]].append(name)
-    question_of = {
-        name: question
-        for question, members in choices.items()
-        if len(members) > 1 and name_key(question) not in ("answer", "input") and not table.find(question)
-        for name in members
-    }
-    questions = dict.fromkeys(question_of.get(name, name) for name in names)
-    return {question: values for question in questions if (values := answers(table, question)) is not None}
+    def _add_checks(self, guesses: list[checks.Guessed], more: dict[str, str] | None = None) -> None:
+        for check, doubt in guesses:
+            self.keys.setdefault("checks", []).append(check | (more or {}))
+            self.doubts.append(doubt)
+            self._free.pop(check.get("question", ""), None)
 
-
-def _families(questions: dict[str, pd.Series]) -> dict[str, dict[str, pd.Series]]:
-    """Columns whose names differ in one number: by their template, then by that number."""
-    families: dict[str, dict[str, pd.Series]] = defaultdict(dict)
-    for name, values in questions.items():
-        for number in re.finditer(r"\d+", name):
-            families[f"{name[: number.start()]}{{n}}{name[number.end() :]}"][number[0]] = values
-    return {template: members for template, members in families.items() if len(members) > 1}
-
-
-def _share(values: pd.Series, test: Callable[[str], bool]) -> float:
-    sample = values.dropna().head(200).tolist()
-    return sum(map(test, sample)) / max(len(sample), 1)
+    def _take_comments(self) -> None:
+        names = list(self._comments)
+        if "{n}" in "".join(self.keys.get("ratings", {}).values()):
+            for template, members in families_of(self._comments).items():
+                numbered = {template.replace("{n}", number) for number in members}
+                names = [*(name for name in names if name not in numbered), template]
+        if names and "raters" not in self.keys:
+            self.keys["comments"] = names if names[1:] else names[0]

@@ -1,15 +1,16 @@
 """Where a form's answers are: in plain columns, in one column for each choice, or in JSON."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from callgauge.ingest.tables.cells import YES_OR_NO
-from callgauge.ingest.tables.spelling import name_key
+from callgauge.ingest.tables.cells import YES_OR_NO, without_written_blanks
 from callgauge.ingest.tables.table import Table
 
 # What crowd forms write for an empty field, and Prolific for a withheld one.
@@ -32,13 +33,21 @@ def with_answers_as_columns(table: Table) -> Table:
 
 
 def _unpack(text: str) -> dict[str, str] | None:
-    try:
-        forms = json.loads(text, parse_float=str, parse_int=str)
-        return dict(
-            pair for form in (forms if isinstance(forms, list) else [forms]) for pair in _flat("Answer", form)
-        )
-    except (ValueError, RecursionError):
+    forms = literal(text)
+    if not isinstance(forms, list | dict):
         return None
+    return dict(
+        pair for form in (forms if isinstance(forms, list) else [forms]) for pair in _flat("Answer", form)
+    )
+
+
+def literal(text: str) -> Any:
+    """The value that a cell spells in JSON or, after a pass through Python, in Python. None if neither."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_float=str, parse_int=str)
+    with suppress(ValueError, RecursionError, SyntaxError, TypeError, MemoryError):
+        return ast.literal_eval(text)
+    return None
 
 
 def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -52,35 +61,19 @@ def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
             yield name.encode(errors="replace").decode(), text
 
 
-def choice_columns(table: Table, question: str) -> dict[str, str]:
-    """Each column named ``QUESTION.CHOICE``, with its choice."""
-    dots = question.count(".") + 1
-    parts = {name: name.split(".", dots) for name in table.cells if name.count(".") >= dots}
-    key = name_key(question)
-    return {name: split[-1].strip() for name, split in parts.items() if name_key(".".join(split[:-1])) == key}
-
-
 def answers(table: Table, question: str) -> pd.Series | None:
     """Each row's answer. Several ticked choices are joined by ``|``, which no scale holds."""
     if name := table.find(question):
         return table.cells[name]
-    choices = choice_columns(table, question)
+    choices = table.choices(question)
+    if not choices and (name := table.worded(question)):
+        return table.cells[name]
     if list(choices.values()) == ["label"]:
         return table.cells[next(iter(choices))]
     joined = pd.Series("", table.cells.index, dtype="str")
     for name, choice in choices.items():
-        ticks = table.required(name).str.lower().map(YES_OR_NO)
-        table.refuse(ticks.isna() & table.cells[name].notna(), table.cells[name], "should be true or false")
+        given = without_written_blanks(table.cells[name])
+        ticks = given.str.lower().map(YES_OR_NO)
+        table.refuse(ticks.isna() & given.notna(), given, "should be true or false")
         joined = joined.mask(ticks.eq(True), joined + "|" + choice)
     return joined.str[1:].where(joined != "").rename(question) if choices else None
-
-
-def slots(table: Table, template: str) -> list[str]:
-    """Each number that makes a column's name, or a question's, of a template such as ``Answer.Q{n}_URL``."""
-    found = {
-        number
-        for name in table.cells
-        for number in re.findall(r"\d+", name)
-        if f"{name_key(name)}.".startswith(name_key(template.replace("{n}", number)) + ".")
-    }
-    return sorted(found, key=int)

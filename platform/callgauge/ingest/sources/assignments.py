@@ -6,7 +6,7 @@ import pandas as pd
 
 from callgauge.ingest.privacy import is_personal
 from callgauge.ingest.settings import BatchSettings, StudySettings
-from callgauge.ingest.tables import cells
+from callgauge.ingest.tables import cells, qualtrics
 from callgauge.ingest.tables.spelling import name_key
 from callgauge.ingest.tables.table import Table
 from callgauge.ingest.tables.times import times
@@ -29,13 +29,8 @@ COUNTING = ("submitted", "approved")
 _STATUSES = {
     **{word: word for word in (*COUNTING, "rejected", "returned", "timed out", "screened out")},
     **dict.fromkeys(["awaiting review", "active", "pending", "complete", "completed"], "submitted"),
+    **dict.fromkeys(["reserved", "processing"], "submitted"),
     **dict.fromkeys(["partially approved", "accepted"], "approved"),
-}
-# Qualtrics says how a response came in, in words or as a number.
-_RESPONSE_TYPES = {
-    **dict.fromkeys(["IP Address", "Imported", "Offline", "Normal", "0", "4", "16"], "submitted"),
-    **dict.fromkeys(["Survey Preview", "Survey Test", "Offline Survey Preview", "1", "2", "17"], "preview"),
-    **dict.fromkeys(["Spam", "Preview Spam", "Imported Spam", "8", "9", "12"], "spam"),
 }
 _UNDECIDED = {"unmatched": 0, "submitted": 1}
 
@@ -57,9 +52,14 @@ def read_assignments(
 
     def column(key: str) -> pd.Series:
         named = getattr(batch, key)
-        return table.required(named, key) if named else table.optional(*USUAL_COLUMNS[key])
+        given = table.required(named, key) if named else table.optional(*USUAL_COLUMNS[key])
+        # NA may be a rater's initials, but not in a survey, where some have no id.
+        return given if key == "rater" and not table.is_survey else cells.without_written_blanks(given)
 
-    raters = cells.ids(table, column("rater"))
+    if everyone := "{rater}" if batch.marker == "{rater}" else batch.constants.rater:
+        raters = pd.Series(everyone, table.cells.index, dtype="str", name="rater")
+    else:
+        raters = cells.ids(table, column("rater"))
     if raters.name is None:
         raise CallgaugeError(
             f'{table.name}: no column names the rater. Add rater = "COLUMN" to its [[batches]].'
@@ -75,7 +75,7 @@ def read_assignments(
     unnamed = names.index[names.isna()]
     made_up = map(made_up_name, raters[unnamed].tolist(), calls[unnamed].fillna("").tolist())
     names = names.fillna(pd.Series(made_up, unnamed, dtype="str"))
-    statuses = _statuses(table, column("status"), declared=bool(batch.status))
+    statuses = read_statuses(table, column("status"), declared=bool(batch.status))
     return pd.DataFrame(
         {
             "assignment": names,
@@ -88,23 +88,43 @@ def read_assignments(
     )
 
 
-def _statuses(table: Table, column: pd.Series, *, declared: bool) -> pd.Series:
-    meanings = _STATUSES | (_RESPONSE_TYPES if table.find("ResponseId") else {})
+def read_statuses(table: Table, column: pd.Series, *, declared: bool) -> pd.Series:
+    meanings = _STATUSES | (_response_types(table, column) if table.is_survey else {})
     # A plain table's "status" may be about something else altogether.
     if not declared and set(map(name_key, meanings)).isdisjoint(map(name_key, column.dropna().unique())):
-        column = column.where(pd.Series(name_key(str(column.name)) == "assignmentstatus", column.index))
-    statuses = cells.words(table, column, meanings, "submitted, approved or rejected").fillna("submitted")
+        surely = bool(table.wording) or name_key(str(column.name)) == "assignmentstatus"
+        column = column.where(pd.Series(surely, column.index))
+    allowed = "Qualtrics' export with numeric values" if table.wording else "submitted, approved or rejected"
+    statuses = cells.words(table, column, meanings, allowed).fillna("submitted")
+    if table.is_survey:
+        # Unlike the response's type, its channel is never translated.
+        tried_out = table.optional("DistributionChannel").str.lower().isin(["preview", "test"])
+        statuses = statuses.mask(tried_out & (statuses == "submitted"), "preview")
     if table.find("AssignmentId"):
         # A requester decides by filling in these two columns, before uploading the file again.
         undecided = statuses == "submitted"
-        statuses = statuses.mask(undecided & table.optional("Approve").notna(), "approved")
-        statuses = statuses.mask(undecided & table.optional("Reject").notna(), "rejected")
+        statuses = statuses.mask(undecided & _is_marked(table.optional("Approve")), "approved")
+        statuses = statuses.mask(undecided & _is_marked(table.optional("Reject")), "rejected")
     return statuses
+
+
+def _response_types(table: Table, column: pd.Series) -> dict[str, str]:
+    """What each of a survey's words for how a response came in means, in whatever language."""
+    # A word that is not known does no harm where the channel tells previews apart.
+    otherwise = "submitted" if table.find("DistributionChannel") else None
+    own = set(map(name_key, _STATUSES))
+    types = {word: qualtrics.status_of(word) or otherwise for word in column.dropna().unique()}
+    return {word: status for word, status in types.items() if status and name_key(word) not in own}
+
+
+def _is_marked(column: pd.Series) -> pd.Series:
+    marks = cells.without_placeholders(column).str.lower()
+    return marks.notna() & marks.map(cells.YES_OR_NO).ne(False)
 
 
 def _started_again(table: Table, raters: pd.Series, calls: pd.Series, statuses: pd.Series) -> pd.Series:
     """A survey keeps the response that someone abandoned beside the one that they then finished."""
-    if not (table.find("ResponseId") and table.find("Finished")):
+    if not (table.is_survey and table.find("Finished")):
         return pd.Series(False, statuses.index)
     finished = table.required("Finished").str.lower().map(cells.YES_OR_NO)
     work, submitted = raters.str.lower() + "\n" + calls, statuses == "submitted"
@@ -122,35 +142,6 @@ def _decision_times(table: Table, settings: StudySettings) -> pd.Series:
     approved = times(table, table.optional("ApprovalTime", "Reviewed at"), settings)
     rejected = times(table, table.optional("RejectionTime"), settings)
     return approved.mask(approved.isna() | (rejected > approved), rejected)
-
-
-def read_participants(tables: list[Table], settings: StudySettings) -> pd.DataFrame:
-    """What Prolific's exports say of each participant, by id in lower case."""
-    pieces = []
-    for table in tables:
-        revoked = (table.cells == "CONSENT_REVOKED").any(axis=1)
-        statuses = _statuses(table, table.required("Status"), declared=True)
-        people = table.required("Participant id").str.lower()
-        pieces.append(
-            pd.DataFrame({"person": people, "status": statuses.mask(revoked, "consent revoked")}).assign(
-                decided_at=times(table, table.optional("Reviewed at").mask(revoked), settings)
-            )
-        )
-    everyone = latest_last(pd.concat(pieces, ignore_index=True).dropna(subset="person"))
-    return everyone.drop_duplicates("person", keep="last").set_index("person")
-
-
-def with_participants(assignments: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:
-    """A survey's response takes the status of its participant's submission."""
-    # A survey that asks for the id is often given the participant's Prolific mail address.
-    people = assignments["rater"].str.lower().str.removesuffix("@email.prolific.com")
-    known = participants.reindex(people).set_axis(assignments.index)
-    open_to_it = assignments["status"] == "submitted"
-    return assignments.assign(
-        rater=assignments["rater"].mask(known["status"].notna(), people),
-        status=assignments["status"].mask(open_to_it, known["status"].fillna("unmatched")),
-        decided_at=known["decided_at"],
-    )
 
 
 def latest_last(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,28 +1,34 @@
 """The one column mapping: from a batch's table to assignments, ratings, checks and facts about calls."""
 
-from typing import NamedTuple
+from functools import partial
 
 import pandas as pd
 
-from callgauge.ingest.coding import codes, point_of
-from callgauge.ingest.settings import BatchSettings, CheckSettings, StudySettings
-from callgauge.ingest.sources.answers import answers, slots, with_answers_as_columns
-from callgauge.ingest.sources.assignments import USUAL_NAMES, read_assignments, with_participants
-from callgauge.ingest.sources.own_tables import rubric_names
+from callgauge.ingest.settings import BatchSettings, StudySettings
+from callgauge.ingest.sources.assignments import USUAL_NAMES, made_up_name, read_assignments
+from callgauge.ingest.sources.checks import is_named_like_a_check, read_attention_check, read_gold_items
+from callgauge.ingest.sources.participants import with_participants
+from callgauge.ingest.sources.ratings_table import (
+    COMMENT_COLUMNS,
+    SAME_COMMENT,
+    Answers,
+    rubric_names,
+    without_written_blanks,
+)
+from callgauge.ingest.sources.slots import Slots
+from callgauge.ingest.sources.stretches import read_stretches
 from callgauge.ingest.tables import cells
 from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.ingest.tables.table import Table
 
-
-class Batch(NamedTuple):
-    assignments: pd.DataFrame
-    claims: pd.DataFrame
-    ratings: pd.DataFrame
-    checks: list[pd.DataFrame]
+_FACTS = {"task": "task", "system_version": "system_version"}
+_FACTS |= {"recording": "recording_name", "video": "video_name"}
+_OF_A_RATING = ["call", "system_version", "rater", "role", "assignment", "turn", "start", "end", "repeat"]
+_OF_A_RATING += ["file", "row"]
 
 
 def expected_columns(batch: BatchSettings) -> list[str]:
-    named = [batch.call, batch.rubric, batch.value, batch.rater, *batch.ratings.values()]
+    named = [batch.call, batch.rubric, batch.rater, *batch.answer_columns, *batch.calls, *batch.raters]
     return [*USUAL_NAMES, *(name.replace("{n}", "1") for name in named if name)]
 
 
@@ -33,101 +39,126 @@ def read_batch(
     settings: StudySettings,
     participants: pd.DataFrame | None,
     notes: list[str],
-) -> Batch:
-    table = with_answers_as_columns(table)
-    numbers = slots(table, batch.call) if "{n}" in batch.call else [""]
-    if not numbers:
-        raise table.lacks(batch.call, "call")
-    calls = {number: cells.ids(table, _column(table, batch.call, number, "call")) for number in numbers}
-    assignments = read_assignments(table, batch, settings, calls[numbers[0]]).assign(
-        batch=name, file=table.name
-    )
+) -> Answers:
+    slots = Slots(table, batch, notes)
+    if batch.marker == "{call}":
+        calls = cells.ids(table, slots.own_names().rename("a column's name"))
+        work = pd.Series(name, table.cells.index, dtype="str")
+    else:
+        calls = slots.column(batch.call, "call", partial(_call_ids, table))
+        work = calls.head(len(table.cells)).set_axis(table.cells.index)
+    assignments = read_assignments(table, batch, settings, work).assign(batch=name, file=table.name)
     if participants is not None:
         assignments = with_participants(assignments, participants)
-    rows = assignments.assign(row=table.cells.index)
-    # One piece for each call that a row rates.
-    rated = pd.concat(rows.assign(call=calls[n], slot=n, **_facts(table, batch, n)) for n in numbers)
-    rated["repeat"] = rated.groupby(["row", "call", "turn"], dropna=False).cumcount()
-    ratings = (
-        pd.concat(
-            slot[["call", "rater", "assignment", "turn", "repeat", "file", "row"]].assign(
-                role=batch.role, **answer
-            )
-            for number, slot in rated.groupby("slot", sort=False)
-            for answer in _answers(table, batch, settings, str(number))
-        )
-        if len(rated)
-        else rated.assign(value=None)
-    )
+    # A row for each call that a row of the table rates, or for each rater of it.
+    rated = slots.repeated(assignments).assign(call=calls, role=batch.role, **_facts(table, batch, slots))
+    values = _values(table, batch, settings, slots)
+    comments = _comments(table, batch, slots)
+    if batch.marker in ("{call}", "{rater}"):
+        # Such a sheet is often mostly blank, where a rater was not given a call.
+        filled = [each["value"].notna() for each in values]
+        if batch.marker == "{rater}":
+            rated = _with_raters(rated, cells.ids(table, slots.own_names().rename("a column's name")))
+        rated = rated[pd.concat(filled, axis=1).any(axis=1)]
+    if batch.marker == "{rater}":
+        assignments = rated.drop_duplicates("assignment")
+    rated = rated.sort_values("row", kind="stable")
+    rated["repeat"] = rated.groupby(["row", "rater", "call", "turn", "start", "end"], dropna=False).cumcount()
+    ratings = pd.concat(rated[_OF_A_RATING].join(each) for each in values).sort_values("row", kind="stable")
+    ratings = without_written_blanks(ratings, settings)
     orphans = ratings.loc[ratings["call"].isna() & ratings["value"].notna(), "row"].unique()
     if len(orphans):
         notes.append(f"{table.name}: answers name no call, and were left out, in row {listed(orphans)}.")
-    claims = rated.dropna(subset="call").sort_index(kind="stable")
-    if batch.role == "caller":
-        claims = claims.assign(caller=claims["rater"], started_at=claims["submitted_at"])
-    # Mechanical Turk's Input columns are the requester's own; a worker can put anything in the others.
-    trusted = all(
-        name_key(key).startswith("input.") for key in (batch.recording or batch.call, batch.video) if key
-    )
-    return Batch(
+    rated = rated.dropna(subset="call")
+    _note_unused_checks(table, batch, notes)
+    gold = [read_gold_items(table, check, settings, assignments) for check in batch.checks if check.call]
+    attention = [
+        read_attention_check(table, check, assignments, participants)
+        for check in batch.checks
+        if check.question
+    ]
+    return Answers(
+        ratings.dropna(subset="call"),
+        rated[_OF_A_RATING].join(comments, how="inner").drop_duplicates(["assignment", *SAME_COMMENT]),
+        _claims(rated, batch),
         assignments,
-        claims.assign(trusted=trusted),
-        ratings.dropna(subset="call").sort_index(kind="stable"),
-        [_read_check(table, check, settings, assignments["assignment"]) for check in batch.checks],
+        pd.concat(gold or [pd.DataFrame()]),
+        pd.concat(attention or [pd.DataFrame()]),
     )
 
 
-def _column(table: Table, template: str, number: str, key: str) -> pd.Series:
-    question = template.replace("{n}", number)
-    column = answers(table, question)
-    if column is None:
-        raise table.lacks(question, key)
-    return column
+def _call_ids(table: Table, column: pd.Series) -> pd.Series:
+    return cells.ids(table, cells.without_written_blanks(column))
 
 
-def _facts(table: Table, batch: BatchSettings, number: str) -> dict[str, pd.Series]:
-    def column(key: str) -> pd.Series:
-        if template := getattr(batch, key):
-            return _column(table, template, number, key)
-        return pd.Series(getattr(batch.constants, key, None), table.cells.index, dtype="str")
+def _with_raters(rated: pd.DataFrame, raters: pd.Series) -> pd.DataFrame:
+    names = map(made_up_name, raters[rated.index].tolist(), rated["call"].fillna("").tolist())
+    return rated.assign(rater=raters, assignment=pd.Series(names, rated.index, dtype="str"))
 
-    return {
-        "task": column("task"),
-        "system_version": column("system_version"),
-        "recording_name": column("recording"),
-        "video_name": column("video"),
-        "turn": cells.whole_numbers(table, column("turn"), 1),
+
+def _facts(table: Table, batch: BatchSettings, slots: Slots) -> dict[str, pd.Series]:
+    """What each stacked row says of its call, and which part of the call it rates."""
+    index = slots.own_names().index
+    facts = {
+        ours: slots.column(template, key, cells.without_written_blanks)
+        if (template := getattr(batch, key))
+        else pd.Series(getattr(batch.constants, key, None), index, dtype="str")
+        for key, ours in _FACTS.items()
     }
+    facts["turn"] = pd.Series(None, index, dtype="Int64")
+    if batch.turn:
+        facts["turn"] = slots.column(batch.turn, "turn", partial(cells.whole_numbers, table, lowest=1))
+    stretches = pd.DataFrame(index=index, columns=["start", "end"], dtype=float)
+    if batch.start and batch.end:
+        ends = slots.columns(batch.start, "start"), slots.columns(batch.end, "end")
+        stretches = pd.concat(map(partial(read_stretches, table), *ends), ignore_index=True)
+    return {**facts, **stretches}
 
 
-def _answers(
-    table: Table, batch: BatchSettings, settings: StudySettings, number: str
-) -> list[dict[str, object]]:
+def _values(table: Table, batch: BatchSettings, settings: StudySettings, slots: Slots) -> list[pd.DataFrame]:
+    """The ``rubric`` and ``value`` of each stacked row, for each column of answers."""
     if batch.rubric and batch.value:
-        rubrics = rubric_names(table, _column(table, batch.rubric, number, "rubric"), settings)
-        return [{"rubric": rubrics, "value": _column(table, batch.value, number, "value")}]
+        rubrics = slots.column(batch.rubric, "rubric", partial(rubric_names, table, settings=settings))
+        return [pd.DataFrame({"rubric": rubrics, "value": slots.column(batch.value, "value")})]
     return [
-        {"rubric": rubric, "value": _column(table, template, number, f"ratings.{rubric}")}
+        pd.DataFrame({"rubric": rubric, "value": slots.column(template, f"ratings.{rubric}")})
         for rubric, template in batch.ratings.items()
     ]
 
 
-def _read_check(
-    table: Table, check: CheckSettings, settings: StudySettings, assignments: pd.Series
-) -> pd.DataFrame:
-    rubric = settings.rubrics[str(check.rubric)]
-    given = answers(table, check.expected)
-    if given is None:
-        # The answer itself, where it is the same for every row.
-        given = pd.Series(check.expected, table.cells.index, dtype="str", name="expected")
-        if codes(given, rubric).isna().any():
-            raise table.lacks(check.expected, "checks.expected")
-    expected = codes(given, rubric).astype(float)
-    if rubric.scale:
-        # A gold item's known score may be a mean, between two points.
-        points = cells.each_distinct(given, point_of, "float64")
-        expected = expected.fillna(points.where(points.between(*rubric.scale)))
-    table.refuse(given.notna() & expected.isna(), given, f"is not an answer to {check.rubric}. Correct it")
-    call = _column(table, check.call, "", "checks.call")
-    checks = pd.DataFrame({"assignment": assignments, "call": call, "expected": expected})
-    return checks.dropna().assign(rubric=check.rubric, tolerance=check.tolerance, file=table.name)
+def _comments(table: Table, batch: BatchSettings, slots: Slots) -> pd.DataFrame:
+    """The ``question`` and ``text`` of the stacked rows that have any. A row's goes with all its calls."""
+    templates = batch.comments
+    if templates is None:
+        usual = table.find(*(prefix + name for name in COMMENT_COLUMNS for prefix in ("", "Answer.")))
+        # Beside a column for each rater, nothing says whose comment it is.
+        is_free = usual and batch.marker != "{rater}" and usual not in map(table.find, batch.answer_columns)
+        templates = [usual] if usual and is_free else []
+    pieces = [
+        pd.DataFrame(
+            {
+                "question": table.wording.get(template, template),
+                "text": slots.column(template, "comments", cells.without_placeholders).dropna(),
+            }
+        )
+        for template in templates
+    ]
+    return pd.concat(pieces or [pd.DataFrame(columns=["question", "text"])])
+
+
+def _claims(rated: pd.DataFrame, batch: BatchSettings) -> pd.DataFrame:
+    if batch.role == "caller":
+        rated = rated.assign(caller=rated["rater"], started_at=rated["submitted_at"])
+    # Mechanical Turk's Input columns are the requester's own; a worker can put anything in the others.
+    named_by = [key for key in (batch.recording or batch.call, batch.video) if key]
+    return rated.assign(trusted=all(name_key(key).startswith("input.") for key in named_by))
+
+
+def _note_unused_checks(table: Table, batch: BatchSettings, notes: list[str]) -> None:
+    if "checks" not in batch.model_fields_set:
+        answered = set(map(table.find, batch.answer_columns)) | {table.find(batch.call)}
+        if names := [name for name in table.cells if is_named_like_a_check(name) and name not in answered]:
+            notes.append(
+                f"{table.name}: nobody is flagged by {listed(names)} until [[batches.checks]] gives the "
+                "question and what is expected. If these are no checks, write checks = [] in its [[batches]]."
+            )

@@ -1,4 +1,4 @@
-"""calls.csv, turns.csv and ratings.csv: the tables whose columns callgauge names."""
+"""calls.csv and turns.csv, whose columns callgauge names."""
 
 from typing import get_args
 
@@ -13,7 +13,6 @@ from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.ingest.tables.table import Table
 from callgauge.ingest.tables.times import times
 from callgauge.languages import language_code
-from callgauge.study.studies import ROLES
 
 CALL_COLUMNS = {
     "call_id": "call",
@@ -38,22 +37,20 @@ TURN_COLUMNS = (
     "dialog_state",
     "needs_understanding",
 )
-RATING_COLUMNS = ("call_id", "rater_id", "role", "rubric", "value", "turn")
 
 _VOICES = {word: word for word in get_args(Voices)}
-_ROLES = {spelling: role for role in (*ROLES, "model") for spelling in (role, f"{role}s")}
-_SPEAKERS = {
+SPEAKERS = {
     **dict.fromkeys(["caller", "user", "customer"], "caller"),
     **dict.fromkeys(["system", "agent", "bot"], "system"),
 }
 
 
 def read_calls(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
-    calls = pd.DataFrame({ours: table.optional(theirs) for theirs, ours in CALL_COLUMNS.items()})
-    names = _ids(table, "call_id")
+    calls = pd.DataFrame({ours: _optional(table, theirs) for theirs, ours in CALL_COLUMNS.items()})
+    calls["call"] = names = _ids(table, "call_id")
     footer = names.tail(1).str.fullmatch(r"(?i)(grand )?totals?:?|sum|average|mean|\W+")
     table.refuse(footer, names.tail(1), "looks like a footer and not a call. Delete the row")
-    calls["caller"] = cells.ids(table, table.optional("caller_id"))
+    calls["caller"] = cells.ids(table, _optional(table, "caller_id"))
     calls["started_at"] = times(table, table.optional("started_at"), settings)
     calls["caller_channel"] = cells.whole_numbers(table, table.optional("caller_channel"), 0)
     calls["voices"] = cells.words(table, calls["voices"], _VOICES, listed(_VOICES))
@@ -68,9 +65,10 @@ def read_calls(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
         known.remove("language")
     calls["extra"] = _extra(table, tuple(known), settings, notes)
     repeated = table.cells.duplicated()
-    table.refuse(
-        names.duplicated() & ~repeated, names, "is also in an earlier row, with other values. Keep one"
-    )
+    # One item may be listed under each of several versions.
+    unversioned = calls["system_version"].isna().groupby(names).transform("any")
+    again = calls.duplicated(["call", "system_version"]) | (names.duplicated() & unversioned)
+    table.refuse(again & ~repeated, names, "is also in an earlier row, with other values. Keep one")
     return calls[~repeated].assign(trusted=True, file=table.name)
 
 
@@ -85,13 +83,13 @@ def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
         {
             "call": _ids(table, "call_id"),
             "speaker": cells.words(
-                table, table.filled(table.required("speaker")), _SPEAKERS, "caller or system"
+                table, table.filled(table.required("speaker")), SPEAKERS, "caller or system"
             ),
             "start": start,
             "end": end,
-            "transcript": table.optional("transcript"),
-            "heard": table.optional("heard"),
-            "dialog_state": table.optional("dialog_state"),
+            "transcript": _optional(table, "transcript"),
+            "heard": _optional(table, "heard"),
+            "dialog_state": _optional(table, "dialog_state"),
             "needs_understanding": cells.words(
                 table, understanding, cells.YES_OR_NO, "true or false", "boolean"
             ),
@@ -111,41 +109,8 @@ def read_turns(table: Table, settings: StudySettings, notes: list[str]) -> pd.Da
     return numbered(turns[~repeated])
 
 
-def read_ratings(table: Table, settings: StudySettings, notes: list[str]) -> pd.DataFrame:
-    """Long, with the columns rubric and value; or wide, with a column named after each rubric."""
-    rows = pd.DataFrame(
-        {
-            "call": _ids(table, "call_id"),
-            "rater": _ids(table, "rater_id"),
-            "role": cells.words(
-                table, table.filled(table.required("role")), _ROLES, "caller, expert, crowd or model"
-            ),
-            "turn": cells.whole_numbers(table, table.optional("turn"), 1),
-            "repeat": 0,
-            "file": table.name,
-            "row": table.cells.index,
-        }
-    )
-    wide = [name for name in settings.rubrics if table.find(name)]
-    if table.find("rubric") or not wide:
-        return rows.assign(
-            rubric=rubric_names(table, table.required("rubric"), settings), value=table.required("value")
-        )
-    known = {name_key(name) for name in (*RATING_COLUMNS, *wide)}
-    if unread := [name for name in table.cells if name_key(name) not in known]:
-        notes.append(
-            f"{table.name}: not read, since they are no rubrics of study.toml: {listed(unread, 20)}."
-        )
-    return pd.concat(rows.assign(rubric=name, value=table.required(name)) for name in wide).sort_index(
-        kind="stable"
-    )
-
-
-def rubric_names(table: Table, spellings: pd.Series, settings: StudySettings) -> pd.Series:
-    allowed = (
-        f"a rubric of study.toml ({listed(settings.rubrics, 20) or 'it has none'}), or add this one there"
-    )
-    return cells.words(table, table.filled(spellings), {name: name for name in settings.rubrics}, allowed)
+def _optional(table: Table, column: str) -> pd.Series:
+    return cells.without_written_blanks(table.optional(column))
 
 
 def _ids(table: Table, column: str) -> pd.Series:

@@ -43,6 +43,18 @@ class Table:
                 columns[name_key(spelling)].append(name)
         return columns
 
+    @cached_property
+    def _choices_by_key(self) -> dict[str, dict[str, str]]:
+        choices: dict[str, dict[str, str]] = defaultdict(dict)
+        for name in self.cells:
+            for dot in (at for at, character in enumerate(name) if character == "."):
+                choices[name_key(name[:dot])][name] = name[dot + 1 :].strip()
+        return choices
+
+    def choices(self, question: str) -> dict[str, str]:
+        """Each column named ``QUESTION.CHOICE``, with its choice."""
+        return self._choices_by_key.get(name_key(question), {})
+
     @property
     def is_survey(self) -> bool:
         return bool(self.wording or self.find("ResponseId"))

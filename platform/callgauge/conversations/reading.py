@@ -1,0 +1,150 @@
+"""From a file to the conversations in it."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+from pydantic import ValidationError
+
+from callgauge.conversations.conversation import Conversation
+from callgauge.conversations.formats import FORMATS
+from callgauge.conversations.speakers import with_parties
+from callgauge.conversations.subtitles import read_subtitles
+from callgauge.languages import language_code
+from callgauge.text_files import read_text
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
+from callgauge_workers.spans import Turn
+
+LINES_SUFFIXES = (".jsonl", ".ndjson")
+# A recogniser often writes all three side by side, and the first says most.
+_TRANSCRIPT_SUFFIXES = (".json", ".vtt", ".srt")
+SUFFIXES = (*_TRANSCRIPT_SUFFIXES, *LINES_SUFFIXES)
+MAX_MEGABYTES = 500
+
+# Under these keys, the platforms' APIs list calls.
+_LISTS = ("calls", "items", "results", "conversations", "data")
+# What a format's code raises when a log is not as its schema says.
+_MISFITS = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+
+
+class UnknownFormat(CallgaugeError):
+    """Valid JSON, but no log or transcript that is known here."""
+
+
+def read_conversations(
+    path: str | os.PathLike[str], *, speakers: Mapping[str, str] | None = None, voices: str | None = None
+) -> list[Conversation]:
+    """The calls in a transcript or log, each turn the ``caller``'s or the ``system``'s.
+
+    ``speakers`` and ``voices`` say who is who in a transcript, as in study.toml.
+    """
+    found, problems = read_labelled(Path(path), os.fspath(path))
+    if problems:
+        raise CallgaugeError(problems[0])
+    return [with_parties(conversation, speakers or {}, voices)[0] for conversation in found.values()]
+
+
+def read_turns(path: str | os.PathLike[str]) -> tuple[Turn, ...]:
+    """The turns of the one call in a transcript or log."""
+    conversations = read_conversations(path)
+    if len(conversations) != 1:
+        raise CallgaugeError(f"{path} holds {len(conversations):,} calls, and not one. Ingest it as a study.")
+    return conversations[0].turns
+
+
+def transcript_beside(recording: Path) -> Path | None:
+    """``c1.json``, ``c1.vtt`` or ``c1.srt`` for ``c1.wav``, if there is one. Or ``c1.wav.vtt``, and so on."""
+    names = (name + suffix for suffix in _TRANSCRIPT_SUFFIXES for name in (recording.stem, recording.name))
+    return next((path for path in map(recording.with_name, names) if path.is_file()), None)
+
+
+def name_of_recording(transcript: str) -> str:
+    """``a/c1`` for ``a/c1.vtt``, ``a/c1.wav.vtt``, ``a/c1.en.vtt`` or ``a/c1.transcript.vtt``."""
+    name = transcript.rpartition(".")[0]
+    inner = PurePath(name).suffix.lower()
+    is_tag = inner in (*MEDIA_SUFFIXES, ".transcript") or (
+        len(inner.partition("-")[0]) == 3 and language_code(inner[1:])
+    )
+    return name[: -len(inner)] if is_tag else name
+
+
+def read_labelled(path: Path, name: str) -> tuple[dict[int, Conversation], list[str]]:
+    """The conversations by their place in the file, with its own speaker labels, and what could not be read.
+
+    Raises ``CallgaugeError`` if nothing could.
+    """
+    try:
+        text, suffix = read_text(path, name, MAX_MEGABYTES), path.suffix.lower()
+    except OSError as error:
+        raise CallgaugeError(f"{name} cannot be read: {error.strerror}.") from None
+    found, problems, unknown = {}, [], []
+    try:
+        if suffix in (".vtt", ".srt"):
+            return {1: read_subtitles(text, suffix[1:])}, []
+        logs = list(_lines(text) if suffix in LINES_SUFFIXES else enumerate(_logs(json.loads(text)), 1))
+    except _MISFITS as error:
+        raise CallgaugeError(f"{name}: {_explained(error)}. Export it again.") from None
+    for number, log in logs:
+        place = (
+            f"{name}, line {number}"
+            if suffix in LINES_SUFFIXES
+            else f"{name}, call {number}"
+            if logs[1:]
+            else name
+        )
+        try:
+            if conversation := _conversation(json.loads(log) if suffix in LINES_SUFFIXES else log):
+                found[number] = conversation
+            else:
+                unknown.append(place)
+        except _MISFITS as error:
+            problems.append(f"{place}: {_explained(error)}. Export it again.")
+    if not found and not problems:
+        formats = ", ".join(FORMATS.names())
+        raise UnknownFormat(f"{name} holds no call in a known format ({formats}).")
+    if not found:
+        raise CallgaugeError(problems[0])
+    return found, problems + [f"{place} is no call in a known format." for place in unknown]
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    # Not splitlines, which also breaks at characters that JSON allows within a text.
+    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def _logs(document: Any) -> list[Any]:
+    if isinstance(document, dict):
+        return next((document[key] for key in _LISTS if isinstance(document.get(key), list)), [document])
+    return document if isinstance(document, list) and not _are_messages(document) else [document]
+
+
+def _are_messages(log: Any) -> bool:
+    return isinstance(log, list) and all(isinstance(each, dict) and "role" in each for each in log)
+
+
+@cache
+def _readers() -> list[Callable[[dict[str, Any]], Conversation | None]]:
+    return [FORMATS[name] for name in FORMATS.names()]
+
+
+def _conversation(log: Any) -> Conversation | None:
+    log = {"messages": log} if _are_messages(log) else log
+    return next(filter(None, (read(log) for read in _readers())), None) if isinstance(log, dict) else None
+
+
+def _explained(error: Exception) -> str:
+    """Without the log's own text, which is personal."""
+    if isinstance(error, json.JSONDecodeError):
+        several = ", or holds a call a line and should end in .jsonl" if error.msg == "Extra data" else ""
+        return f"it is not valid JSON at character {error.pos + 1:,}{several}"
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        field = "turns" if isinstance(fault["loc"][0], int) else fault["loc"][0]
+        return f"its {field} cannot be used ({fault['msg'].removeprefix('Value error, ')})"
+    if isinstance(error, KeyError):
+        return f"an entry lacks {error}"
+    return str(error) if type(error) is ValueError else "it is not laid out as its format says"
