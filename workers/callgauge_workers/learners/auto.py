@@ -1,4 +1,4 @@
-"""Linear and kernel regressions for each stream, weighted inside the training rows."""
+"""Linear, kernel and tree regressions for each stream, weighted inside the training rows."""
 
 from callgauge_workers.learners.contract import Learner, Problem
 from callgauge_workers.learning.stacking import Stack
@@ -8,4 +8,4 @@ def build(problem: Problem) -> Stack:
     return Stack(problem, problem.stream_columns, kernels=True)
 
 
-LEARNER = Learner(version=1, build=build, takes_missing_streams=True)
+LEARNER = Learner(version=2, build=build, takes_missing_streams=True)

@@ -20,6 +20,7 @@ PARTS = {
     "Rounding": "callgauge_workers.learning.rounding.Rounding",
     "ScaleForest": "callgauge_workers.learners.forest.ScaleForest",
     "Stack": "callgauge_workers.learning.stacking.Stack",
+    "Trees": "callgauge_workers.learning.regressions.Trees",
     "Vocabulary": "callgauge_workers.learning.vocabulary.Vocabulary",
     "VocabularySettings": "callgauge_workers.extractors.contract.VocabularySettings",
     # These two run no code, but scikit-learn follows their node indices unchecked.

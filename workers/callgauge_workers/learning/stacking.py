@@ -15,15 +15,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.estimates import balancing_weights
 from callgauge_workers.learning.preparation import Preparation
-from callgauge_workers.learning.regressions import KernelRidge, LinearRidge
+from callgauge_workers.learning.regressions import KernelRidge, LinearRidge, Trees
 from callgauge_workers.learning.ridge_path import small_folds
 from callgauge_workers.learning.rounding import Rounding
 
 _MIN_ROWS = 3
 _MIN_ROWS_TO_WEIGH = 20
 _MAX_KERNEL_ROWS = 3_000
+_MIN_TREE_ROWS = 40
+_MAX_TREE_COLUMNS = 512
 # Turns regressions on labels into rough probabilities.
 _SHARPNESS = 6.0
+
+Regression = LinearRidge | KernelRidge | Trees
+_KINDS = {LinearRidge: "ridge", KernelRidge: "kernel ridge", Trees: "trees"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Member:
     name: str
     columns: slice
     preparation: Preparation
-    regression: LinearRidge | KernelRidge
+    regression: Regression
     trained_on: np.ndarray
     """Which training rows had its stream."""
 
@@ -44,7 +49,7 @@ def _has_stream(features: np.ndarray, columns: slice) -> np.ndarray:
 
 
 class Stack(ClassifierMixin, BaseEstimator):
-    """A linear ridge for each of ``blocks`` and, with ``kernels``, a kernel ridge beside it."""
+    """A linear ridge for each of ``blocks`` and, with ``kernels``, a kernel ridge and, on few columns, trees."""
 
     def __init__(self, problem: Problem, blocks: Mapping[str, slice], kernels: bool = False) -> None:
         self.problem = problem
@@ -93,14 +98,18 @@ class Stack(ClassifierMixin, BaseEstimator):
         if present.sum() < _MIN_ROWS:
             return []
         block = features[present, columns]
-        preparation = Preparation.fit(block, labels[present], scale=self.problem.scale is not False)
+        one_unit = name in self.problem.one_unit
+        scale = not one_unit if self.problem.scale is None else self.problem.scale
+        preparation = Preparation.fit(block, labels[present], scale=scale)
         if not len(preparation.columns):
             return []
         block = preparation.apply(block)
         folds = small_folds(groups[present])
-        regressions: list[LinearRidge | KernelRidge] = [LinearRidge.fit(block, self.targets_[present], folds)]
+        regressions: list[Regression] = [LinearRidge.fit(block, self.targets_[present], folds)]
         if self.kernels and len(block) <= _MAX_KERNEL_ROWS:
             regressions.append(KernelRidge.fit(block, self.targets_[present], folds))
+        if self.kernels and not one_unit and len(block) >= _MIN_TREE_ROWS and block.shape[1] <= _MAX_TREE_COLUMNS:
+            regressions.append(Trees.fit(block, self.targets_[present], folds, self.problem.seed))
         return [Member(name, columns, preparation, regression, present) for regression in regressions]
 
     def _blend(self, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -135,6 +144,6 @@ class Stack(ClassifierMixin, BaseEstimator):
         for member, share in zip(self.members_, shares.tolist(), strict=True):
             streams[member.name] += share
             if share:
-                kind = "ridge" if isinstance(member.regression, LinearRidge) else "kernel ridge"
+                kind = _KINDS[type(member.regression)]
                 chosen.append({"stream": member.name, "learner": kind, "weight": share})
         return {"stream_weights": streams, "chosen": chosen} if len(streams) > 1 or self.kernels else {}
