@@ -33,6 +33,7 @@ _GROUPS = {
     "counts and lengths": (
         "turns_before",
         *_of_both("turns", "words", "words_per_turn", "longest_turn", "distinct_word_share", "word_length"),
+        *_of_both("characters_per_turn", "shortest_turn", "length_variation"),
         *_of_both("question_share", "acknowledgement_share", "wordless_share"),
     ),
     "repeats": _of_both("repeats", "rephrasings", "repeat_share", "likeness", "echo", "distinct_turn_share"),
@@ -43,7 +44,8 @@ _GROUPS = {
 _COLUMNS = tuple(column for columns in _GROUPS.values() for column in columns)
 # A few calls are ten times as long as the rest, and a linear model would be led by those.
 _LOGGED = {"turns_before", "misheard_turns", "state_repeats", "longest_state_run"} | set(
-    _of_both("turns", "words", "words_per_turn", "longest_turn", "repeats", "rephrasings")
+    _of_both("turns", "words", "words_per_turn", "characters_per_turn", "longest_turn", "shortest_turn")
+    + _of_both("repeats", "rephrasings")
 )
 
 
@@ -55,9 +57,14 @@ def _facts(turns: Sequence[Turn], said: Sequence[Wording | None]) -> dict[str, f
             continue
         texts = [turn.transcript for turn in turns if turn.speaker == speaker and turn.transcript]
         words = [word for each in own for word in each.words]
+        lengths = list(map(len, texts))
+        usual = fmean(lengths)
         of_speaker = {
             "words_per_turn": len(words) / len(own),
             "longest_turn": max(len(each.words) for each in own),
+            "characters_per_turn": usual,
+            "shortest_turn": min(lengths),
+            "length_variation": fmean(abs(length / usual - 1) for length in lengths),
             "question_share": fmean(not _QUESTION_MARKS.isdisjoint(text) for text in texts),
             "acknowledgement_share": fmean(is_acknowledgement(each.words) for each in own),
             "wordless_share": fmean(not each.words for each in own),

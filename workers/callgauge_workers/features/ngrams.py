@@ -1,4 +1,4 @@
-"""Each party's words, pairs of words and runs of letters. They need no download, and serve any language."""
+"""Each party's words, pairs of words and runs of characters, in any language and with no download."""
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -14,17 +14,18 @@ from callgauge_workers.spans import Span
 from callgauge_workers.text.reading import NO_WORDS, Reader
 from callgauge_workers.text.tokens import words_of
 
-_LETTERS = 4
+_CHARACTERS = (1, 2, 3)
 
 
 def _ngrams(text: str) -> Iterator[tuple[int, str]]:
-    """Each n-gram after its family: 0 for words, and 1 for letters."""
+    """Each n-gram after its family: 0 for words, and 1 for characters."""
     words = words_of(text)
     yield from ((0, word) for word in words)
     yield from ((0, f"{first} {second}") for first, second in pairwise(("^", *words, "$")))
-    for word in words:
-        padded = f" {word} "
-        yield from ((1, padded[at : at + _LETTERS]) for at in range(len(padded) - _LETTERS + 1))
+    # As written, since case and punctuation are much of a typed dialog's style.
+    padded = f" {' '.join(text.split())} "
+    for size in _CHARACTERS:
+        yield from ((1, padded[at : at + size]) for at in range(len(padded) - size + 1))
 
 
 @lru_cache(1 << 13)

@@ -5,7 +5,7 @@ from callgauge_workers.learning.stacking import Stack
 
 
 def build(problem: Problem) -> Stack:
-    return Stack(problem, problem.stream_columns, kernels=True)
+    return Stack(problem, problem.stream_columns, kernels=True, blend_penalty=0.015)
 
 
 LEARNER = Learner(version=2, build=build, takes_missing_streams=True)

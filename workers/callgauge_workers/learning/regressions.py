@@ -1,7 +1,6 @@
 """The members of a stack: each fits prepared columns, and also predicts its rows with their fold held out."""
 
 from dataclasses import dataclass
-
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from callgauge_workers.learning.kernel_machine import squared_distances
 from callgauge_workers.learning.ridge_path import solve_kernel, solve_linear
 
 _GROVES = 5
-_RANDOMISED_TREES = 30
+_RANDOMISED_TREES = 50
 
 
 @dataclass(frozen=True)
@@ -102,4 +101,6 @@ def _fit_grove(features: np.ndarray, targets: np.ndarray, seed: int) -> tuple[An
 
 
 def _predict_grove(randomised: Any, boosted: list[Any], features: np.ndarray) -> np.ndarray:
-    return np.mean([each.predict(features).reshape(len(features), -1) for each in (randomised, *boosted)], axis=0)
+    return np.mean(
+        [each.predict(features).reshape(len(features), -1) for each in (randomised, *boosted)], axis=0
+    )

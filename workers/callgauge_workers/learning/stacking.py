@@ -49,12 +49,17 @@ def _has_stream(features: np.ndarray, columns: slice) -> np.ndarray:
 
 
 class Stack(ClassifierMixin, BaseEstimator):
-    """A linear ridge for each of ``blocks`` and, with ``kernels``, a kernel ridge and, on few columns, trees."""
+    """A linear ridge for each of ``blocks``. With ``kernels``, also a kernel ridge and, if narrow, trees."""
 
-    def __init__(self, problem: Problem, blocks: Mapping[str, slice], kernels: bool = False) -> None:
+    blend_penalty = 0.0
+
+    def __init__(
+        self, problem: Problem, blocks: Mapping[str, slice], kernels: bool = False, blend_penalty: float = 0.0
+    ) -> None:
         self.problem = problem
         self.blocks = blocks
         self.kernels = kernels
+        self.blend_penalty = blend_penalty
 
     def fit(self, features: np.ndarray, labels: np.ndarray, *, means: np.ndarray, groups: np.ndarray) -> Self:
         self.classes_ = np.unique(labels)
@@ -108,7 +113,8 @@ class Stack(ClassifierMixin, BaseEstimator):
         regressions: list[Regression] = [LinearRidge.fit(block, self.targets_[present], folds)]
         if self.kernels and len(block) <= _MAX_KERNEL_ROWS:
             regressions.append(KernelRidge.fit(block, self.targets_[present], folds))
-        if self.kernels and not one_unit and len(block) >= _MIN_TREE_ROWS and block.shape[1] <= _MAX_TREE_COLUMNS:
+        suits_trees = not one_unit and len(block) >= _MIN_TREE_ROWS and block.shape[1] <= _MAX_TREE_COLUMNS
+        if self.kernels and suits_trees:
             regressions.append(Trees.fit(block, self.targets_[present], folds, self.problem.seed))
         return [Member(name, columns, preparation, regression, present) for regression in regressions]
 
@@ -133,7 +139,10 @@ class Stack(ClassifierMixin, BaseEstimator):
         if complete.sum() < _MIN_ROWS_TO_WEIGH:
             return np.full(available.sum(), 1 / available.sum())
         by_member = held_out[complete].transpose(0, 2, 1).reshape(-1, available.sum())
-        return nnls(by_member, self.targets_[complete].ravel())[0]
+        # The penalty shares the weight among members that are nearly as good, where noise would pick one.
+        penalty = np.sqrt(self.blend_penalty * complete.sum() * self.targets_.var()) * np.eye(available.sum())
+        wanted = np.append(self.targets_[complete].ravel(), np.zeros(len(penalty)))
+        return nnls(np.vstack([by_member, penalty]), wanted)[0]
 
     def _describe(self, weights: np.ndarray) -> dict[str, Any]:
         # A heavily penalised member predicts faintly, so its weight counts only together with its spread.
