@@ -1,6 +1,7 @@
 """``study.toml``: what a study's rubrics are, and which columns of its batches hold what."""
 
-import difflib
+# ruff: noqa: RUF012 (pydantic copies defaults)
+
 import re
 import tomllib
 from collections.abc import Mapping
@@ -9,14 +10,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     model_validator,
 )
 
+from callgauge.ingest.collection_settings import CollectionSettings
+from callgauge.ingest.sections import LOWER_CASE, ONE_OR_MANY, Section, Text
 from callgauge.ingest.tables.spelling import answer_key, name_key
 from callgauge.languages import language_code
 from callgauge_workers.errors import CallgaugeError
@@ -27,11 +28,8 @@ MAX_NAME_LENGTH = 200
 # What stands in a column's name for a call's number in its row, for the call itself, or for the rater.
 MARKERS = ("{n}", "{call}", "{rater}")
 
-Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Name = Annotated[Text, Field(max_length=MAX_NAME_LENGTH)]
 Voices = Literal["system-first", "caller-first", "caller-only"]
-_LOWER_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_ONE_OR_MANY = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 _Answer = Annotated[Text, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
 
 
@@ -41,25 +39,7 @@ def _as_language_code(language: str) -> str:
     raise ValueError(f'{language!r} is no language. Give its ISO 639-1 code, such as "en" or "de"')
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, keys: Any) -> Any:
-        for key in keys if isinstance(keys, dict) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
-                hint = (
-                    f"Did you mean {close[0]}?" if close else f"The keys are: {', '.join(cls.model_fields)}."
-                )
-                raise ValueError(f"there is no key {key} here. {hint}")
-        return keys
-
-
-class RubricSettings(_Section):
+class RubricSettings(Section):
     scale: Annotated[list[Annotated[int, Field(ge=-(10**6), le=10**6)]], Field(min_length=2)] | None = None
     labels: list[Text] = []
     question: Text | None = None
@@ -80,12 +60,12 @@ class RubricSettings(_Section):
         return self
 
 
-class CheckSettings(_Section):
+class CheckSettings(Section):
     """A gold or trap item, which has a ``call``, or else a plain ``question``."""
 
     call: Text | None = None
     question: Text | None = None
-    expected: Annotated[list[_Answer], _ONE_OR_MANY, Field(min_length=1)]
+    expected: Annotated[list[_Answer], ONE_OR_MANY, Field(min_length=1)]
     tolerance: float = Field(0, ge=0)
     rubric: Text | None = None
 
@@ -98,31 +78,31 @@ class CheckSettings(_Section):
         return self
 
 
-class Constants(_Section):
+class Constants(Section):
     rater: Name | None = None
     task: Text | None = None
     system_version: Text | None = None
 
 
-class BatchSettings(_Section):
-    files: Annotated[list[Text], _ONE_OR_MANY, Field(min_length=1)]
-    role: Annotated[Literal["caller", "expert", "crowd", "model"], _LOWER_CASE]
+class BatchSettings(Section):
+    files: Annotated[list[Text], ONE_OR_MANY, Field(min_length=1)]
+    role: Annotated[Literal["caller", "expert", "crowd", "model"], LOWER_CASE]
     call: Text
     ratings: dict[Text, Text] = {}
     rubric: Text | None = None
     value: Text | None = None
-    calls: Annotated[list[Text], _ONE_OR_MANY] = []
-    raters: Annotated[list[Text], _ONE_OR_MANY] = []
+    calls: Annotated[list[Text], ONE_OR_MANY] = []
+    raters: Annotated[list[Text], ONE_OR_MANY] = []
     turn: Text | None = None
     start: Text | None = None
     end: Text | None = None
-    comments: Annotated[list[Text], _ONE_OR_MANY] | None = None
+    comments: Annotated[list[Text], ONE_OR_MANY] | None = None
     rater: Text | None = None
     assignment: Text | None = None
     status: Text | None = None
     submitted_at: Text | None = None
     work_seconds: Text | None = None
-    participants: Annotated[list[Text], _ONE_OR_MANY] = []
+    participants: Annotated[list[Text], ONE_OR_MANY] = []
     participant: Text | None = None
     task: Text | None = None
     system_version: Text | None = None
@@ -165,23 +145,24 @@ class BatchSettings(_Section):
         return self
 
 
-class StudySettings(_Section):
+class StudySettings(Section):
     name: Name
     synthetic: bool = False
     exact_ids: bool = False
-    attributes: Annotated[list[Text], _ONE_OR_MANY] = []
+    attributes: Annotated[list[Text], ONE_OR_MANY] = []
     caller_channel: Annotated[int, Field(ge=0, le=63)] | None = None
-    voices: Annotated[Voices, _LOWER_CASE] | None = None
+    voices: Annotated[Voices, LOWER_CASE] | None = None
     language: Annotated[Text, AfterValidator(_as_language_code)] | None = None
-    speakers: dict[Text, Annotated[Literal["caller", "system"], _LOWER_CASE]] = {}
+    speakers: dict[Text, Annotated[Literal["caller", "system"], LOWER_CASE]] = {}
     recordings: Text | None = None
     call_per_recording: bool | None = None
-    logs: Annotated[list[Text], _ONE_OR_MANY] = ["**/*"]
-    paths: Annotated[list[Text], _ONE_OR_MANY] = []
+    logs: Annotated[list[Text], ONE_OR_MANY] = ["**/*"]
+    paths: Annotated[list[Text], ONE_OR_MANY] = []
     time_zone: ZoneInfo = ZoneInfo("UTC")
-    date_order: Annotated[Literal["day-first", "month-first"], _LOWER_CASE] | None = None
+    date_order: Annotated[Literal["day-first", "month-first"], LOWER_CASE] | None = None
     rubrics: dict[Name, RubricSettings] = {}
     batches: list[BatchSettings] = []
+    collections: dict[Name, CollectionSettings] = {}
 
     def path_patterns(self) -> list[re.Pattern[str]]:
         """``paths`` as patterns for a file's path without its extension, with a group for each column."""
@@ -198,17 +179,33 @@ class StudySettings(_Section):
             self.path_patterns()
         except re.error:
             raise ValueError('paths names each column once, as in "{system_version}/{task}/*"') from None
+        for name, collection in self.collections.items():
+            self._check_collection(collection, f"collections.{name}")
         for number, batch in enumerate(self.batches, 1):
-            batch.ratings = {self._known(name, number): column for name, column in batch.ratings.items()}
+            where = f"batches[{number}]"
+            batch.ratings = {self._known(name, where): column for name, column in batch.ratings.items()}
             for check in (check for check in batch.checks if check.call):
-                check.rubric = self._known(check.rubric or next(iter(batch.ratings)), number)
+                check.rubric = self._known(check.rubric or next(iter(batch.ratings)), where)
         return self
 
-    def _known(self, spelling: str, batch_number: int) -> str:
+    def _check_collection(self, collection: CollectionSettings, where: str) -> None:
+        collection.rubrics = [self._known(name, where) for name in collection.rubrics]
+        asked = collection.rubrics or list(self.rubrics)
+        for check in collection.gold + collection.traps:
+            if not check.rubric and len(asked) != 1:
+                raise ValueError(f'{where}: each gold and trap item needs rubric = "NAME"')
+            check.rubric = self._known(check.rubric or asked[0], where)
+            rubric = self.rubrics[check.rubric]
+            if check.rubric not in asked:
+                raise ValueError(f"{where} checks {check.rubric}, which is not among its rubrics")
+            if check.code(rubric.scale, rubric.labels) is None:
+                raise ValueError(f"{where} expects {check.expected!r}, which is no answer to {check.rubric}")
+
+    def _known(self, spelling: str, where: str) -> str:
         if name := self.rubric_named(spelling):
             return name
         raise ValueError(
-            f"batches[{batch_number}] names the unknown rubric {spelling!r}. "
+            f"{where} names the unknown rubric {spelling!r}. "
             f"Add [rubrics.{spelling}], or use one of: {', '.join(self.rubrics)}"
         )
 
