@@ -23,6 +23,9 @@ from .models.unrated import predict_unrated as predict_unrated
 from .privacy.forgetting import forget_person as forget_person
 from .privacy.removing import remove_batch as remove_batch
 from .privacy.removing import remove_study as remove_study
+from .privacy.undoing import list_ingests as list_ingests
+from .privacy.undoing import undo_ingest as undo_ingest
+from .privacy.undoing import withdrawn_ratings as withdrawn_ratings
 from .ratings.agreement import agreement as agreement
 from .ratings.distributions import rating_distributions as rating_distributions
 from .ratings.exclusions import exclude_rater as exclude_rater

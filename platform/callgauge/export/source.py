@@ -13,6 +13,7 @@ from callgauge.db.tables.studies import calls
 from callgauge.home import Home
 from callgauge.privacy.pseudonyms import Pseudonyms, load_pseudonyms
 from callgauge.study.filters import Filters
+from callgauge.study.people import load_people
 from callgauge.study.studies import find_study
 
 Table = Callable[[], pd.DataFrame]
@@ -33,15 +34,23 @@ class Source:
 
     @cached_property
     def pseudonyms(self) -> Pseudonyms:
-        return load_pseudonyms(self.home)
+        return load_pseudonyms(self.home, self.study.name)
+
+    @cached_property
+    def callers(self) -> dict[int, str | None]:
+        """Who made each chosen call, by its row."""
+        with self.home.reading() as connection:
+            named = dict(connection.execute(sa.select(calls.c.id, calls.c.caller).where(self.chosen)).all())
+            known = load_people(connection, self.study.id).callers.to_dict()
+        return {call_id: known.get(call_id, caller) for call_id, caller in named.items()}
 
     @cached_property
     def call_names(self) -> dict[int, str]:
         """Each call's exported id, by its row."""
-        query = sa.select(calls.c.id, calls.c.name, calls.c.caller).where(self.chosen)
+        query = sa.select(calls.c.id, calls.c.name).where(self.chosen)
         with self.home.reading() as connection:
             rows = connection.execute(query).all()
-        return {row.id: self.safe_name(row.name, row.caller) for row in rows}
+        return {row.id: self.safe_name(row.name, self.callers.get(row.id)) for row in rows}
 
     def safe_name(self, name: str, caller: str | None) -> str:
         """Without ids, and if it is a link, without the password or query that may grant access."""

@@ -28,14 +28,14 @@ from callgauge.ingest.recording_files import RecordingFiles
 from callgauge.ingest.settings import BatchSettings, StudySettings, parse_settings
 from callgauge.ingest.sources import own_tables
 from callgauge.ingest.sources.answers import with_answers_as_columns
-from callgauge.ingest.sources.assignments import COUNTING, USUAL_NAMES, latest_last
+from callgauge.ingest.sources.assignments import USUAL_NAMES
 from callgauge.ingest.sources.batches import expected_columns, read_batch
 from callgauge.ingest.sources.call_files import CallFiles, read_logs
 from callgauge.ingest.sources.participants import read_participants
 from callgauge.ingest.sources.ratings_table import RATING_COLUMNS, Answers, read_ratings
 from callgauge.ingest.sources.stretches import with_speakers
 from callgauge.ingest.tables.records import TABLES
-from callgauge.ingest.tables.spelling import answer_key, listed, matching_names, name_key
+from callgauge.ingest.tables.spelling import listed, matching_names, name_key
 from callgauge.ingest.tables.table import Table, read_table
 from callgauge.ingest.versions import Versions
 from callgauge.progress import Progress
@@ -45,8 +45,8 @@ from callgauge_workers.errors import CallgaugeError
 SETTINGS_FILE = "study.toml"
 
 
-def read_folder(path: Path, progress: Progress) -> Contents:
-    """``path`` is the folder, or its settings file."""
+def read_settings(path: Path) -> tuple[Path, StudySettings]:
+    """A folder's settings file, and what it says. ``path`` is the folder, or that file."""
     settings_file = path if path.suffix == ".toml" and not path.is_dir() else path / SETTINGS_FILE
     folder = settings_file.parent
     if not folder.is_dir():
@@ -55,8 +55,7 @@ def read_folder(path: Path, progress: Progress) -> Contents:
         raise CallgaugeError(
             f"{folder} has no {settings_file.name}. Draft one with `callgauge init {folder}`."
         )
-    settings = parse_settings(read_text(settings_file, settings_file.name), settings_file.name)
-    return read_tables(folder, settings, progress)
+    return settings_file, parse_settings(read_text(settings_file, settings_file.name), settings_file.name)
 
 
 def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Contents:
@@ -92,7 +91,6 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
     call_files.add_recordings(all_are_calls)
     calls, turns = stacked([listed_calls, call_files.calls], CALLS), stacked([turns, call_files.turns], TURNS)
 
-    assignments = _one_of_each_assignment(stacked([each.assignments for each in answers], ASSIGNMENTS))
     tables = [table.name for table in call_tables + turn_tables + rating_tables]
     contents = Contents(
         folder,
@@ -104,10 +102,10 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
             for name, ours in own_tables.CALL_COLUMNS.items()
             if table.find(name)
         ],
-        claims=_most_credible_first(claims, assignments, notes),
+        claims=claims,
         turns=turns,
-        assignments=assignments,
-        ratings=_one_of_each_rating(with_speakers(ratings, turns), notes),
+        assignments=stacked([each.assignments for each in answers], ASSIGNMENTS),
+        ratings=with_speakers(ratings, turns),
         checks=stacked([each.checks for each in answers], CHECKS),
         attention_checks=stacked([each.attention_checks for each in answers], ATTENTION_CHECKS),
         comments=stacked([each.comments for each in answers], COMMENTS),
@@ -206,47 +204,6 @@ def _note_dates(ratings: pd.DataFrame, settings: StudySettings, notes: list[str]
                 f"spreadsheet makes of an answer such as 4/5. {len(dates):,} such answers to {rubric} do not "
                 "count: use the original file, or type them again as plain numbers."
             )
-
-
-def _one_of_each_assignment(rows: pd.DataFrame) -> pd.DataFrame:
-    owners = rows.drop_duplicates(["assignment", "rater"])
-    shared = owners[owners.duplicated("assignment", keep=False)]
-    if len(shared):
-        name = shared["assignment"].iloc[0]
-        where = listed(shared.loc[shared["assignment"] == name, "batch"].unique())
-        raise CallgaugeError(f"The assignment {name!r} has several raters, in {where}. Give each its own id.")
-    standing = latest_last(rows).drop_duplicates("assignment", keep="last").set_index("assignment")
-    first = rows.drop_duplicates("assignment")
-    return standing.loc[first["assignment"]].reset_index().assign(batch=first["batch"].array)
-
-
-def _most_credible_first(claims: pd.DataFrame, assignments: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Of those who say something of a call: its callers, those whose work counts, and the earliest."""
-    counting = assignments.loc[assignments["status"].isin(COUNTING), "assignment"]
-    ranked = claims.assign(other=claims["caller"].isna(), void=~claims["assignment"].isin(counting))
-    ranked = ranked.sort_values(["other", "void", "started_at"], kind="stable")
-    callers = ranked[~ranked["other"] & ~ranked["void"]].drop_duplicates(["call", "caller"])["call"]
-    if len(shared := callers[callers.duplicated()].unique()):
-        notes.append(f"Several workers say that they made the same call: {listed(shared)}.")
-    return ranked[list(claims)]
-
-
-def _one_of_each_rating(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Where rows give one rating twice, the last that is not blank stands."""
-    identity = ["assignment", "call", "rater", "role", "rubric", "turn", "start", "end", "repeat"]
-    twice = rows[rows.duplicated(identity, keep=False)]
-    given = twice.dropna(subset="value")
-    answers = given.assign(answer=given["value"].map(answer_key)).drop_duplicates(
-        [*identity, "answer"], keep="last"
-    )
-    overruled = answers[answers.duplicated(identity, keep="last")]
-    if len(overruled):
-        places = listed(overruled["file"] + " row " + overruled["row"].astype(str))
-        notes.append(f"A later row gives the same rating another value, which stands: {places}.")
-    standing = twice.sort_values("value", key=pd.Series.notna, kind="stable").drop_duplicates(
-        identity, keep="last"
-    )
-    return rows.drop(twice.index.difference(standing.index)) if len(twice) else rows
 
 
 def _with_attributes_spelled_out(settings: StudySettings, tables: list[Table]) -> StudySettings:

@@ -11,7 +11,6 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.studies import recordings, seen_files
 from callgauge.home import Home
 from callgauge.ingest.fetching import download
-from callgauge.ingest.report import IngestReport
 from callgauge.ingest.saving.rows import delete_rows
 from callgauge.study.forgotten import Forgotten
 from callgauge_workers.errors import MediaError
@@ -78,8 +77,8 @@ class Intake:
             raise MediaError("it is a recording of someone who was forgotten. Delete it")
         return sha256
 
-    def record(self, connection: sa.Connection, report: IngestReport) -> dict[str, int]:
-        """Write the recordings' rows, and return their ids by hash."""
+    def record(self, connection: sa.Connection) -> None:
+        """Write the recordings' rows."""
         stored = {row.sha256: row for row in connection.execute(recordings.select())}
         ids = {sha256: row.id for sha256, row in stored.items()}
         for sha256, facts in sorted(self.facts.items()):
@@ -88,16 +87,16 @@ class Intake:
                 ids[sha256] = connection.execute(inserted, {"sha256": sha256, **facts}).scalar_one()
             elif stored[sha256].problem != facts["problem"]:
                 connection.execute(recordings.update().where(recordings.c.id == ids[sha256]).values(facts))
-                report.count("recordings", changed=1)
         delete_rows(connection, seen_files.c.stamp, self._new_stamps)
         for chunk in chunks(self._new_stamps.items()):
             connection.execute(
                 seen_files.insert(), [{"stamp": stamp, "recording_id": ids[sha]} for stamp, sha in chunk]
             )
-        return ids
 
-    def undo(self) -> None:
+    def discard_unrecorded(self) -> None:
         """Take back the copies that the database never came to know."""
+        if not self._copied:
+            return
         with self._home.reading() as connection:
             unknown = self._copied - set(connection.scalars(sa.select(recordings.c.sha256)))
         for sha256 in unknown:

@@ -8,10 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from callgauge.ingest import locating
-from callgauge.ingest.contents import Contents
+from callgauge.ingest.contents import Contents, stacked
 from callgauge.ingest.files import list_files
+from callgauge.ingest.frames import is_among
 from callgauge.ingest.intake import Intake
+from callgauge.ingest.ledger.ledger import MEDIA, Ledger
+from callgauge.ingest.ledger.media import KINDS, SLOT, named_media
 from callgauge.ingest.report import IngestReport
+from callgauge.ingest.settings import StudySettings
 from callgauge.ingest.tables.spelling import listed
 from callgauge.progress import Progress
 from callgauge.text_files import plain_text
@@ -20,8 +24,6 @@ from callgauge_workers.media.suffixes import VIDEO_SUFFIXES
 
 # While one is probed, others are hashed and copied.
 _FILES_AT_ONCE = 3
-
-KINDS = ("recording", "video")
 
 
 @dataclass(frozen=True)
@@ -36,29 +38,41 @@ class Reach:
 
 def gather_recordings(
     contents: Contents,
-    stored: pd.DataFrame,
+    ledger: Ledger,
+    folder: str,
     reach: Reach,
     intake: Intake,
     report: IngestReport,
     progress: Progress,
 ) -> pd.DataFrame:
-    """By call, new or ``stored``: each kind's ``_name``, and the ``_hash`` of the file found for it now."""
+    """The ledger's media, with the files that are found now for the calls of its ``folder``.
+
+    Other folders' calls are given the recordings that they lack, and keep those that they have.
+    """
     in_folder = locating.media_files(list_files(contents.folder))
-    offered = _offered_files(contents, reach)
+    offered = [
+        each / file
+        for each in offered_folders(contents.folder, contents.settings, reach)
+        for file in locating.media_files(list_files(each))
+    ]
     by_name = locating.FileNames(offered)
-    media, stated = _names(contents, stored, by_name)
+    known = named_media(ledger)
+    matched = _matched_by_id(ledger, known, folder, by_name)
+    media = stacked([known[known["stated"]], matched, known[~known["stated"]]], MEDIA)
+    lacking = ~is_among(media, media.dropna(subset="duration"), ["call", "kind"])
+    standing = ~media.duplicated(SLOT)
+    stated = (media["folder"] == folder) & media["stated"]
     trusted = set() if reach.confined else _trusted_names(contents)
-    names = list(dict.fromkeys(media[[f"{kind}_name" for kind in KINDS]].stack().dropna()))
     by_case = {plain_text(file).lower(): file for file in in_folder}
     paths = {
         name: path
-        for name in stated
+        for name in media["name"][stated].unique()
         if (path := _local_file(contents.folder, name, name in trusted, by_case))
     }
-    matches = by_name.match(name for name in names if name not in paths)
+    sought = (media["folder"] == folder) | (lacking & ~media["name"].isin(list(paths)))
+    matches = by_name.match(name for name in media["name"][sought].unique() if name not in paths)
     paths |= {name: found[0] for name, found in matches.items() if len(found) == 1}
-    held = {name for kind in KINDS for name in stored.loc[stored[f"{kind}_usable"].eq(True), f"{kind}_name"]}
-    absent = [name for name in names if name not in paths and name not in held]
+    absent = [name for name in media["name"][lacking & standing].unique() if name not in paths]
     problems = {name: why for name in absent if (why := _why_absent(name, name in trusted, by_name))}
     urls = [name for name in absent if locating.is_url(name)]
     if urls and (report.dry_run or not reach.fetch):
@@ -91,59 +105,65 @@ def gather_recordings(
     finally:
         # No copy may still be under way when a failed ingest is undone.
         threads.shutdown(cancel_futures=True)
-    for kind in KINDS:
-        named = media[f"{kind}_name"]
-        media[f"{kind}_hash"] = named.map(hashes)
-        report.failed_recordings += [
-            {"call": str(call), "recording": name, "reason": problems[name]}
-            for call, name in named.dropna().items()
-            if problems.get(name)
-        ]
+    found = pd.DataFrame([{"sha256": each, **intake.facts[each]} for each in hashes.values()], list(hashes))
+    found = stacked([found.reindex(media["name"].where(sought))], MEDIA)
+    # A corrupt copy never takes the place of a good one.
+    fresh = found["sha256"].notna() & (found["duration"].notna() | media["duration"].isna())
+    media = media.assign(
+        **{
+            name: media[name].mask(fresh, found[name])
+            for name in ("sha256", "duration", "channels", "sample_rate")
+        }
+    )
+    for call, name, spared in (
+        media.assign(spared=~lacking)
+        .loc[sought & standing, ["call", "name", "spared"]]
+        .itertuples(index=False)
+    ):
+        if problem := problems.get(name):
+            reason = f"{problem.rstrip('.')}. The stored recording stays" if spared else problem
+            report.failed_recordings.append({"call": call, "recording": name, "reason": reason})
     claimed = set(paths.values())
     shown = {**{path: str(path) for path in offered}, **{contents.folder / file: file for file in in_folder}}
     report.recordings_without_calls = [name for path, name in shown.items() if path not in claimed]
-    return media
+    # Of the files that were matched to a call now and before, the first that can be opened stays.
+    return media.sort_values("duration", key=pd.Series.isna, kind="stable")
 
 
-def _offered_files(contents: Contents, reach: Reach) -> list[Path]:
+def offered_folders(folder: Path, settings: StudySettings, reach: Reach) -> list[Path]:
+    """Those whose files are matched to calls by name."""
     folders = [reach.folder] if reach.folder else []
-    if named := contents.settings.recordings:
+    if named := settings.recordings:
         if reach.confined and locating.leaves_folder(named):
             raise CallgaugeError("study.toml: recordings must name a folder within the study's.")
-        folders.append(contents.folder / named)
-    for folder in folders:
-        if not folder.is_dir():
-            raise CallgaugeError(f"There is no folder {folder} to take recordings from. Correct its name.")
-    return [folder / file for folder in folders for file in locating.media_files(list_files(folder))]
+        folders.append(folder / named)
+    for each in folders:
+        if not each.is_dir():
+            raise CallgaugeError(f"There is no folder {each} to take recordings from. Correct its name.")
+    return folders
 
 
-def _names(
-    contents: Contents, stored: pd.DataFrame, by_name: locating.FileNames
-) -> tuple[pd.DataFrame, list[str]]:
-    """Every call's names, and which of them this folder states."""
-    columns = [f"{kind}_name" for kind in KINDS]
-    in_folder = contents.call_names()
-    everyone = in_folder.union(stored.index, sort=False)
-    stated = pd.concat([contents.calls, contents.claims]).groupby("call")[columns].first().reindex(everyone)
-    self_named = [
-        call
-        for call in stated.loc[in_folder].query("recording_name.isna()").index
-        if locating.names_a_recording(call)
-    ]
-    stated.loc[self_named, "recording_name"] = self_named
-    media = stated.fillna(stored[columns].reindex(everyone))
-    unnamed = media.index[media["recording_name"].isna()] if by_name else []
-    found = {}
-    for call, paths in by_name.match(unnamed).items():
+def reaches_outside(media: pd.DataFrame) -> bool:
+    """Whether a table names a file beyond its folder."""
+    return any(locating.leaves_folder(name) and not locating.is_url(name) for name in media["name"].unique())
+
+
+def _matched_by_id(
+    ledger: Ledger, known: pd.DataFrame, folder: str, by_name: locating.FileNames
+) -> pd.DataFrame:
+    """The offered files that are named after calls which name no recording."""
+    calls, named = ledger.mentions, known[known["kind"] == "recording"]
+    own = (calls["folder"] == folder) & ~is_among(calls, named[named["stated"]], ["folder", "call"])
+    unnamed = pd.concat([calls[own], calls[~calls["call"].isin(named["call"])]]).drop_duplicates("call")
+    owners = dict(zip(unnamed["call"].tolist(), unnamed["folder"].tolist(), strict=True)) if by_name else {}
+    found = []
+    for call, paths in by_name.match(owners).items():
         # A sound file and a film of one name are the call's recording and its video.
         paths.sort(key=lambda path: path.suffix.lower() in VIDEO_SUFFIXES)
         is_film = [path.suffix.lower() in VIDEO_SUFFIXES for path in paths]
-        if len(paths) == 1 or is_film == [False, True]:
-            found[call] = dict(zip(columns, (path.name for path in paths), strict=False))
-        elif paths:
-            found[call] = {"recording_name": call}
-    matched = pd.DataFrame(found.values(), list(found), columns, dtype="str")
-    return media.fillna(matched), list(dict.fromkeys(stated.stack().dropna()))
+        names = [path.name for path in paths] if len(paths) < 2 or is_film == [False, True] else [call]
+        found += [(owners[call], call, kind, name) for kind, name in zip(KINDS, names, strict=False)]
+    return pd.DataFrame(found, columns=[*SLOT, "name"]).assign(stated=False)
 
 
 def _trusted_names(contents: Contents) -> set[str]:

@@ -5,9 +5,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from callgauge.ingest.contents import stacked
 from callgauge.ingest.tables.spelling import listed
 
 CORRECTION_COLUMNS = ["call", "what", "rater", "old", "new"]
+
+CONFLICTS = dict.fromkeys(
+    ["call", "what", "rater", "stands", "stands_in", "overruled", "overruled_in"], "str"
+)
 
 _CORRECTIONS_SHOWN = 10
 
@@ -30,14 +35,25 @@ class IngestReport:
     calls_without_recordings: list[str] = field(default_factory=list)
     recordings_without_calls: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    withdrawn: dict[str, int] = field(default_factory=dict)
+    """How many of each kind leave the study, since no file gives them any more."""
+    effects: list[str] = field(default_factory=list)
+    """Sentences on what is replaced or withdrawn: roles, scales, recordings, details of calls."""
+    conflicts: pd.DataFrame = field(default_factory=lambda: stacked([], CONFLICTS))
+    """Where files disagree: the value that ``stands``, the one ``overruled``, and where each is."""
+    ingest: int | None = None
+    """Its number in ``list_ingests``. None for a dry run, and for an ingest that made no difference."""
+    undone: bool = False
+    """Whether this tells what `undo` did to take that ingest back."""
 
     @property
     def changes_anything(self) -> bool:
-        return any(self.added.values()) or any(self.changed.values())
+        return any(self.added.values()) or any(self.changed.values()) or any(self.withdrawn.values())
 
-    def count(self, kind: str, *, added: int = 0, changed: int = 0) -> None:
+    def count(self, kind: str, *, added: int = 0, changed: int = 0, withdrawn: int = 0) -> None:
         self.added[kind] = self.added.get(kind, 0) + int(added)
         self.changed[kind] = self.changed.get(kind, 0) + int(changed)
+        self.withdrawn[kind] = self.withdrawn.get(kind, 0) + int(withdrawn)
 
     def correct(self, rows: pd.DataFrame) -> None:
         self.corrections = pd.concat(
@@ -49,23 +65,32 @@ class IngestReport:
 
     def summary(self) -> Iterator[str]:
         """Plain sentences, which hold users' text."""
-        yield f"Study {self.study}" + (" (dry run: nothing was written)" if self.dry_run else "")
+        heading = f"Study {self.study}" + (f": undoing ingest {self.ingest}" if self.undone else "")
+        yield heading + (" (dry run: nothing was written)" if self.dry_run else "")
         if not self.changes_anything:
-            yield "Nothing changed: all of it was already stored."
+            yield "Nothing changed" + (
+                "." if self.undone or len(self.conflicts) else ": all of it was already stored."
+            )
         for verb, would, counts in (
             ("Added", "Would add", self.added),
             ("Changed", "Would change", self.changed),
+            ("Withdrew", "Would withdraw", self.withdrawn),
         ):
             if any(counts.values()):
                 amounts = (
-                    f"{n:,} {kind.removesuffix('s') if n == 1 else kind}" for kind, n in counts.items() if n
+                    f"{n:,} {kind.removesuffix('s') if n == 1 else kind}".replace("_", " ")
+                    for kind, n in counts.items()
+                    if n
                 )
                 yield f"{would if self.dry_run else verb}: {', '.join(amounts)}."
-        for row in self.corrections.head(_CORRECTIONS_SHOWN).fillna({"new": "(blank)"}).itertuples():
+        yield from self.effects
+        for row in self.corrections.head(_CORRECTIONS_SHOWN).fillna({"new": "(withdrawn)"}).itertuples():
             of_call = f" of {row.call}" if pd.notna(row.call) else ""
             yield f"  {row.what}{of_call}, by {row.rater}: {row.old} -> {row.new}"
         if len(self.corrections) > _CORRECTIONS_SHOWN:
             yield f"  and {len(self.corrections) - _CORRECTIONS_SHOWN:,} more corrections"
+        if self.ingest and not self.undone and (any(self.changed.values()) or any(self.withdrawn.values())):
+            yield "If that is not what you meant, `callgauge undo` takes this ingest back."
         if self.excluded:
             yield f"Excluded ratings: {', '.join(f'{n:,} {reason}' for reason, n in self.excluded.items())}."
         if self.stale_runs:
@@ -79,6 +104,16 @@ class IngestReport:
 
     def warnings(self, limit: int = 50) -> Iterator[str]:
         yield from self.notes
+        for row in self.conflicts.head(_CORRECTIONS_SHOWN).itertuples():
+            about = row.what + "".join(
+                f" {word} {name}" for word, name in (("of", row.call), ("by", row.rater)) if pd.notna(name)
+            )
+            yield (
+                f"Sources disagree on {about}: {row.stands} ({row.stands_in}) stands, "
+                f"and not {row.overruled} ({row.overruled_in})."
+            )
+        if len(self.conflicts) > _CORRECTIONS_SHOWN:
+            yield f"{len(self.conflicts) - _CORRECTIONS_SHOWN:,} more disagreements; --json lists them."
         for failure in self.failed_recordings[:limit]:
             yield f"{failure['recording']} (call {failure['call']}): {failure['reason'].rstrip('.')}."
         if len(self.failed_recordings) > limit:

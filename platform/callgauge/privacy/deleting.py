@@ -7,20 +7,22 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
-from callgauge.db.tables.models import model_calls, models
+from callgauge.db.tables.ingests import ingest_recordings
+from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features, runs
 from callgauge.db.tables.studies import calls, recordings, seen_files
 from callgauge.features.cache import discard_orphaned_call_features
 from callgauge.home import Home
 from callgauge.results.stored_runs import is_held
-from callgauge.study.staleness import mark_calls_changed, mark_ratings_changed
+from callgauge.study.staleness import mark_calls_changed, mark_models_stale, mark_ratings_changed
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.store import Store, features_folder, recording_path
 
 _UNUSED = sa.and_(
     ~sa.exists().where(calls.c.recording_id == recordings.c.id),
     ~sa.exists().where(calls.c.video_id == recordings.c.id),
+    ~sa.exists().where(ingest_recordings.c.recording_id == recordings.c.id),
 )
 
 
@@ -51,16 +53,7 @@ def mark_stale(
     connection: sa.Connection, labels: list[tuple[int, str, int]], call_ids: Collection[int], reason: str
 ) -> list[int]:
     """Mark the runs and models that used any of these, before they are deleted. Returns the runs' numbers."""
-    learned_from = [
-        *(
-            sa.tuple_(models.c.rubric_id, models.c.role, model_calls.c.call_id).in_(chunk)
-            for chunk in chunks(labels, 1000)
-        ),
-        *(model_calls.c.call_id.in_(chunk) for chunk in chunks(call_ids)),
-    ]
-    for condition in learned_from:
-        affected = sa.select(models.c.id).join(model_calls).where(condition).correlate(None)
-        connection.execute(models.update().where(models.c.id.in_(affected)).values(stale=reason))
+    mark_models_stale(connection, labels, call_ids, reason)
     return sorted(
         {*mark_ratings_changed(connection, labels, reason), *mark_calls_changed(connection, call_ids, reason)}
     )
@@ -77,7 +70,7 @@ def delete_calls(connection: sa.Connection, call_ids: Collection[int]) -> None:
 
 
 def release_recordings(connection: sa.Connection) -> int:
-    """Count the recordings that no call uses, and see that nothing relies on their files any more.
+    """Count the recordings that neither a call nor `undo` needs, and see that nothing relies on their files.
 
     Their own rows stay until the files are gone, so that the next deletion finishes one that was cut short.
     """

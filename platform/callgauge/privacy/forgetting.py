@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
 from callgauge.db.tables.models import models
-from callgauge.db.tables.ratings import assignments, rater_exclusions, ratings
+from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import cells, examples, features, targets
-from callgauge.db.tables.studies import calls, recordings, studies
+from callgauge.db.tables.studies import calls, recordings
 from callgauge.home import Home
+from callgauge.ingest.ledger.forgetting import purge_history
+from callgauge.ingest.ledger.history import lock_ledgers
 from callgauge.privacy.deleting import (
     count_rows,
     delete_folder,
@@ -22,12 +25,15 @@ from callgauge.privacy.deleting import (
     refuse_while_running,
     release_recordings,
 )
+from callgauge.privacy.identifying import record_person
 from callgauge.privacy.redacting import redact_mentions
 from callgauge.privacy.traces import Traces, delete_traces, find_traces
 from callgauge.privacy.wiping import compact, holds_id, wipe_backups
-from callgauge.study.forgotten import Forgotten, record_forgotten
+from callgauge.study.forgotten import Forgotten
 from callgauge.study.mentions import is_distinctive
-from callgauge.study.studies import find_study, touch_study
+from callgauge.study.studies import find_study, study_names, touch_study
+from callgauge.text_files import plain_text
+from callgauge.upkeep.copying import discard_unfinished_restores
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 
@@ -48,23 +54,39 @@ class Erasure:
     stale_runs: list[int]
     models_to_retrain: list[str]
     """The files of all stale models: one that an earlier deletion made stale may hold the person too."""
+    ids: list[str]
+    """The id that was given, and then the others by which the home knew that person."""
     deleted_backups: tuple[Path, ...] = ()
     files_to_check: tuple[Path, ...] = ()
     """Files that somebody else put in the home, which hold the id and were left alone."""
 
 
-def forget_person(home: Home, person: str, *, study: str | None = None, dry_run: bool = False) -> Erasure:
+def forget_person(
+    home: Home,
+    person: str,
+    *,
+    study: str | None = None,
+    role: Literal["caller", "rater", "any"] | None = None,
+    dry_run: bool = False,
+) -> Erasure:
     """Erase a caller or rater from every study, or from one, and keep later ingests from bringing them back.
 
+    ``person`` is any of their ids. A short one such as ``3`` that may be several people's is refused until
+    ``role`` says whose it is: the caller's, the expert's or crowd worker's, or anyone's.
     It cannot be undone. If it is cut short, calling it again finishes the job.
     """
-    person = person.strip()
+    person = plain_text(person).strip()
     if not (0 < len(person) <= _LONGEST_ID and person.isprintable()):
         raise CallgaugeError("Give the person's id as the study's files spell it, such as their WorkerId.")
+    if role not in (None, "caller", "rater", "any"):
+        raise CallgaugeError(f"There is no role {role!r} to forget. Use caller, rater or any.")
     require_matching_store(home)
     with home.writing() as connection:
+        lock_ledgers(connection)
         refuse_while_running(connection)
-        erasure = _erase_rows(connection, person, study)
+        names = study_names(connection) if study is None else [find_study(connection, study).name]
+        ids = record_person(connection, person, names, study, role)
+        erasure = _erase_rows(connection, ids, names, study)
         if dry_run:
             connection.rollback()
             return erasure
@@ -72,57 +94,59 @@ def forget_person(home: Home, person: str, *, study: str | None = None, dry_run:
     _delete_stray_media(home)
     # These are copies of files that were ingested, and there is no telling whose they are.
     delete_folder(home, "uploads")
-    deleted_backups = wipe_backups(home, person, study)
+    discard_unfinished_restores(home)
+    deleted_backups = wipe_backups(home, ids, study)
     compact(home.engine)
-    return replace(
-        erasure, deleted_backups=tuple(deleted_backups), files_to_check=_foreign_files(home, person)
-    )
+    return replace(erasure, deleted_backups=tuple(deleted_backups), files_to_check=_foreign_files(home, ids))
 
 
-def _erase_rows(connection: sa.Connection, person: str, study: str | None) -> Erasure:
-    study_id = None if study is None else find_study(connection, study).id
-    traces = find_traces(connection, person, study)
-    labels = rated_by(connection, traces.ratings)
-    using_their_media = {
+def _erase_rows(connection: sa.Connection, ids: list[str], names: list[str], study: str | None) -> Erasure:
+    found = {name: find_traces(connection, name) for name in names}
+    traces = list(found.values())
+    labels = [label for each in traces for label in rated_by(connection, each.ratings)]
+    their_calls = {call_id for each in traces for call_id in each.calls}
+    their_media = {recording_id for each in traces for recording_id in each.recordings}
+    changed_calls = their_calls | {
         call_id
-        for chunk in chunks(traces.recordings)
+        for chunk in chunks(their_media)
         for link in (calls.c.recording_id, calls.c.video_id)
         for call_id in connection.scalars(sa.select(calls.c.id).where(link.in_(chunk)))
     }
-    changed_calls = using_their_media | traces.calls.keys()
     stale_runs = mark_stale(connection, labels, changed_calls, _REASON)
     erasure = Erasure(
-        studies=_studies_of(connection, traces),
-        calls=len(traces.calls),
-        recordings=len(traces.recordings),
-        ratings=count_rows(connection, ratings, traces.ratings),
-        assignments=count_rows(connection, assignments, traces.assignments),
-        others_calls_losing_a_recording=len(changed_calls) - len(traces.calls),
+        studies=sorted(name for name, each in found.items() if _holds_any(connection, each)),
+        calls=len(their_calls),
+        recordings=len(their_media),
+        ratings=sum(count_rows(connection, ratings, each.ratings) for each in traces),
+        assignments=sum(len(each.assignments) for each in traces),
+        others_calls_losing_a_recording=len(changed_calls) - len(their_calls),
         mentions=0,
         stale_runs=stale_runs,
         models_to_retrain=model_files(connection, models.c.stale.is_not(None)),
+        ids=ids,
     )
-    record_forgotten(connection, person, study, traces.calls.values(), traces.recordings.values())
-    delete_traces(connection, traces)
+    for each in traces:
+        delete_traces(connection, each)
     _delete_frozen_copies(connection, labels)
-    release_recordings(connection)
     # The words of any call may have held the id.
     connection.execute(features.delete().where(features.c.call_id.is_not(None)))
-    for each in connection.scalars(sa.select(studies.c.id)).all():
-        touch_study(connection, each)
-    return replace(
-        erasure, mentions=redact_mentions(connection, person, Forgotten(connection, study), study_id)
-    )
+    # Other studies too may keep a recording of theirs for `undo`.
+    for name in study_names(connection):
+        purge_history(connection, name)
+        touch_study(connection, find_study(connection, name).id)
+    release_recordings(connection)
+    return replace(erasure, mentions=redact_mentions(connection, ids, study))
 
 
-def _studies_of(connection: sa.Connection, traces: Traces) -> list[str]:
-    named = sa.union(
-        sa.select(calls.c.study_id).join(ratings).where(traces.ratings),
-        sa.select(assignments.c.study_id).where(traces.assignments),
-        sa.select(rater_exclusions.c.study_id).where(traces.exclusions),
+def _holds_any(connection: sa.Connection, traces: Traces) -> bool:
+    return bool(
+        traces.calls
+        or traces.assignments
+        or any(
+            connection.execute(table.select().where(theirs).limit(1)).first()
+            for table, theirs in traces.rows.items()
+        )
     )
-    rated_in = connection.scalars(sa.select(studies.c.name).where(studies.c.id.in_(named)))
-    return sorted({*rated_in, *(study for study, _ in traces.calls.values())})
 
 
 def _delete_frozen_copies(connection: sa.Connection, labels: list[tuple[int, str, int]]) -> None:
@@ -151,8 +175,8 @@ def _delete_stray_media(home: Home) -> None:
     delete_media(home.store, lambda sha256: sha256 not in known if own_store else gone.has_recording(sha256))
 
 
-def _foreign_files(home: Home, person: str) -> tuple[Path, ...]:
-    if not is_distinctive(person):
+def _foreign_files(home: Home, ids: list[str]) -> tuple[Path, ...]:
+    if not (ids := list(filter(is_distinctive, ids))):
         return ()
     # The database is not read: closing a second handle on its file would drop SQLite's locks.
     database = Path(home.engine.url.database or "").resolve()
@@ -161,5 +185,5 @@ def _foreign_files(home: Home, person: str) -> tuple[Path, ...]:
         path
         for entry in sorted(set(home.folder.iterdir()) - ours)
         for path in (entry.rglob("*") if entry.is_dir() else [entry])
-        if path.is_file() and not path.match("backups/*.db") and holds_id(path, person)
+        if path.is_file() and not path.match("backups/*.db") and holds_id(path, ids)
     )

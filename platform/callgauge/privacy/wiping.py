@@ -10,12 +10,13 @@ import sqlalchemy as sa
 
 from callgauge.db.engine import open_engine
 from callgauge.db.schema import metadata
+from callgauge.db.tables.ingests import ingests
 from callgauge.db.tables.privacy import forgotten, secret_keys
 from callgauge.db.tables.studies import studies
 from callgauge.home import Home, sqlite_url
+from callgauge.ingest.ledger.forgetting import purge_history
 from callgauge.privacy.redacting import redact_mentions
 from callgauge.privacy.traces import delete_traces, find_traces
-from callgauge.study.forgotten import Forgotten
 from callgauge_workers.errors import Unavailable
 
 _WAIT_SECONDS = 30
@@ -54,24 +55,24 @@ def _compact_postgresql(engine: sa.Engine) -> bool:
     return True
 
 
-def wipe_backups(home: Home, person: str, study: str | None) -> list[Path]:
+def wipe_backups(home: Home, ids: list[str], study: str | None) -> list[Path]:
     """Forget the person in each backup too. Returns those that could not be edited, and were deleted."""
     deleted = []
     for backup in sorted((home.folder / "backups").glob("*.db")):
         try:
-            _forget_in_backup(home, backup, person, study)
+            _forget_in_backup(home, backup, ids, study)
         except sa.exc.DatabaseError:
             files = [
                 path for end in ("", "-wal", "-shm", "-journal") if (path := Path(f"{backup}{end}")).exists()
             ]
-            if any(holds_id(path, person) for path in files):
+            if any(holds_id(path, ids) for path in files):
                 for path in files:
                     path.unlink()
                 deleted.append(backup)
     return deleted
 
 
-def _forget_in_backup(home: Home, backup: Path, person: str, study: str | None) -> None:
+def _forget_in_backup(home: Home, backup: Path, ids: list[str], study: str | None) -> None:
     with home.reading() as current:
         hashes = {table: current.execute(table.select()).all() for table in (secret_keys, forgotten)}
     engine = open_engine(sqlite_url(backup))
@@ -81,17 +82,22 @@ def _forget_in_backup(home: Home, backup: Path, person: str, study: str | None) 
             for table, rows in hashes.items():
                 connection.execute(table.delete())
                 connection.execute(table.insert(), [row._asdict() for row in rows])
-            delete_traces(connection, find_traces(connection, person, study))
-            study_id = connection.scalar(sa.select(studies.c.id).where(studies.c.name == study))
-            if study is None or study_id:
-                redact_mentions(connection, person, Forgotten(connection, study), study_id)
+            keeps_ingests = sa.inspect(connection).has_table(ingests.name)
+            for name in connection.scalars(sa.select(studies.c.name)).all():
+                if study in (None, name):
+                    delete_traces(
+                        connection, find_traces(connection, name, exact=None if keeps_ingests else False)
+                    )
+                if keeps_ingests:
+                    purge_history(connection, name)
+            redact_mentions(connection, ids, study)
         compact(engine)
     finally:
         engine.dispose()
 
 
-def holds_id(path: Path, person: str) -> bool:
+def holds_id(path: Path, ids: list[str]) -> bool:
     if not path.stat().st_size:
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return bool(re.search(re.escape(person.encode()), content, re.IGNORECASE))
+        return bool(re.search(b"|".join(re.escape(each.encode()) for each in ids), content, re.IGNORECASE))

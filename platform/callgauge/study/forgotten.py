@@ -2,16 +2,34 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
 from callgauge.db.tables.privacy import forgotten
+from callgauge.db.tables.studies import studies
 from callgauge.study.keys import ensure_key, keyed_hash, stored_key
 from callgauge.study.mentions import Mentions, is_distinctive
+from callgauge.study.people import People, id_key
 
-_EVERY_STUDY = ""
+Side = Literal["caller", "rater", "person"]
+"""An id may be forgotten as a caller's, as an expert's or crowd worker's, or as anyone's."""
+
+EVERY_STUDY = ""
+
+
+def this_study(study_id: int) -> str:
+    """The scope of what is forgotten in one study, and not in a later one of the same name."""
+    return f"\n{study_id}"
+
+
+class Theirs(NamedTuple):
+    """What a study holds of forgotten callers."""
+
+    ids: set[str]
+    calls: set
 
 
 class Forgotten:
@@ -19,7 +37,8 @@ class Forgotten:
 
     def __init__(self, connection: sa.Connection, study: str | None) -> None:
         rows = connection.execute(forgotten.select()).all()
-        self._study = study or _EVERY_STUDY
+        study_id = connection.scalar(sa.select(studies.c.id).where(studies.c.name == study))
+        self._name, self._own = study or EVERY_STUDY, this_study(study_id or 0)
         self._key = stored_key(connection) or b""
         self._digests = {row.digest for row in rows}
         lengths = (row.length for row in rows if row.length)
@@ -29,55 +48,112 @@ class Forgotten:
         """Grows whenever someone is forgotten, so an ingest can tell that it happened meanwhile."""
         return len(self._digests)
 
-    def people(self, ids: Iterable[object]) -> set[str]:
-        """Those of these callers and raters who are forgotten."""
-        return {person for person in self._texts(ids) if self._digest_of(person)}
-
-    def calls(self, names: Iterable[object]) -> set[str]:
-        """Those of these calls that a forgotten person made."""
+    def people(self, ids: Iterable[object], side: Side) -> set[str]:
+        """Those of these callers' or raters' ids that are forgotten."""
         return {
-            name
-            for name in self._texts(names)
-            if keyed_hash(self._key, "call", self._study, name) in self._digests
+            person
+            for person in self._texts(ids)
+            if any(
+                self._digest_of(kind, spelling)
+                for kind in {side, "person"}
+                for spelling in _spellings(person)
+            )
+            and not self._has("spared", self._own, person)
         }
 
+    def calls(self, names: Iterable[object]) -> set[str]:
+        """Those of these calls that were found to be a forgotten person's."""
+        return {name for name in self._texts(names) if self._has("call", self._own, name)}
+
+    def theirs(self, people: People, names: pd.DataFrame) -> Theirs:
+        """The ids and calls of the callers who have a forgotten id.
+
+        ``names`` has rows by call, with its ``name`` and any other columns that name it or its files.
+        """
+        ids, claims = people.ids, people.claims
+        persons = ids.loc[ids["id"].isin(self.people(ids["id"], "caller")), "person"]
+        calls = {*claims.loc[claims["person"].isin(persons), "call"].tolist()}
+        calls.update(names.index[names["name"].isin(self.calls(names["name"]))].tolist())
+        # Where a study names no caller, a call or file that is named after someone is theirs.
+        unclaimed = names[~names.index.isin(claims["call"])]
+        telling = {text for text in self._texts(unclaimed.to_numpy().ravel()) if self.redact(text) != text}
+        # Schema 0001 knew a forgotten call by its study's name, which a later study may have too.
+        earlier = {name for name in self._texts(unclaimed["name"]) if self._has("call", self._name, name)}
+        calls.update(
+            unclaimed.index[unclaimed.isin(telling).any(axis=1) | unclaimed["name"].isin(earlier)].tolist()
+        )
+        return Theirs(set(ids.loc[ids["person"].isin(persons), "id"]), calls)
+
     def has_recording(self, sha256: str) -> bool:
-        return keyed_hash(self._key, "recording", sha256) in self._digests
+        return self._has("recording", sha256)
 
     def redact(self, value: Any) -> Any:
         """Text, or a list or dictionary of it, with a stable placeholder for each forgotten id in it."""
         return self._mentions.replace(value)
 
+    def _has(self, *parts: str) -> bool:
+        return keyed_hash(self._key, *parts) in self._digests
+
     def _texts(self, values: Iterable[object]) -> set[str]:
         return {value for value in set(values) if isinstance(value, str)} if self else set()
 
-    def _digest_of(self, person: str) -> str | None:
-        digests = (_person_digest(self._key, person, scope) for scope in (self._study, _EVERY_STUDY))
+    def _digest_of(self, kind: str, spelling: str) -> str | None:
+        digests = (
+            keyed_hash(self._key, kind, scope, spelling) for scope in (self._name, EVERY_STUDY, self._own)
+        )
         return next((digest for digest in digests if digest in self._digests), None)
 
     def _placeholder(self, candidate: str) -> str | None:
-        digest = is_distinctive(candidate) and self._digest_of(candidate)
+        digest = is_distinctive(candidate) and self._digest_of("person", candidate)
         return f"forgotten-{digest[:10]}" if digest else None
 
 
-def record_forgotten(
+def forget_id(connection: sa.Connection, person: str, side: Side, scope: str) -> None:
+    """``scope`` is a study's name, ``EVERY_STUDY`` or ``this_study``."""
+    searched = side == "person" and is_distinctive(person)
+    _record(connection, {(side, scope, each): len(each) if searched else None for each in _spellings(person)})
+
+
+def forget_theirs(
     connection: sa.Connection,
-    person: str,
-    study: str | None,
-    calls: Iterable[tuple[str, str]],
-    recordings: Iterable[str],
+    study_id: int,
+    ids: Iterable[str] = (),
+    calls: Iterable[str] = (),
+    recordings: Iterable[str] = (),
 ) -> None:
-    """Keep the hashes of a person, of their calls as (study, name), and of their recordings' SHA-256."""
+    """A forgotten caller's further ids in one study, their calls' names, and their recordings' SHA-256."""
+    scope = this_study(study_id)
+    for person in ids:
+        # A caller's 3 is no expert's 3.
+        forget_id(connection, person, "person" if is_distinctive(person) else "caller", scope)
+    _record(
+        connection,
+        dict.fromkeys(
+            [*(("call", scope, name) for name in calls), *(("recording", sha) for sha in recordings)]
+        ),
+    )
+
+
+def tell_apart(connection: sa.Connection, study_id: int, person: str, others: Iterable[str]) -> None:
+    """In a study whose ids are exact, those who are spelled nearly like a forgotten person stay."""
+    scope = this_study(study_id)
+    _record(connection, dict.fromkeys(("spared", scope, other) for other in others))
+    connection.execute(
+        forgotten.delete().filter_by(digest=keyed_hash(ensure_key(connection), "spared", scope, person))
+    )
+
+
+def _record(connection: sa.Connection, hashed: dict[Any, int | None]) -> None:
+    """Keep the hash of each tuple of texts, with the length by which it is looked for in other text."""
+    if not hashed:
+        return
     key = ensure_key(connection)
-    lengths: dict[str, int | None] = {
-        _person_digest(key, person, study or _EVERY_STUDY): len(person) if is_distinctive(person) else None
-    }
-    lengths |= dict.fromkeys(keyed_hash(key, "call", *call) for call in calls)
-    lengths |= dict.fromkeys(keyed_hash(key, "recording", sha256) for sha256 in recordings)
-    new = lengths.keys() - set(connection.scalars(sa.select(forgotten.c.digest)))
-    for chunk in chunks(new):
-        connection.execute(forgotten.insert(), [{"digest": each, "length": lengths[each]} for each in chunk])
+    lengths = {keyed_hash(key, *parts): length for parts, length in hashed.items()}
+    for chunk in chunks(lengths):
+        known = set(connection.scalars(sa.select(forgotten.c.digest).where(forgotten.c.digest.in_(chunk))))
+        if new := [{"digest": each, "length": lengths[each]} for each in chunk if each not in known]:
+            connection.execute(forgotten.insert(), new)
 
 
-def _person_digest(key: bytes, person: str, scope: str) -> str:
-    return keyed_hash(key, "person", scope, person.strip().lower())
+def _spellings(person: str) -> set[str]:
+    return {person.strip().lower(), id_key(person)}

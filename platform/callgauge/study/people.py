@@ -30,6 +30,11 @@ def id_key(person: str, *, exact: bool = False) -> str:
     return person if exact else "".join(unicodedata.normalize("NFKC", person).casefold().split())
 
 
+def loose_key(person: str) -> str:
+    """What an id shares with what a spreadsheet makes of it: ``03``, ``3`` and ``3.0`` have one."""
+    return re.sub(r"^0*(\d+)([.,]0)?$", r"\1", id_key(person))
+
+
 def id_keys(ids: pd.Series, *, exact: bool = False) -> pd.Series:
     """The ``id_key`` of each. Blanks stay blank."""
     positions, distinct = ids.factorize()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
+from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.runs import cells, examples, runs, targets
 
 
@@ -50,3 +51,39 @@ def _mark(connection: sa.Connection, target_ids: set[int], reason: str) -> list[
     affected = sa.select(targets.c.run_id).where(targets.c.id.in_(target_ids))
     marking = runs.update().where(runs.c.id.in_(affected)).values(stale=reason).returning(runs.c.id)
     return sorted(connection.scalars(marking))
+
+
+def mark_models_stale(
+    connection: sa.Connection, labels: Iterable[tuple[int, str, int]], call_ids: Iterable[int], reason: str
+) -> None:
+    """Mark the models that learned from any (rubric id, role, call id) or call, before it is deleted."""
+    if not connection.scalar(sa.select(sa.exists().select_from(model_calls))):
+        return
+    learned_from = [
+        *(
+            sa.tuple_(models.c.rubric_id, models.c.role, model_calls.c.call_id).in_(chunk)
+            for chunk in chunks(labels, 1000)
+        ),
+        *(model_calls.c.call_id.in_(chunk) for chunk in chunks(call_ids)),
+    ]
+    for condition in learned_from:
+        affected = sa.select(models.c.id).join(model_calls).where(condition).correlate(None)
+        connection.execute(models.update().where(models.c.id.in_(affected)).values(stale=reason))
+
+
+def stale_marks(connection: sa.Connection, study_id: int) -> dict[str, str | None]:
+    """Why each of a study's runs and models is stale, if it is, by a key such as ``runs 3``."""
+    return {
+        f"{table.name} {number}": reason
+        for table in (runs, models)
+        for number, reason in connection.execute(
+            sa.select(table.c.id, table.c.stale).filter_by(study_id=study_id)
+        )
+    }
+
+
+def set_stale_marks(connection: sa.Connection, marks: dict[str, str | None]) -> None:
+    for key, reason in marks.items():
+        name, number = key.split()
+        table = runs if name == runs.name else models
+        connection.execute(table.update().filter_by(id=int(number)).values(stale=reason))

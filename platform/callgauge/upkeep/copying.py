@@ -1,6 +1,7 @@
 """Backup and restore. A backup is a plain SQLite home, so a restore also moves a home to PostgreSQL."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -59,6 +60,7 @@ def restore(home: Home, folder: str | Path, *, progress: Progress = no_progress)
     original = open_backup(folder)
     with home.reading() as connection:
         _require_empty(connection, home)
+    discard_unfinished_restores(home)
     with tempfile.TemporaryDirectory(dir=home.folder) as scratch:
         # A copy, so that an older schema is upgraded there and the backup stays as it is.
         _snapshot(original.path / DATABASE_FILE, Path(scratch, DATABASE_FILE))
@@ -66,6 +68,14 @@ def restore(home: Home, folder: str | Path, *, progress: Progress = no_progress)
             copied = _copy_files(saved, original.store, home.store, progress)
             _copy_rows(saved, home, progress)
     return copied
+
+
+def discard_unfinished_restores(home: Home) -> None:
+    """A restore that was killed leaves its copy of the backup's database in a temporary folder."""
+    for folder in home.folder.glob(tempfile.gettempprefix() + "?" * 8):
+        names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
+        if all(name.startswith(DATABASE_FILE) or name in ("backups", "store") for name in names):
+            shutil.rmtree(folder)
 
 
 def open_backup(folder: str | Path) -> Home:

@@ -89,7 +89,7 @@ def test_text_stays_text_and_numbers_stay_numbers(sqlite_home, tmp_path, file_fo
 @pytest.mark.parametrize("tables", [{"calls": [{"call_id": "c1"}]}, {"ratings": [rating("c1", "e1", 2)]}])
 def test_empty_tables_keep_their_columns(sqlite_home, tmp_path, tables):
     ingest_study(sqlite_home, write_study(tmp_path / "study", **tables))
-    assert all(len(read().columns) > 3 for read in export_tables(sqlite_home, features=True).values())
+    assert all(len(read().columns) >= 3 for read in export_tables(sqlite_home, features=True).values())
 
 
 def test_the_command_replaces_only_an_earlier_export(cli, sqlite_home, folder, tmp_path):

@@ -11,11 +11,19 @@ from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import turns
 from callgauge.home import Home
 from callgauge.ingest import ingest_study
-from callgauge.ingest.saving import ratings as saving_ratings
 from callgauge_workers.errors import CallgaugeError
 from real_data import DATA, needs_real_data
 from stored_study import everything, stored
-from study_folders import assignment, rating, turn, write_rated_calls, write_study, write_table, write_wav
+from study_folders import (
+    CALLER_BATCH,
+    assignment,
+    rating,
+    turn,
+    write_rated_calls,
+    write_study,
+    write_table,
+    write_wav,
+)
 
 
 def add_run(home, role):
@@ -47,12 +55,11 @@ def test_ingesting_twice_changes_nothing(home, tmp_path):
     assert everything(home) == before
 
 
-def test_a_correction_replaces_the_value_and_makes_runs_stale(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving_ratings, "_ROWS_AT_ONCE", 2)
+def test_a_correction_replaces_the_value_and_makes_runs_stale(home, tmp_path):
     rows = [rating("c1", "e1", 2), rating("c1", "e2", 4), rating("c1", "e3", 5), rating("c2", "e1", 9)]
     ingest_study(home, write_study(tmp_path, ratings=rows))
     add_run(home, "expert")
-    rows = [rating("c1", "e1", 3), rating("c1", "e2", "4.0"), rating("c1", "e3", "")]
+    rows = [rating("c1", "e1", 3), rating("c1", "e2", "4.0"), rating("c1", "e3", ""), rows[-1]]
     report = ingest_study(home, write_study(tmp_path, ratings=rows))
     assert report.corrections.fillna("")[["rater", "old", "new"]].values.tolist() == [
         ["e1", "2", "3"],
@@ -71,19 +78,20 @@ def test_a_redefined_rubric_codes_its_ratings_afresh(home, tmp_path):
     assert report.stale_runs == [1]
 
 
-def test_a_rejection_excludes_and_an_older_download_does_not_undo_it(sqlite_home, tmp_path):
-    def ingest(status, **more):
-        return ingest_study(
-            sqlite_home, write_study(tmp_path, batch=[assignment("A1", "W1", "c1", 4, status=status, **more)])
+def test_a_rejection_excludes_and_an_older_download_beside_it_does_not_undo_it(sqlite_home, tmp_path):
+    def ingest(download, status, **more):
+        write_table(
+            tmp_path / f"s/Batch_1 ({download}).csv", [assignment("A1", "W1", "c1", 4, status=status, **more)]
         )
+        return ingest_study(sqlite_home, write_study(tmp_path / "s", toml=CALLER_BATCH))
 
-    ingest("Submitted")
+    ingest(1, "Submitted")
     add_run(sqlite_home, "caller")
-    report = ingest("Rejected", RejectionTime="Tue Nov 05 13:47:26 PST 2019")
+    report = ingest(2, "Rejected", RejectionTime="Tue Nov 05 13:47:26 PST 2019")
     assert (report.excluded, report.stale_runs) == ({"rejected": 1}, [1])
-    assert not ingest("Submitted").changes_anything
-    assert ingest("Approved", ApprovalTime="Wed Nov 06 09:00:00 PST 2019").excluded == {}
-    assert not ingest("Rejected", RejectionTime="Tue Nov 05 13:47:26 PST 2019").changes_anything
+    assert not ingest(3, "Submitted").changes_anything
+    assert ingest(4, "Approved", ApprovalTime="Wed Nov 06 09:00:00 PST 2019").excluded == {}
+    assert not ingest(5, "Rejected", RejectionTime="Tue Nov 05 13:47:26 PST 2019").changes_anything
 
 
 def test_a_corrected_call_id_moves_the_rating(sqlite_home, tmp_path):
@@ -93,15 +101,15 @@ def test_a_corrected_call_id_moves_the_rating(sqlite_home, tmp_path):
     assert stored(sqlite_home, "ratings", "code") == [4]
 
 
-def test_a_turn_rating_stays_with_its_span_whether_or_not_the_file_is_renumbered(sqlite_home, tmp_path):
+def test_a_turn_rating_means_the_turn_that_now_has_its_number(sqlite_home, tmp_path):
     cut = [turn("c1", "caller", 5, 6), turn("c1", "caller", 2, 3)]
     rows = [rating("c1", "e1", 1, turn=1), rating("c1", "e1", 5, turn=2)]
     ingest_study(sqlite_home, write_study(tmp_path, turns=cut, ratings=rows))
     add_run(sqlite_home, "expert")
-    assert ingest_study(
-        sqlite_home, write_study(tmp_path, turns=[*cut, turn("c1", "system", 0, 1)])
-    ).stale_runs == [1]
-    assert stored(sqlite_home, "ratings", "start code") == [(2, 1), (5, 5)]
+    report = ingest_study(sqlite_home, write_study(tmp_path, turns=[*cut, turn("c1", "system", 0, 1)]))
+    assert report.stale_runs == [1]
+    assert sorted(stored(sqlite_home, "ratings", "start code")) == [(0, 1), (2, 5)]
+    assert "The turn that is meant has other times in 2 ratings." in report.effects
     ingest_study(
         sqlite_home, write_study(tmp_path, ratings=[{**row, "turn": row["turn"] + 1} for row in rows])
     )
@@ -135,7 +143,7 @@ def test_a_kill_just_before_the_commit_leaves_the_database_as_it_was(sqlite_home
     before = everything(sqlite_home)
     script = (
         "import os, sys; from callgauge.home import Home; from callgauge.ingest import study;"
-        "study.touch_study = lambda *_: os.kill(os.getpid(), 9);"
+        "study.findings_of = lambda *_: os.kill(os.getpid(), 9);"
         "study.ingest_study(Home(sys.argv[1]), sys.argv[2])"
     )
     folder = write_study(tmp_path / "study", ratings=[rating("c1", "e1", 2)])

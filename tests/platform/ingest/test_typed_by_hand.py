@@ -29,7 +29,7 @@ def test_lookalike_names_and_unread_columns_are_named(sqlite_home, tmp_path):
     (folder / "study.toml").write_text(SETTINGS)
     unread, people, tasks = ingest_study(sqlite_home, folder).notes
     assert unread.endswith("no rubrics of study.toml: fluency.")
-    assert "people: 'Anna B' and 'annab'." in people
+    assert "one person: 'Anna B' and 'annab'." in people
     assert "tasks: 'Pizza' and 'pizza'." in tasks
 
 

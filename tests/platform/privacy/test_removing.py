@@ -35,11 +35,11 @@ def test_a_batch_takes_with_it_only_what_nothing_else_brought(home, two_batches)
     record_model(home, "all.model", "crowd", range(3))
     removal = remove_batch(home, "Batch_2.csv")
     assert removal.stale_models == ["all.model"]
-    assert (removal.calls, removal.assignments, removal.ratings, removal.recordings) == (1, 3, 3, 1)
+    assert (removal.calls, removal.assignments, removal.ratings, removal.recordings) == (1, 3, 3, 2)
     rows = all_rows(home)
     assert {call.name for call in rows["calls"]} == {"c1", "listed"}
     assert [each.rater for each in rows["ratings"]] == ["w1"]
-    assert stored_hashes(home) == hashes_of([two_batches / "c1.wav", two_batches / "listed.wav"])
+    assert stored_hashes(home) == hashes_of([two_batches / "c1.wav"])
 
     ingest_study(home, two_batches)
     assert len(all_rows(home)["ratings"]) == 4

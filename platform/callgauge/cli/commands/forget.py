@@ -1,7 +1,7 @@
 """``callgauge forget``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -18,12 +18,24 @@ if TYPE_CHECKING:
     "--study", metavar="NAME", help="Only in this study, where the same id is someone else's in others."
 )
 @click.option(
+    "--role",
+    type=click.Choice(["caller", "rater", "any"]),
+    help="Whose id it is, where a short one such as 3 is both a caller's and an expert's or crowd worker's.",
+)
+@click.option(
     "--in-backup", type=click.Path(path_type=Path), metavar="DIR", help="There, and not in the home."
 )
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 @json_option
-def forget(person: str, study: str | None, in_backup: Path | None, yes: bool, as_json: bool) -> None:
-    """Erase a caller or rater for good, by their worker id.
+def forget(
+    person: str,
+    study: str | None,
+    role: Literal["caller", "rater", "any"] | None,
+    in_backup: Path | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Erase a caller or rater for good, by any of their ids.
 
     Their ratings, calls, recordings, features and predictions go, and no later ingest brings them back.
     """
@@ -34,10 +46,11 @@ def forget(person: str, study: str | None, in_backup: Path | None, yes: bool, as
     home = open_backup(in_backup) if in_backup else Home()
     if not yes:
         click.echo(
-            _describe(forget_person(home, person, study=study, dry_run=True), "To be erased"), err=True
+            _describe(forget_person(home, person, study=study, role=role, dry_run=True), "To be erased"),
+            err=True,
         )
         click.confirm(printable(f"Forget {person}? This cannot be undone"), abort=True, err=True)
-    erasure = forget_person(home, person, study=study)
+    erasure = forget_person(home, person, study=study, role=role)
     if as_json:
         print_json(erasure)
         return
@@ -63,6 +76,7 @@ def _describe(erasure: "Erasure", verb: str) -> str:
     }
     lines += [f"  {name}: {count:,}" for name, count in counts.items() if count]
     lists = (
+        ("Their other ids", erasure.ids[1:]),
         ("Stale runs", erasure.stale_runs),
         ("Models that need retraining", erasure.models_to_retrain),
         ("Backups deleted, since they could not be edited", erasure.deleted_backups),

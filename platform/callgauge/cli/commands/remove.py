@@ -9,7 +9,11 @@ from callgauge.cli.output import print_json, printable
 
 
 @click.command()
-@click.option("--batch", metavar="NAME", help="The batch to remove: its file's name in the study folder.")
+@click.option(
+    "--batch",
+    metavar="NAME",
+    help="What to remove: a file's name in the study folder, or the path of a file or folder.",
+)
 @click.option(
     "--study", metavar="NAME", help="The study to remove, or with --batch, the study that it is in."
 )
@@ -17,7 +21,7 @@ from callgauge.cli.output import print_json, printable
 @click.option("--yes", is_flag=True, help="Do not ask, even if ratings that are in no file would be lost.")
 @json_option
 def remove(batch: str | None, study: str | None, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Undo the ingest of a batch or a study. Your own files are not touched."""
+    """Take a batch, another file or a whole study out of the home. Your own files are not touched."""
     from callgauge.home import Home
     from callgauge.privacy.removing import remove_batch, remove_study
 
@@ -38,6 +42,8 @@ def remove(batch: str | None, study: str | None, dry_run: bool, yes: bool, as_js
     click.echo(printable(f"{'Would remove' if dry_run else 'Removed'} {what} {removal.study}."))
     for name in ("calls", "assignments", "ratings", "recordings"):
         click.echo(f"  {name}: {getattr(removal, name):,}")
+    if removal.restored_ratings:
+        click.echo(f"  ratings that get their earlier value back: {removal.restored_ratings:,}")
     lists = (
         ("runs deleted", removal.deleted_runs),
         ("runs made stale", removal.stale_runs),

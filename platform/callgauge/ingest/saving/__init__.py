@@ -1,1 +1,1 @@
-"""Writes what a folder holds to the database."""
+"""Makes a study's rows in the database equal to those derived from its ledger, by the fewest changes."""

@@ -1,90 +1,217 @@
-"""Writes the study's own row and its rubrics."""
+"""Brings a stored study in line with its ledger."""
 
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
-from callgauge.db.tables.ratings import checks, ratings
-from callgauge.db.tables.studies import rubrics, studies
-from callgauge.ingest.coding import codes
-from callgauge.ingest.report import IngestReport
-from callgauge.ingest.settings import RubricSettings, StudySettings
+from callgauge.db.tables.ratings import assignments, attention_checks, checks, comments, ratings
+from callgauge.db.tables.studies import batches, calls, recordings, rubrics, studies, turns
+from callgauge.ingest.deriving.answers import SPAN
+from callgauge.ingest.deriving.study import Derived, derive_study
+from callgauge.ingest.frames import looked_up
+from callgauge.ingest.ledger.ledger import Ledger
+from callgauge.ingest.ledger.media import KINDS
+from callgauge.ingest.saving.changes import Changes, definition_of
+from callgauge.ingest.saving.deleted import Deleter
+from callgauge.ingest.saving.entered import Entered, follow_exclusions, recode_entered
+from callgauge.ingest.saving.rows import Difference, difference, ids_by_name, read_typed, write_rows
 from callgauge.ingest.tables.spelling import name_key
-from callgauge.study.staleness import mark_ratings_changed
+from callgauge.study.people import id_keys
+from callgauge.study.studies import touch_study
+from callgauge_workers.errors import CallgaugeError
 
-# Any number will do, so long as every ingest takes the same.
-_INGEST_LOCK = 0x696E67657374
-
-
-def save_study(connection: sa.Connection, settings: StudySettings, report: IngestReport) -> int:
-    """Return the study's id. Other ingests wait from here until the transaction ends."""
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_INGEST_LOCK)))
-    values = {"attributes": settings.attributes, "synthetic": settings.synthetic}
-    stored = connection.execute(studies.select().where(studies.c.name == settings.name)).first()
-    if stored is None:
-        report.count("study", added=1)
-        inserted = studies.insert().values(name=settings.name, revision=0, **values)
-        return connection.execute(inserted.returning(studies.c.id)).scalar_one()
-    # A folder that adds one batch need not repeat what it does not change.
-    values = {key: value for key, value in values.items() if key in settings.model_fields_set}
-    if _differs(stored, values):
-        connection.execute(studies.update().where(studies.c.id == stored.id).values(values))
-        report.count("study", changed=1)
-    return stored.id
+_ASKED = ["call_id", "rubric_id", "assignment_id", "repeat"]
+# A rating keeps its id when its rater is respelled, its role corrected, or its turn renumbered or cut anew.
+_RATING_KEYS = [
+    [*_ASKED, "rater", "role", "turn", *SPAN],
+    [*_ASKED, "rater_key", "value", "untimed_turn", *SPAN],
+    [*_ASKED, "rater_key", "turn", "stretch"],
+]
 
 
-def save_rubrics(
-    connection: sa.Connection, study_id: int, settings: StudySettings, report: IngestReport
-) -> pd.Series:
-    """Return their ids by name. The ratings of a redefined rubric are coded afresh."""
-    stored = {
-        name_key(row.name): row for row in connection.execute(rubrics.select().filter_by(study_id=study_id))
-    }
-    ids = {}
-    for name, rubric in settings.rubrics.items():
-        low, high = rubric.scale or (None, None)
-        meaning = {"low": low, "high": high, "labels": rubric.labels or None}
-        old = stored.get(name_key(name))
-        values = {"name": name, "question": rubric.question or (old and old.question), **meaning}
-        if old is None:
-            inserted = rubrics.insert().values(study_id=study_id, **values)
-            ids[name] = connection.execute(inserted.returning(rubrics.c.id)).scalar_one()
-        else:
-            ids[name] = old.id
-            if _differs(old, values):
-                connection.execute(rubrics.update().where(rubrics.c.id == old.id).values(values))
-            if _differs(old, meaning):
-                _recode(connection, old, rubric, report)
-        report.count("rubrics", added=old is None, changed=old is not None and _differs(old, values))
-    return pd.Series(ids, dtype="Int64")
+def save_study(
+    connection: sa.Connection,
+    study_id: int,
+    ledger: Ledger,
+    *,
+    reading: str | None = None,
+    deleter: Deleter | None = None,
+    reason: str | None = None,
+) -> Changes:
+    """Write what differs, and mark the runs and models that this makes stale, with any ``reason`` given.
 
-
-def _differs(row: sa.Row[Any], values: dict[str, Any]) -> bool:
-    return any(getattr(row, key) != value for key, value in values.items())
-
-
-def _recode(
-    connection: sa.Connection, old: sa.Row[Any], rubric: RubricSettings, report: IngestReport
-) -> None:
-    of_rubric = ratings.c.rubric_id == old.id
-    answers = pd.Series(
-        connection.scalars(sa.select(ratings.c.value).distinct().where(of_rubric)).all(), dtype="str"
+    ``reading`` is the folder of an ingest, as for ``derive_study``.
+    """
+    entered = Entered(connection, study_id)
+    derived = derive_study(ledger, entered.people, reading=reading)
+    writer = _Writer(connection, study_id, derived, entered)
+    changes = writer.write()
+    changes.mark_stale(connection, reason)
+    # Last and from the leaves up, so that nothing goes with its owner before it was seen to go.
+    for table in (comments, attention_checks, checks, ratings, turns, assignments, calls, batches, rubrics):
+        (deleter or Deleter(connection, keep=False)).delete(table, changes.of[table].removed["id"].tolist())
+    rated = changes.of[ratings]
+    raters = (
+        pd.concat([each["rater"] for each in side])
+        for side in ((rated.before, rated.removed), (rated.after, rated.added))
     )
-    coded = pd.Series(codes(answers, rubric).array, answers).dropna()
-    code = sa.case(coded.to_dict(), value=ratings.c.value) if len(coded) else sa.null()
-    connection.execute(ratings.update().where(of_rubric).values(code=code))
-    if old.low is None:
-        # An expected label is stored as its position, which may have moved.
-        moved = codes(pd.Series(old.labels, dtype="str"), rubric).dropna().to_dict()
-        of_checks = checks.c.rubric_id == old.id
-        connection.execute(checks.delete().where(of_checks, checks.c.expected.not_in(moved)))
-        if moved:
-            connection.execute(
-                checks.update().where(of_checks).values(expected=sa.case(moved, value=checks.c.expected))
+    follow_exclusions(connection, study_id, *raters)
+    if changes.any:
+        touch_study(connection, study_id)
+    return changes
+
+
+class _Writer:
+    """Adds and updates rows, owners first. It leaves the deleting to its caller."""
+
+    def __init__(self, connection: sa.Connection, study_id: int, derived: Derived, entered: Entered) -> None:
+        self._connection, self._study_id, self._derived, self._entered = (
+            connection,
+            study_id,
+            derived,
+            entered,
+        )
+        self._changes = Changes(derived.doubts)
+        self._ids = self._changes.ids
+
+    def write(self) -> Changes:
+        derived = self._derived
+        self._write_settings()
+        self._write_rubrics()
+        self._write_batches()
+        self._write_assignments()
+        self._write_calls()
+        of_calls = sa.select(calls.c.id).where(calls.c.study_id == self._study_id)
+        of_work = sa.select(assignments.c.id).where(
+            assignments.c.study_id == self._study_id, assignments.c.ingested
+        )
+        self._write_turns(turns.c.call_id.in_(of_calls))
+        self._write_ratings(ratings.c.call_id.in_(of_calls))
+        for table, rows, key, ours in (
+            (checks, derived.checks, ["call_id", "rubric_id"], checks.c.assignment_id.in_(of_work)),
+            (
+                attention_checks,
+                derived.attention_checks,
+                ["question"],
+                attention_checks.c.assignment_id.in_(of_work),
+            ),
+            (
+                comments,
+                derived.comments.assign(ingested=True),
+                ["call_id", "rater", "question"],
+                comments.c.call_id.in_(of_calls) & comments.c.ingested,
+            ),
+        ):
+            self._write(
+                table, difference(self._stored(table, ours), self._with_ids(rows), [["assignment_id", *key]])
             )
-    used = connection.execute(
-        sa.select(ratings.c.rubric_id, ratings.c.role, ratings.c.call_id).distinct().where(of_rubric)
-    )
-    report.mark_stale(mark_ratings_changed(connection, used.all(), f"the rubric {old.name} was redefined"))
+        return self._changes
+
+    def _stored(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> pd.DataFrame:
+        if "study_id" in table.c:
+            where += (table.c.study_id == self._study_id,)
+        return read_typed(self._connection, table.select().where(*where).order_by(table.c.id))
+
+    def _with_ids(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(
+            **{f"{name}_id": looked_up(rows[name], ids) for name, ids in self._ids.items() if name in rows}
+        )
+
+    def _write(self, table: sa.Table, change: Difference, *, known_as: str | None = None) -> None:
+        self._changes.of[table] = change
+        write_rows(self._connection, table, change, **({"study_id": self._study_id} if known_as else {}))
+        if known_as:
+            self._ids[known_as] = ids_by_name(self._connection, table, self._study_id)
+
+    def _write_settings(self) -> None:
+        settings = self._derived.settings
+        row: dict[str, Any] = {"attributes": settings.get("attributes", []), "settings": settings}
+        row["synthetic"] = settings.get("synthetic", False)
+        stored = (
+            self._connection.execute(sa.select(*studies.c[*row]).filter_by(id=self._study_id)).one()._asdict()
+        )
+        self._changes.settings = stored["settings"], settings
+        if stored != row:
+            self._connection.execute(studies.update().filter_by(id=self._study_id).values(row))
+
+    def _write_rubrics(self) -> None:
+        stored = self._stored(rubrics)
+        defined = [
+            (name, name_key(name), *(rubric.scale or (None, None)), rubric.labels or None, rubric.question)
+            for name, rubric in self._derived.rubrics.items()
+        ]
+        wanted = pd.DataFrame(
+            defined, columns=["name", "key", "low", "high", "labels", "question"], dtype=object
+        )
+        wanted = wanted.astype(stored.dtypes.drop(["id", "study_id"]).to_dict() | {"key": "str"})
+        change = difference(stored.assign(key=stored["name"].map(name_key).astype("str")), wanted, [["key"]])
+        self._write(rubrics, _sparing(change, self._entered.rubric_ids), known_as="rubric")
+        for at, rubric_id in enumerate(change.before["id"].tolist()):
+            old, new = definition_of(change.before.iloc[at]), definition_of(change.after.iloc[at])
+            if old != new:
+                recode_entered(self._connection, rubric_id, old, new)
+
+    def _write_batches(self) -> None:
+        names = (
+            pd.concat([self._derived.assignments["batch"], self._derived.calls["batch"]])
+            .dropna()
+            .drop_duplicates()
+        )
+        change = difference(self._stored(batches), pd.DataFrame({"name": names}), [["name"]])
+        self._write(batches, _sparing(change, self._entered.assignments["batch_id"]), known_as="batch")
+
+    def _write_assignments(self) -> None:
+        wanted = self._with_ids(self._derived.assignments).rename(columns={"assignment": "name"})
+        for name in wanted.loc[wanted["name"].isin(self._entered.assignments["name"]), "name"].head(1):
+            raise CallgaugeError(
+                f"The assignment {name!r} was collected by callgauge itself. Take it out of the file."
+            )
+        stored = self._stored(assignments, assignments.c.ingested)
+        self._write(
+            assignments, difference(stored, wanted.assign(ingested=True), [["name"]]), known_as="assignment"
+        )
+
+    def _write_calls(self) -> None:
+        files = read_typed(self._connection, sa.select(*recordings.c["sha256", "id"])).set_index("sha256")[
+            "id"
+        ]
+        wanted = self._with_ids(self._derived.calls).rename(columns={"call": "name"}).assign(ingested=True)
+        wanted = wanted.assign(**{f"{kind}_id": looked_up(wanted[f"{kind}_hash"], files) for kind in KINDS})
+        stored = self._stored(calls)
+        stored = stored[stored["ingested"] | stored["name"].isin(wanted["name"])]
+        # A call that someone rated in callgauge stays for that rating's sake, with nothing that a file said.
+        held = stored.loc[
+            stored["id"].isin(self._entered.call_ids) & ~stored["name"].isin(wanted["name"]), ["name"]
+        ]
+        wanted = pd.concat([wanted, held.assign(ingested=False, listed=False)], ignore_index=True)
+        self._write(calls, difference(stored, wanted, [["name"]]), known_as="call")
+
+    def _write_turns(self, ours: sa.ColumnElement[bool]) -> None:
+        wanted, stored = self._with_ids(self._derived.turns).assign(origin="given"), self._stored(turns, ours)
+        # Turns that were detected stay until a file gives others.
+        stored = stored[(stored["origin"] == "given") | stored["call_id"].isin(wanted["call_id"])]
+        self._write(
+            turns,
+            difference(
+                stored, wanted, [["call_id", "number", *SPAN], ["call_id", *SPAN], ["call_id", "number"]]
+            ),
+        )
+
+    def _write_ratings(self, ours: sa.ColumnElement[bool]) -> None:
+        def keyed(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.assign(
+                rater_key=id_keys(rows["rater"]),
+                untimed_turn=rows["turn"].where(rows["start"].isna()),
+                stretch=rows["start"].where(rows["turn"].isna()),
+            )
+
+        wanted = self._entered.not_overruled(
+            self._with_ids(self._derived.ratings), self._changes.doubts.notes
+        )
+        stored = self._stored(ratings, ours, ratings.c.ingested)
+        self._write(ratings, difference(keyed(stored), keyed(wanted).assign(ingested=True), _RATING_KEYS))
+
+
+def _sparing(change: Difference, ids: Any) -> Difference:
+    return change._replace(removed=change.removed[~change.removed["id"].isin(ids)])
