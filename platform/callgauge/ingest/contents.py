@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -50,19 +51,29 @@ ATTENTION_CHECKS = {**dict.fromkeys(["assignment", "question", "file"], "str"), 
 
 def stacked(pieces: Iterable[pd.DataFrame], types: dict[str, str]) -> pd.DataFrame:
     """The pieces, one below the other, with exactly these columns."""
-    typed = [_typed(piece, types) for piece in pieces] or [_typed(pd.DataFrame(), types)]
+    typed = [_typed(piece, types) for piece in pieces if len(piece)] or [_no_rows(*types.items()).copy(False)]
     return pd.concat(typed, ignore_index=True) if len(typed) > 1 else typed[0]
 
 
+@cache
+def _no_rows(*types: tuple[str, str]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in types})
+
+
 def _typed(piece: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
+    rows, wanted = piece.reset_index(drop=True), _no_rows(*types.items()).dtypes
+    if rows.dtypes.equals(wanted):
+        return rows
     blanks = {
-        kind: pd.Series(None, range(len(piece)), dtype=kind)
-        for kind in {types[name] for name in types if name not in piece}
+        kind: pd.Series(None, rows.index, dtype=kind)
+        for kind in {types[name] for name in types if name not in rows}
     }
-    rows = piece.reset_index(drop=True)
-    return pd.DataFrame(
-        {name: rows[name].astype(kind) if name in rows else blanks[kind] for name, kind in types.items()}
-    )
+    columns = {name: rows[name] if name in rows else blanks[kind] for name, kind in types.items()}
+    typed = {
+        name: columns[name] if columns[name].dtype == kind else columns[name].astype(kind)
+        for name, kind in wanted.items()
+    }
+    return pd.DataFrame(typed, rows.index, copy=False)
 
 
 def numbered(turns: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 
 def row_codes(columns: Iterable[str], *frames: pd.DataFrame) -> list[np.ndarray]:
@@ -27,11 +28,14 @@ def is_among(rows: pd.DataFrame, others: pd.DataFrame, columns: Iterable[str]) -
 def differs(old: pd.DataFrame, new: pd.DataFrame, columns: Iterable[str]) -> pd.Series:
     """Row by row. Two missing values are the same."""
     different = np.zeros(len(new), bool)
-    for name in columns:
-        before, after = old[name].array, new[name].array
-        equal = pd.array(before == after, dtype="boolean").to_numpy(bool, na_value=False)
-        different |= ~(equal | (before.isna() & after.isna()))
+    for name in columns if len(new) else ():
+        different |= unequal(old[name].array, new[name].array)
     return pd.Series(different, new.index)
+
+
+def unequal(before: ExtensionArray, after: ExtensionArray) -> np.ndarray:
+    equal = pd.array(before == after, dtype="boolean").to_numpy(bool, na_value=False)
+    return ~(equal | (np.asarray(before.isna()) & np.asarray(after.isna())))
 
 
 def looked_up(names: pd.Series, values: pd.Series) -> pd.Series:

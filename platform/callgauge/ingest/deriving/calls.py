@@ -17,7 +17,7 @@ _DETAILS = ["task", "system_version", "started_at", "transcript", *_DEFAULTED]
 
 
 def derive_calls(ledger: Ledger, settings: dict[str, Any], doubts: Doubts) -> pd.DataFrame:
-    """By name, with each kind of recording's ``_name`` and ``_hash``, and their ``duration`` and ``sample_rate``."""
+    """With each kind of recording's ``_name`` and ``_hash``, and their ``duration`` and ``sample_rate``."""
     names = pd.Index(ledger.mentions["call"].unique(), name="call")
     rows = descriptions(ledger)
     rivals = rows[
@@ -32,7 +32,7 @@ def derive_calls(ledger: Ledger, settings: dict[str, Any], doubts: Doubts) -> pd
     calls = said.groupby("call", sort=False)[_DETAILS].first().reindex(names)
     calls["extra"] = merged_extra(said).reindex(names)
     calls["caller"] = _callers(ledger, names, doubts)
-    calls["batch"] = _batches(ledger).reindex(names)
+    calls["batch"] = _batches(ledger, rows).reindex(names)
     calls["listed"] = names.isin(ledger.rows["calls"]["call"]) | names.isin(
         ledger.rows["turns"]["call"].unique()
     )
@@ -71,9 +71,9 @@ def _callers(ledger: Ledger, names: pd.Index, doubts: Doubts) -> pd.Series:
     return given.where(given.isin(people.ids["id"])).fillna(people.callers.reindex(names)).fillna(given)
 
 
-def _batches(ledger: Ledger) -> pd.Series:
+def _batches(ledger: Ledger, rows: pd.DataFrame) -> pd.Series:
     """The batch of each call's most credible assignment, unless it was stored with another that rates it."""
-    claims = descriptions(ledger).dropna(subset="batch")
+    claims = rows.dropna(subset="batch")
     stored = ledger.inherited[is_among(ledger.inherited, claims, ["call", "batch"])]
     return pd.concat([stored, claims]).groupby("call")["batch"].first()
 

@@ -18,7 +18,7 @@ class Doubts:
 
         They have the columns ``what``, ``value``, and either ``place`` or the ``source`` in the ledger.
         """
-        rows = rows.drop_duplicates([*key, same])
+        rows = rows.drop_duplicates([*key, same]) if len(rows) > 1 else rows[:0]
         rows = rows[rows.duplicated(key, keep=False)]
         if rows.empty:
             return

@@ -36,7 +36,8 @@ def within_recordings(
         cause = _likely_cause(its["start"].min(), its["end"].fillna(its["start"]).max(), turn)
         return (
             f"{turn.place}: turn {turn.number} of the call {turn.call} reaches "
-            f"{turn.start if pd.isna(turn.end) else turn.end:,.10g} s, and its recording lasts {turn.duration:,.1f} s. {cause}"
+            f"{turn.start if pd.isna(turn.end) else turn.end:,.10g} s, "
+            f"and its recording lasts {turn.duration:,.1f} s. {cause}"
         )
 
     if refusing and of_table.any():

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from callgauge.db.frames import chunks, insert_frame, records
 from callgauge.db.schema import UtcTime
 from callgauge.ingest.contents import stacked
-from callgauge.ingest.frames import differs, row_codes
+from callgauge.ingest.frames import row_codes, unequal
 from callgauge.ingest.tables.times import TIME
 
 _DTYPES = {sa.Integer: "Int64", sa.Float: "float64", sa.Boolean: "boolean", sa.String: "str", UtcTime: TIME}
@@ -56,6 +56,8 @@ def _series(cells: tuple[Any, ...], kind: str) -> pd.Series:
 
 def difference(stored: pd.DataFrame, wanted: pd.DataFrame, keys: Sequence[Sequence[str]]) -> Difference:
     """Pairs the rows that agree in the first key's columns, then of the rest those that agree in the next."""
+    if stored.empty or wanted.empty:
+        return Difference(wanted, stored[:0], wanted[:0].assign(id=stored["id"][:0]), stored)
     partner = np.full(len(wanted), -1)
     unpaired = np.ones(len(stored), bool)
     for key in keys:
@@ -71,10 +73,9 @@ def difference(stored: pd.DataFrame, wanted: pd.DataFrame, keys: Sequence[Sequen
             unpaired[old[found[found >= 0]]] = False
     paired = np.flatnonzero(partner >= 0)
     changed = np.zeros(len(paired), bool)
+    # A column at a time, so that neither frame is copied whole.
     for name in stored.columns.intersection(wanted.columns):
-        changed |= differs(
-            stored[[name]].iloc[partner[paired]], wanted[[name]].iloc[paired], [name]
-        ).to_numpy()
+        changed |= unequal(stored[name].array.take(partner[paired]), wanted[name].array.take(paired))
     before = stored.iloc[partner[paired[changed]]].reset_index(drop=True)
     after = wanted.iloc[paired[changed]].reset_index(drop=True).assign(id=before["id"])
     return Difference(wanted[partner < 0] if len(paired) else wanted, before, after, stored[unpaired])
@@ -88,6 +89,8 @@ def _with_occurrence(codes: np.ndarray, most: int) -> pd.Index:
 
 def write_rows(connection: sa.Connection, table: sa.Table, change: Difference, **constants: object) -> None:
     """Update the rows that change, and insert those that are added."""
+    if change.added.empty and change.after.empty:
+        return
     columns = [name for name in change.added if name in table.c]
     statement = table.update().where(table.c.id == sa.bindparam("row_id"))
     for first in range(0, len(change.after), 50_000):
