@@ -5,17 +5,21 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.columns import read_columns
-from callgauge.db.tables.ratings import assignments, checks, ratings
+from callgauge.db.tables.ratings import assignments, attention_checks, checks, ratings
 from callgauge.db.tables.studies import calls, recordings
 from callgauge.ratings.snapshot import Snapshot
 
+_HANDED_IN = ("submitted", "approved", "rejected")
 _FAILED_CHECKS_SHARE = 0.25
 _SHARE_OF_USUAL_TIME = 0.4
 _FEWEST_TIMED_ASSIGNMENTS = 5
 
 
 def check_results(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
-    """The gold and trap ``checks`` that each rater answered, the ``checks_failed``, and the flag."""
+    """The ``checks`` that each rater answered, the ``checks_failed``, and the flag.
+
+    A careful rater may misjudge a gold item now and then, but fails no attention question or completion code.
+    """
     answers = read_columns(
         connection,
         sa.select(checks.c.id, ratings.c.rater, ratings.c.code, checks.c.expected, checks.c.tolerance)
@@ -30,7 +34,21 @@ def check_results(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame
     table = (
         failed.groupby("rater").agg(checks="size", checks_failed="sum").reindex(snapshot.raters, fill_value=0)
     )
-    return table.assign(failed_checks=table["checks_failed"] > _FAILED_CHECKS_SHARE * table["checks"])
+    plain = _attention_results(connection, snapshot)
+    misses_items = table["checks_failed"] > _FAILED_CHECKS_SHARE * table["checks"]
+    return (table + plain).assign(failed_checks=misses_items | (plain["checks_failed"] > 0))
+
+
+def _attention_results(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
+    failed = sa.case((attention_checks.c.passed, 0), else_=1).label("failed")
+    answers = read_columns(
+        connection,
+        sa.select(assignments.c.rater, failed)
+        .join_from(attention_checks, assignments)
+        .where(assignments.c.study_id == snapshot.study.id, assignments.c.status.in_(_HANDED_IN)),
+    )
+    counts = answers.groupby("rater")["failed"].agg(checks="size", checks_failed="sum")
+    return counts.reindex(snapshot.raters, fill_value=0).astype(int)
 
 
 def working_times(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame:
@@ -43,7 +61,7 @@ def working_times(connection: sa.Connection, snapshot: Snapshot) -> pd.DataFrame
         connection,
         sa.select(assignments.c.rater, assignments.c.batch_id, assignments.c.work_seconds, rejected).where(
             assignments.c.study_id == snapshot.study.id,
-            assignments.c.status.in_(["submitted", "approved", "rejected"]),
+            assignments.c.status.in_(_HANDED_IN),
         ),
     )
     # Each rater counts once: a few who queue many assignments have long times, and would set the norm.

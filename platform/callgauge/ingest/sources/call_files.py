@@ -27,7 +27,7 @@ from callgauge_workers.errors import CallgaugeError
 
 _PROBLEMS_SHOWN = 20
 _OWN_FACTS = ("caller", "task", "system_version", "started_at", "language")
-_TURN_COLUMNS = ["call", "file", "row", "speaker", "start", "end", "transcript"]
+_TURN_COLUMNS = ["call", "file", "row", "speaker", "start", "end", "transcript", "extra"]
 
 
 class Told(NamedTuple):
@@ -170,8 +170,9 @@ class CallFiles:
         settled, guessed = with_parties(
             conversation, self._settings.speakers, voices or self._settings.voices
         )
+        extra = {"speaker_assumed": True} if guessed and not conversation.turns[0].speaker else None
         self._turns += [
-            (call, file, row, turn.speaker, turn.start, turn.end, turn.transcript)
+            (call, file, row, turn.speaker, turn.start, turn.end, turn.transcript, extra)
             for row, turn in enumerate(settled.turns, 1)
         ]
         return guessed
