@@ -10,6 +10,9 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 
 from callgauge.ingest.uploads.staging import LARGEST_FILE_MB
 from callgauge.ratings.distributions import rating_distributions
@@ -58,6 +61,11 @@ def _read_ahead() -> None:
             rating_distributions(the_home(), study=study)
 
 
+def _to_first_page(request: Request) -> RedirectResponse:
+    """Streamlit gives the first page no path of its own."""
+    return RedirectResponse(f"/?{request.url.query}")
+
+
 def main(host: str, port: str, *public_hosts: str) -> None:
     threading.Thread(target=_stop_with_launcher, daemon=True).start()
     threading.Thread(target=_read_ahead, daemon=True).start()
@@ -65,7 +73,7 @@ def main(host: str, port: str, *public_hosts: str) -> None:
     app = st.App(
         partial(show_app, bool(public_hosts)),
         on_script_error=apologise,
-        routes=[RECORDING_ROUTE],
+        routes=[RECORDING_ROUTE, Route("/overview", _to_first_page)],
         middleware=[Middleware(Gate, hosts=names, behind_proxy=bool(public_hosts))],
     )
     app.run(config=_SETTINGS | THEME | {"server.address": host, "server.port": int(port)})

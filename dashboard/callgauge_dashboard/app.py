@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from callgauge_dashboard import link
 from callgauge_dashboard.browser import source
 from callgauge_dashboard.pages import calls, overview, predictions, rate, raters, ratings, runs
 from callgauge_dashboard.pages.runs.upload import show_upload
@@ -55,11 +56,14 @@ def show_app(behind_proxy: bool) -> None:
         for page in _PAGES
     ]
     chosen = st.navigation(pages, expanded=True)
+    link.read_address()
     with explained():
-        # Outside any page, which is what keeps these widgets and their URL parameters across pages.
+        # Outside any page, which is what keeps these widgets across pages.
         with st.sidebar:
             st.session_state["view"] = choose_view(visitor)
         chosen.run()
+    if chosen.title != "Rate":
+        link.write_address(chosen.title)
 
 
 def _show_page(page: _Page, visitor: Visitor) -> None:

@@ -16,10 +16,12 @@ Spec = dict[str, Any]
 MOST_ROWS = 24
 """Rows or panels in one chart. The table below it has the rest."""
 
+_ON_A_PHONE = "windowSize()[0] < 640"
 _CONFIG = {
     "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelLimit": 340, "titlePadding": 10},
     "legend": {
         "orient": "top",
+        "columns": {"expr": f"{_ON_A_PHONE} ? 1 : 0"},
         "title": None,
         "labelFontSize": 13,
         "labelLimit": 340,
@@ -29,37 +31,68 @@ _CONFIG = {
         "symbolSize": 150,
         "offset": 12,
     },
-    "header": {"labelFontSize": 13, "labelFontWeight": 600, "title": None},
 }
 _LETTER_PIXELS = 6.5
+_LETTERS_ON_A_PHONE = 20
+_ROOM_ON_A_PHONE = 270
 _PADDING = {"left": 8, "right": 4, "top": 4, "bottom": 4}
 
 
-def draw(frame: pd.DataFrame, spec: Spec, description: str, *, height: int | None = None) -> None:
-    """``height`` is that of the plot, without its axes and legend. A chart of panels sets its own sizes."""
-    sizes = {"height": height, "autosize": {"type": "fit-x", "contains": "padding"}} if height else {}
+def draw(frame: pd.DataFrame, spec: Spec, description: str, *, height: int) -> None:
+    """``height`` is that of the plot, without its axes and legend."""
+    sizes = {"height": height, "autosize": {"type": "fit-x", "contains": "padding"}}
     st.vega_lite_chart(
-        frame,
-        spec | sizes | {"config": _CONFIG, "padding": _PADDING},
-        width="stretch" if height else "content",
-        alt=description,
+        frame, spec | sizes | {"config": _CONFIG, "padding": _PADDING}, width="stretch", alt=description
     )
 
 
 def names_on_axis(field: str, order: Iterable[str], **axis: Any) -> Spec:
-    domain, axis = list(dict.fromkeys(order)), axis | {"labelFlush": False}
-    return {"field": field, "type": "nominal", "scale": {"domain": domain}, "title": None, "axis": axis}
+    """Down the side. On a phone, each name may take two lines."""
+    names = list(dict.fromkeys(order))
+    lines = _in_lines(
+        names,
+        [
+            textwrap.wrap(name, _LETTERS_ON_A_PHONE, max_lines=2, placeholder="\N{HORIZONTAL ELLIPSIS}")
+            for name in names
+        ],
+    )
+    wrapped = {
+        "labelExpr": f"{_ON_A_PHONE} ? {lines} : datum.value",
+        "labelOffset": {"expr": f"{_ON_A_PHONE} && length({lines}) > 1 ? -7 : 0"},
+    }
+    return _names(field, names, wrapped | axis)
 
 
 def names_across(field: str, order: Iterable[str], room: int = 800) -> Spec:
     """Wrapped to share ``room`` pixels, or slanted if single words are too long for that."""
     names = list(dict.fromkeys(order))
-    letters = max(int((room / len(names) - 4) / _LETTER_PIXELS), 1)
+    (narrow, narrow_angle), (wide, wide_angle) = (_fitted(names, each) for each in (_ROOM_ON_A_PHONE, room))
+    axis = {
+        "labelExpr": f"{_ON_A_PHONE} ? {narrow} : {wide}",
+        "labelAngle": {"expr": f"{_ON_A_PHONE} ? {narrow_angle} : {wide_angle}"},
+        "labelLimit": {"expr": f"{_ON_A_PHONE} ? 130 : 340"},
+        "labelOverlap": len(names) > 40,
+    }
+    return _names(field, names, axis)
+
+
+def _names(field: str, names: list[str], axis: Spec) -> Spec:
+    axis = axis | {"labelFlush": False}
+    return {"field": field, "type": "nominal", "scale": {"domain": names}, "title": None, "axis": axis}
+
+
+def _fitted(names: list[str], room: int) -> tuple[str, int]:
+    """An expression for the labels, and their angle."""
+    letters = max(int((room / max(len(names), 1) - 4) / _LETTER_PIXELS), 1)
     lines = [textwrap.wrap(name, letters, break_long_words=False) for name in names]
     if any(len(each) > 4 or max(map(len, each), default=0) > letters for each in lines):
-        return names_on_axis(field, names, labelAngle=-35, labelOverlap=len(names) > 40)
-    wrapped = f"{json.dumps(lines)}[indexof({json.dumps(names)}, datum.value)]"
-    return names_on_axis(field, names, labelAngle=0, labelExpr=wrapped)
+        return "datum.value", -35
+    return _in_lines(names, lines), 0
+
+
+def _in_lines(names: list[str], lines: list[list[str]]) -> str:
+    """An expression that gives a label's lines."""
+    return f"{json.dumps(lines)}[indexof({json.dumps(names)}, datum.value)]"
 
 
 def numbers_on_axis(

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import streamlit as st
-
 from callgauge.study.studies import Rubric
-from callgauge_dashboard.sidebar import IN_URL
+from callgauge_dashboard import link
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View
 from callgauge_dashboard.wording import title
@@ -14,7 +12,7 @@ CHOICE_WIDTH = 260
 
 
 def choose_rubric(view: View, names: Sequence[str]) -> Rubric:
-    name = st.selectbox("Rubric", names, format_func=title, key="rubric", width=CHOICE_WIDTH, **IN_URL)
+    name = link.select("Rubric", "rubric", {name: title(name) for name in names}, width=CHOICE_WIDTH)
     return view.study.rubric(name)
 
 
@@ -28,8 +26,4 @@ def say_no_ratings(view: View) -> None:
 
 
 def say_how_to_add_recordings() -> None:
-    say(
-        "Upload the batch file together with its recordings on the Runs page. Or run "
-        "`callgauge ingest FOLDER --recordings DIR`, or add --fetch if the batch has their URLs.",
-        "next",
-    )
+    say("Upload the batch file together with its recordings on the Runs page.", "next")

@@ -1,7 +1,7 @@
 """Tables whose headings wrap, whose cells are always text, and whose downloads are safe in a spreadsheet."""
 
+import re
 from collections.abc import Callable, Mapping
-from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -12,14 +12,24 @@ from callgauge_dashboard.text import say
 from callgauge_dashboard.wording import formatted
 
 MOST_ROWS = 200
+_LONGEST_FILE_NAME = 120
 _TABLE = component("table")
 
 Columns = Mapping[str, str | tuple[str, str]]
 """For each column of a frame to show: its heading, or for numbers, its heading and a format specification."""
+About = Mapping[str, object]
+"""What a table is of, such as its rubric: columns that its download gets, after the study and the filters."""
+UNFILTERED: About = {"Filters": "none"}
 
 
 def show_table(
-    name: str, frame: pd.DataFrame, columns: Columns, *, pick: str | None = None, download: bool = True
+    name: str,
+    frame: pd.DataFrame,
+    columns: Columns,
+    *,
+    pick: str | None = None,
+    download: bool = True,
+    about: About | None = None,
 ) -> str | None:
     """Empty columns are left out. Returns the ``pick`` column of a row that was just clicked."""
     headings = {
@@ -40,19 +50,22 @@ def show_table(
         if len(frame) > MOST_ROWS:
             say(f"These are the first {MOST_ROWS} of {len(frame):,} rows.", "aside")
         if download:
-            offer_download(
-                name, frame[list(headings)].set_axis([title for title, _ in headings.values()], axis=1)
-            )
+            offer_download(name, lambda: _under_headings(frame, headings), about=about)
     return clicked.picked
 
 
 def offer_download(
-    name: str, frame: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "Download as CSV"
+    name: str, table: Callable[[], pd.DataFrame], label: str = "Download as CSV", about: About | None = None
 ) -> None:
+    """``table`` is called only when the button is pressed."""
+    view = st.session_state["view"]
+    named = {"Study": view.study.name, "Filters": view.filters.describe() or "none", **(about or {})}
+    words = re.findall(r"\w+", " ".join([name, *(str(value) for value in named.values() if value != "none")]))
     st.download_button(
         label,
-        partial(_as_file, frame),
-        f"{name.lower().replace(' ', '-')}.csv",
+        # Without the byte order mark, Excel takes UTF-8 for the local code page.
+        lambda: safe_csv(_with_columns(table(), named)).encode("utf-8-sig"),
+        f"{'-'.join(words).lower()[:_LONGEST_FILE_NAME]}.csv",
         "text/csv",
         key=f"download-{name}",
         on_click="ignore",
@@ -68,6 +81,18 @@ def intervals(frame: pd.DataFrame) -> list[tuple[float, float] | None]:
     ]
 
 
-def _as_file(frame: pd.DataFrame | Callable[[], pd.DataFrame]) -> bytes:
-    # Without the byte order mark, Excel takes UTF-8 for the local code page.
-    return safe_csv(frame() if callable(frame) else frame).encode("utf-8-sig")
+def _under_headings(frame: pd.DataFrame, headings: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
+    """An interval becomes two columns of numbers."""
+    parts = []
+    for column, (title, _) in headings.items():
+        values = frame[column].reset_index(drop=True)
+        if values.map(lambda value: isinstance(value, list | tuple)).any():
+            ends = [value if isinstance(value, list | tuple) else (None, None) for value in values]
+            parts.append(pd.DataFrame(ends, columns=[f"{title}, low", f"{title}, high"], dtype=float))
+        else:
+            parts.append(values.to_frame(title))
+    return pd.concat(parts, axis=1)
+
+
+def _with_columns(frame: pd.DataFrame, constants: About) -> pd.DataFrame:
+    return frame.assign(**{name: value for name, value in constants.items() if name not in frame})

@@ -35,7 +35,7 @@ class View:
     @property
     def all_tasks(self) -> str:
         """The name of a row that covers every task which the filters let through."""
-        return "These tasks together" if self.filters.tasks else "All tasks"
+        return "All matching calls" if self.filtered else "All tasks"
 
     def ask(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
         """Call the platform with the home, study and filters. An answer is kept until the study changes."""

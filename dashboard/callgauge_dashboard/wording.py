@@ -9,7 +9,6 @@ import pandas as pd
 from callgauge.study.studies import Rubric
 
 NOTHING = "\N{EN DASH}"
-ALL_TASKS = "All tasks"
 ROLES = {"caller": "Callers", "expert": "Experts", "crowd": "Crowd workers"}
 LEVELS = {"call": "whole calls", "turn": "caller turns", "exchange": "exchanges"}
 UNITS = LEVELS | {"call": "calls"}

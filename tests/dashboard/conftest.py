@@ -1,5 +1,6 @@
 """One server and one browser for all these tests. A test that changes data loads a study of its own."""
 
+import numpy as np
 import pytest
 
 from browsing import Tab, launch_options
@@ -7,7 +8,7 @@ from callgauge.home import Home
 from callgauge.ingest import ingest_study
 from callgauge.runs.execution import run_experiment
 from callgauge.serving import running_dashboard
-from study_folders import write_rated_calls
+from study_folders import QUALITY, assignment, rating, write_rated_calls, write_study
 
 # Without a graphics card, spinners and fades cost more than the pages do.
 STILL = """const still = new CSSStyleSheet();
@@ -39,6 +40,40 @@ def served_home(context, tmp_path_factory):
     run_experiment(home, learner=["svc", "tree"], learning_curve=True, **asked)
     yield home
     home.engine.dispose()
+
+
+@pytest.fixture(scope="package")
+def versions(served_home, tmp_path_factory):
+    """The name of a study in which ``new`` beats ``old``, with rejected work, ties, and a narrow run."""
+    random = np.random.default_rng(0)
+    moods = ["Calm from the first turn to the last", "Cross by the end"]
+    calls, ratings, batch = [], [], []
+    for n in range(60):
+        call, caller, hint = f"c{n:02}", f"W{n // 2:02}", random.normal()
+        facts = {"task": ("pizza", "taxi")[n % 2], "system_version": ("old", "new")[n >= 30], "hint": hint}
+        calls.append({"call_id": call, "caller_id": caller, "started_at": f"2025-03-{1 + n // 2:02}"} | facts)
+        given = np.clip((2 + 2 * (n >= 30) + 0.7 * hint + random.normal(0, 0.4, 3)).round(), 1, 5).astype(int)
+        batch.append(assignment(f"A{n}", caller, call, given[2], status="Rejected" if n < 3 else "Approved"))
+        for expert in (0, 1):
+            mood = moods[expert if n % 10 == 0 else int(hint < 0)]
+            ratings += [
+                rating(call, f"e{expert}", given[expert]),
+                rating(call, f"e{expert}", mood, rubric="mood"),
+            ]
+    tables = {
+        "calls": calls,
+        "ratings": ratings,
+        "batch": batch,
+        "rubrics": QUALITY | {"mood": {"labels": moods}},
+    }
+    folder = write_study(
+        tmp_path_factory.mktemp("versions"), name="versions", toml='attributes = ["hint"]', **tables
+    )
+    ingest_study(served_home, folder)
+    asked = {"study": "versions", "features": "attributes", "folds": 3}
+    run_experiment(served_home, learner=["ridge", "knn"], **asked)
+    run_experiment(served_home, rubric="mood", learner="tree", **asked)
+    return "versions"
 
 
 @pytest.fixture(scope="package")

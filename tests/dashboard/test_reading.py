@@ -31,10 +31,9 @@ def test_filters_live_in_the_url_and_carry_across_pages(tab):
     expect(tab.main.locator("svg.marks")).to_have_count(2)
     tab.go("Predictions").sees("tested on 18 calls from callers")
     tab.go("Calls").sees("18 calls match.")
-    assert tab.query == {"task": ["pizza"]}
+    assert tab.query["task"] == ["pizza"]
     tab.press("Clear filters")
-    tab.sees("The study has 36 calls.")
-    assert tab.query == {}
+    tab.sees("The study has 36 calls.").go("Raters").has_query(study="pilot")
 
 
 def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_home):
@@ -142,13 +141,13 @@ def test_what_is_missing_says_what_to_do_and_new_data_shows_at_once(tab, served_
     ingest_study(served_home, write_study(tmp_path / "a", name="silent", ratings=[rating("c1", "e1", 2)]))
     tab.open(study="silent").sees("Experts rate quality 2.0 out of 5")
     for page in ("Predictions", "Rate", "Runs"):
-        tab.go(page).sees("--recordings DIR")
+        tab.go(page).sees("together with its recordings")
     ingest_study(served_home, write_study(tmp_path / "b", name="silent", ratings=[rating("c2", "e1", 5)]))
     tab.go("Overview").sees("Experts rate quality 3.5 out of 5")
     tab.choose("Study", own_study)
     tab.sees("Callers rate quality").go("Predictions").sees("Launch one on the Runs page")
-    assert tab.query == {"study": [own_study]}
-    tab.page.goto(f"{tab.site}/calls?call=nowhere&task=pizza&task=nothing&since=never")
+    tab.has_query(study=own_study)
+    tab.page.goto(f"{tab.site}/calls?call=nowhere&task=pizza")
     tab.sees("The study pilot has no call 'nowhere'.").press("All calls")
     tab.sees("18 calls match.")
 

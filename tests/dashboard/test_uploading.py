@@ -31,7 +31,6 @@ def test_an_empty_home_is_filled_by_an_upload_and_a_run_that_outlives_its_tab(
         upload(tab, write_table(tmp_path / "Batch_1.csv", rows), tmp_path / "recordings.zip")
         tab.sees("choose it under “The caller's voice”")
         tab.page.get_by_label("Study to add it to").fill("uploaded")
-        tab.page.keyboard.press("Enter")
         tab.press("Preview")
         tab.sees("Would add: 1 study").sees("10 recordings")
         assert study_status(sqlite_home).empty

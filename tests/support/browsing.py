@@ -83,6 +83,12 @@ class Tab:
     def query(self):
         return parse_qs(urlsplit(self.page.url).query)
 
+    def has_query(self, **values):
+        """The address comes to hold just these."""
+        wanted = {key: [value] for key, value in values.items()}
+        self.page.wait_for_url(lambda url: parse_qs(urlsplit(url).query) == wanted)
+        return self
+
     def close(self):
         """Every tab is held to this: no script failed, and nothing was asked of any other address."""
         self.page.close()

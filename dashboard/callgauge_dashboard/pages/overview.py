@@ -6,15 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.decisions.comparison import compare, rubric_means
+from callgauge.decisions.differences import NOTES
 from callgauge.ratings.overview import filter_choices, task_overview
 from callgauge.study.studies import Rubric
-from callgauge_dashboard import charts
+from callgauge_dashboard import charts, link
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_how_to_add_recordings, say_no_ratings
-from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.tables import intervals, show_table
 from callgauge_dashboard.text import say, show_facts
 from callgauge_dashboard.view import View
-from callgauge_dashboard.wording import ALL_TASKS, ROLES, formatted, on_scale, title, who, words
+from callgauge_dashboard.wording import ROLES, formatted, joined, on_scale, title, who, words
 
 _GROUPINGS = {"system_version": "System version", "batch": "Batch"}
 
@@ -39,7 +39,7 @@ def show(view: View) -> None:
         unit, each_hour = ("Hours", 1) if total.hours >= 10 else ("Minutes", 60)
         show_table(
             "Tasks",
-            tasks.assign(task=tasks["task"].fillna(ALL_TASKS), length=tasks["hours"] * each_hour),
+            tasks.assign(task=tasks["task"].fillna(view.all_tasks), length=tasks["hours"] * each_hour),
             {
                 "task": "Task",
                 "calls": ("Calls", ","),
@@ -113,7 +113,7 @@ def _chart_means(view: View, means: pd.DataFrame) -> None:
         leading = rows.sort_values("role", key=lambda roles: roles.map(list(ROLES).index), kind="stable")
         order = leading.drop_duplicates("name").nlargest(charts.MOST_ROWS, "mean")["name"]
         look = charts.by_role(rows["role"])
-        axis = _mean_axis(first, f"Share of the answers on {words(first.name)}")
+        axis = _mean_axis(first, words(first.name).capitalize())
         spec = {
             "encoding": {
                 "y": charts.names_on_axis("name", order, grid=True, tickBand="extent"),
@@ -145,9 +145,9 @@ def _show_change(view: View, means: pd.DataFrame) -> None:
         for row in means.itertuples()
     }
     with st.container(horizontal=True):
-        measure = measures[st.selectbox("Rubric", measures, key="measure", width=CHOICE_WIDTH, **IN_URL)]
-        by = st.selectbox(
-            "Compare by", groupings, 0, _GROUPINGS.__getitem__, "by", width=CHOICE_WIDTH, **IN_URL
+        measure = measures[link.select("Rubric", "measure", list(measures), width=CHOICE_WIDTH)]
+        by = link.select(
+            "Compare by", "by", {name: _GROUPINGS[name] for name in groupings}, width=CHOICE_WIDTH
         )
     rubric = view.study.rubric(measure.rubric)
 
@@ -180,6 +180,7 @@ def _show_change(view: View, means: pd.DataFrame) -> None:
             "mean": ("Average" if rubric.ordered else "Share", form),
             "interval": ("95% interval", form),
         },
+        about={"Rubric": rubric.name} | ({} if rubric.ordered else {"Answer": measure.label}),
     )
 
 
@@ -191,9 +192,17 @@ def _latest_change(changes: pd.DataFrame, rubric: Rubric, grouping: str) -> str:
     subject = f"{who(last.role)}' rating of {words(rubric.name)}"
     if not rubric.ordered:
         subject = f"the share of {who(last.role)} who answer “{last.label}”"
-    verb = ("rose" if last.difference > 0 else "fell") if last.clear else "went"
-    verdict = "That is more than chance would explain." if last.clear else "That could be chance."
-    return (
-        f"From {last.against} to {last.group}, {subject} {verb} from {formatted(last.mean_against, form)} "
-        f"to {formatted(last['mean'], form)}. {verdict}"
+    opening = f"From {last.against} to {last.group}, {subject}"
+    averages = f"from {formatted(last.mean_against, form)} to {formatted(last['mean'], form)}"
+    notes = [NOTES[note] for note in last.notes]
+    if pd.isna(last.low):
+        return " ".join([f"{opening} went {averages}.", *notes])
+    ends = formatted((last.low, last.high), f"+z{form}")
+    if last.clear:
+        change = f"{'rose' if last.difference > 0 else 'fell'} by {formatted(abs(last.difference), form)}"
+    else:
+        change = f"did not clearly change: {formatted(last.difference, f'+z{form}')}"
+    held = f", with {joined(map(words, last.within))} held equal" if last.within else ""
+    return " ".join(
+        [f"{opening} {change} (95% interval {ends}){held}. The plain average went {averages}.", *notes]
     )

@@ -11,13 +11,14 @@ from callgauge.ratings.raters import FLAGS, rater_quality
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_no_ratings
 from callgauge_dashboard.paging import page_of
-from callgauge_dashboard.tables import offer_download, show_table
+from callgauge_dashboard.tables import UNFILTERED, offer_download, show_table
 from callgauge_dashboard.text import explained, say, show_facts
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import capital, count, formatted, joined
 
 _FIGURES = {
     "ratings": ("Ratings", ","),
+    "counted": ("Of those, counted", ","),
     "calls": ("Calls", ","),
     "checks": ("Gold or trap items", ",.0f"),
     "checks_failed": ("Of those, failed", ",.0f"),
@@ -72,19 +73,31 @@ def _flags_in_words(flags: list[str]) -> str | None:
     return capital("; ".join(FLAGS[flag] for flag in flags)) or None
 
 
+def _status(rater: Any) -> str:
+    if rater.excluded:
+        return "Excluded"
+    return "Counted" if rater.counted == rater.ratings else "Partly rejected" if rater.counted else "Rejected"
+
+
 def _list(listed: pd.DataFrame, listing: object) -> str | None:
     with page_of(len(listed), listing) as rows:
         shown = listed.iloc[rows]
         shown = shown.assign(
             role=shown["role"].map(capital),
             flags=shown["flags"].map(_flags_in_words),
-            status=shown["excluded"].map({True: "Excluded", False: "Counted"}),
+            status=list(map(_status, shown.itertuples())),
         )
         columns = {"rater": "Rater", "role": "Role", "status": "Status", "flags": "Flags"}
-        figures = {name: _FIGURES[name] for name in ("ratings", "correlation", "bias")}
-        say("Choose a rater to see the figures behind the flags, and to exclude or restore them.", "aside")
+        figures = {name: _FIGURES[name] for name in ("ratings", "counted", "correlation", "bias")}
+        say(
+            "Choose a rater to see the figures behind the flags, and to exclude or restore them. "
+            "The filters choose who is listed, and each rater's figures are of all their work.",
+            "aside",
+        )
         picked = show_table("Raters", shown, columns | figures, pick="rater", download=False)
-    offer_download("Raters", listed, "Download every figure as CSV")
+    offer_download(
+        "Raters", lambda: listed.assign(flags=listed["flags"].map("; ".join)), "Download every figure as CSV"
+    )
     return picked
 
 
@@ -130,4 +143,4 @@ def _show_history(view: View) -> None:
         st.header("Exclusions so far")
         when = "%Y-%m-%d %H:%M"
         columns = {"excluded_at": ("Excluded (UTC)", when), "restored_at": ("Restored (UTC)", when)}
-        show_table("Exclusions", history, {"rater": "Rater", "reason": "Reason", **columns})
+        show_table("Exclusions", history, {"rater": "Rater", "reason": "Reason", **columns}, about=UNFILTERED)

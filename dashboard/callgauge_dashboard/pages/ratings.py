@@ -17,7 +17,6 @@ from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View
 from callgauge_dashboard.wording import (
-    ALL_TASKS,
     ROLES,
     answer_names,
     capital,
@@ -50,7 +49,7 @@ def show(view: View) -> None:
     shares = view.ask(rating_shares)
     shares = shares[shares["rubric"] == rubric.name]
     _chart_shares(rubric, shares)
-    _tabulate(rubric, given)
+    _tabulate(view, rubric, given)
     _show_agreement(rubric, view.ask(agreement))
 
 
@@ -104,20 +103,20 @@ def _chart_shares(rubric: Rubric, shares: pd.DataFrame) -> None:
     charts.draw(shares[shares["task"].isna()], spec, "How often each answer was given", height=190)
     tasks = shares.groupby("task")["n"].sum().nlargest(charts.MOST_ROWS // 2).index
     if len(tasks) > 1:
-        across, width = (4, 190) if sum(map(len, names)) < 16 else (2, 400)
-        panel: charts.Spec = bars("value", names, width) | {"width": width, "height": 100}
+        across, room = (4, 190) if sum(map(len, names)) < 16 else (2, 300)
+        of_tasks = shares[shares["task"].isin(tasks)]
+        panel = bars("value", names, room)
         panel["encoding"]["color"] = look["color"] | {"legend": None}
-        panels = {
-            "facet": {"field": "task", "type": "nominal", "header": {"labelLimit": width}},
-            "columns": across,
-            "spacing": 16,
-            "spec": panel,
-            "resolve": {"axis": {"x": "independent"}},
-        }
-        charts.draw(shares[shares["task"].isin(tasks)], panels, "The same for each task")
+        panel["encoding"]["y"]["scale"] = {"domain": [0, of_tasks["share"].max()]}
+        # Columns stack on a phone, which one chart of panels would not.
+        places = [place for _ in range(0, len(tasks), across) for place in st.columns(across)]
+        for place, (task, part) in zip(places, of_tasks.groupby("task"), strict=False):
+            with place.container(gap="xxsmall"):
+                say(str(task), "question")
+                charts.draw(part, panel, "The same for one task", height=100)
 
 
-def _tabulate(rubric: Rubric, given: pd.DataFrame) -> None:
+def _tabulate(view: View, rubric: Rubric, given: pd.DataFrame) -> None:
     given = given.sort_values("task", na_position="first", kind="stable")
     columns: dict[str, Any] = {
         "task": "Task",
@@ -127,14 +126,14 @@ def _tabulate(rubric: Rubric, given: pd.DataFrame) -> None:
     }
     table = given.assign(who=given["role"].map(ROLES))
     if given["task"].notna().any():
-        table["task"] = given["task"].fillna(ALL_TASKS)
+        table["task"] = given["task"].fillna(view.all_tasks)
     if len(rubric.classes) <= _MOST_ANSWER_COLUMNS:
         for code, name in answer_names(rubric).items():
             table[f"share {code}"] = [
                 row.counts.get(rubric.classes[code], 0) / row.n for row in given.itertuples()
             ]
             columns[f"share {code}"] = (f"Gave {code}" if rubric.ordered else name, ".0%")
-    show_table("Ratings", table, columns)
+    show_table("Ratings", table, columns, about={"Rubric": rubric.name})
 
 
 def _verdict(alpha: float) -> str:
@@ -197,7 +196,7 @@ def _chart_agreement(table: pd.DataFrame) -> None:
     reach = (min(0, table["krippendorff_alpha"].min()), 1)
     axis = charts.numbers_on_axis(
         "krippendorff_alpha",
-        "Agreement (Krippendorff's alpha): 0 is chance, 1 is perfect",
+        "Krippendorff's alpha",
         reach,
         tickCount=5,
     )
@@ -222,3 +221,4 @@ def _chart_agreement(table: pd.DataFrame) -> None:
     spec = {"encoding": {"x": axis}, "layer": [bars, {"data": {"values": marks}, "layer": thresholds}]}
     height = table["name"].nunique() * (12 + 14 * table["role"].nunique())
     charts.draw(table, spec, "Agreement on each rubric", height=height)
+    say("An alpha of 0 is chance, and 1 is perfect agreement.", "aside")

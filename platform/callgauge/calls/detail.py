@@ -42,8 +42,7 @@ def file_problems(call: Call) -> list[str]:
     return [
         str(file)
         if file.problem
-        else f"{file.name} has not been loaded. `callgauge ingest` loads it with --recordings DIR"
-        f"{', or with --fetch' if file.is_link else ''}."
+        else f"{file.name} has not been loaded. Upload it with its batch on the Runs page."
         for file in call.files
         if isinstance(file, UnusableFile)
     ]

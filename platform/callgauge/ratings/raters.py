@@ -27,7 +27,8 @@ FLAGS = {
 def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
     """A row for each rater, most flagged first: ``flags`` (keys of ``FLAGS``) and the figures behind them.
 
-    Filters choose who is listed. Each is judged on all their work, rejected and excluded work too.
+    Filters choose who is listed. Each is judged on all their work, rejected and excluded work too:
+    ``ratings`` counts all of it, and ``counted`` the ratings that count.
     """
     with home.reading() as connection:
         selection = select_ratings(home, connection, study, filters)
@@ -37,7 +38,9 @@ def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EV
         reasons: dict[str, str] = dict(connection.execute(in_force).all())
     size = len(snapshot.raters)
     given, listed, roles = np.zeros(size, int), np.zeros(size, bool), np.zeros((size, len(ROLES)), bool)
+    counted = np.zeros(size, int)
     for panel in snapshot.panels:
+        counted += np.bincount(panel.raters[panel.counted], minlength=size)
         given += np.bincount(panel.raters, minlength=size)
         listed[panel.raters[selection.chosen[panel.calls]]] = True
         roles[panel.raters, ROLES.index(panel.role)] = True
@@ -50,6 +53,7 @@ def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EV
             "rater": snapshot.raters,
             "role": [", ".join(names) for names in _names_of_true(roles, list(ROLES))],
             "ratings": given,
+            "counted": counted,
             "calls": calls,
             "flags": _names_of_true(raised, list(FLAGS)),
             "excluded": snapshot.raters.isin(list(reasons)),

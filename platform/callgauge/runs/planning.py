@@ -20,7 +20,7 @@ from callgauge_workers.pretrained import locate
 
 CURVE_SHARES = (0.125, 0.25, 0.5, 0.75)
 MAX_CELLS = 20_000
-_HOW_TO_ADD_INPUTS = "Add turns.csv, or recordings with `callgauge ingest FOLDER --recordings DIR`."
+_HOW_TO_ADD_INPUTS = "Add turns or recordings to the study, and ingest it again."
 
 
 class Target(NamedTuple):
@@ -101,7 +101,7 @@ def _requests(spec: Spec, inventory: Inventory, plan: Plan) -> Iterator[tuple[Ta
     if spec.objective == "qwk":
         for rubric in rubrics:
             if not rubric.ordered:
-                plan.skip(rubric.name, "qwk needs a scale; choose another --objective for it")
+                plan.skip(rubric.name, "qwk needs a scale; choose another objective for it")
         rubrics = [rubric for rubric in rubrics if rubric.ordered]
     chosen = {
         (rubric, role): levels

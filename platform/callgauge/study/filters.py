@@ -49,9 +49,10 @@ class Filters:
 
     def check(self, connection: sa.Connection, study_id: int) -> None:
         """Refuse a value that none of the study's calls has, which would pass for an empty answer."""
-        if self == EVERY_CALL:
-            return
-        known = read_choices(connection, study_id)
+        if self != EVERY_CALL:
+            self.check_among(read_choices(connection, study_id))
+
+    def check_among(self, known: "FilterChoices") -> None:
         refuse_unknown("task", self.tasks, known.tasks)
         refuse_unknown("batch", self.batches, known.batches)
         refuse_unknown("system version", self.system_versions, known.system_versions)

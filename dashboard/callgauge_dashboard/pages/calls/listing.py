@@ -9,18 +9,17 @@ from callgauge.calls.search import CallList, Order, describe_calls, search_calls
 from callgauge.colours import MODEL, ROLE_COLOURS
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.study.studies import Rubric
-from callgauge_dashboard import charts
+from callgauge_dashboard import charts, link
 from callgauge_dashboard.pages.calls.predictors import Predictor, predictors
 from callgauge_dashboard.paging import page_of
 from callgauge_dashboard.results import worth
-from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, answer_names, clock, count, title, who, words
 
-# The list's choices wait while one call is open.
-_KEPT: dict[str, Any] = IN_URL | {"persist_state": "page"}
+LIST_CHOICES = ("search", "rated", "sort")
+"""Their keys in the address, where they wait while one call is open."""
 
 
 def show_list(view: View) -> str | None:
@@ -28,24 +27,25 @@ def show_list(view: View) -> str | None:
     answer, places = st.container(), st.columns(3)
     text = places[0].text_input(
         "Search",
-        key="search",
         placeholder="Call, caller or spoken words",
         icon=":material/search:",
         max_chars=200,
-        **_KEPT,
+        **link.bound("search", (link.asked("search") or "")[:200]),
     )
     given = view.ask_unfiltered(rating_distributions)
     rated = {f"{title(row.rubric)}, by {who(row.role)}": row for row in given.itertuples()}
     rubric, role, predictor = None, "caller", None
     if rated:
-        chosen = rated[places[1].selectbox("Rubric", rated, key="rated", **_KEPT)]
+        with places[1]:
+            chosen = rated[link.select("Rubric", "rated", list(rated))]
         rubric, role = view.study.rubric(chosen.rubric), chosen.role
         fitting = (
             each for each in predictors(view) if (each.result.rubric, each.result.role) == (rubric.name, role)
         )
         predictor = next(fitting, None)
     orders = _orders(rubric)
-    order = orders[places[2].selectbox("Sort", orders, key="sort", **_KEPT)]
+    with places[2]:
+        order = orders[link.select("Sort", "sort", list(orders))]
     cell = predictor and int(predictor.result.cell)
     query = {"rubric": rubric and rubric.name, "role": role, "cell": cell, "order": order}
     found = view.ask(search_calls, text.strip(), **query)
@@ -112,7 +112,7 @@ def _summary(found: CallList, rubric: Rubric | None, role: str, narrowed: bool) 
 
 
 def _chart(tally: pd.DataFrame, rubric: Rubric, role: str) -> None:
-    kinds = {"rated": f"Rated by {who(role)}", "predicted": "Not rated: a model's prediction"}
+    kinds = {"rated": f"Rated by {who(role)}", "predicted": "Not rated: predicted"}
     kinds = {name: kind for name, kind in kinds.items() if tally[name].any()}
     if not kinds:
         return

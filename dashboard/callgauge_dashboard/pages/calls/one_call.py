@@ -13,7 +13,7 @@ from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.calls.predictors import predictors
 from callgauge_dashboard.player import show_player
 from callgauge_dashboard.results import worth
-from callgauge_dashboard.tables import Columns, show_table
+from callgauge_dashboard.tables import UNFILTERED, Columns, show_table
 from callgauge_dashboard.text import say, say_each, show_facts
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, capital, clock, count, joined, title, who, words
@@ -146,7 +146,9 @@ def _tabulate_ratings(call: Call, given: pd.DataFrame) -> None:
         show_table("Ratings of the call", by_role, place | roles, download=False)
     with st.expander(f"Who gave each of the {count(len(given), 'rating')}"):
         columns = {"rater": "Rater", "who": "Among", "value": "Answer", "excluded": "Not counted because"}
-        show_table("Every rating of the call", given, place | columns)
+        show_table(
+            "Every rating of the call", given, place | columns, about={**UNFILTERED, "Call": call.name}
+        )
 
 
 def _tabulate_predictions(call: Call, predicted: pd.DataFrame) -> None:

@@ -13,11 +13,11 @@ from callgauge.results.reading import RunResults
 from callgauge.results.stored_runs import scored_runs
 from callgauge.results.verdicts import describe_errors, standing
 from callgauge.runs.records import list_runs
+from callgauge_dashboard import link
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.predictions import accuracy, details, grid, side_by_side
 from callgauge_dashboard.pages.predictions.shown import Shown, best_cells
 from callgauge_dashboard.results import filtered_results, model_name, plain_notes, results_of, target_name
-from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import UNITS, count, who, words
@@ -60,9 +60,9 @@ def show(view: View) -> None:
         say(_verdict(shown.overall), "answer")
         say(_context(shown), "aside")
     say_each(plain_notes(found, shown.overall))
-    for tab, section in zip(
-        st.tabs(list(_SECTIONS), key="section", on_change="rerun", **IN_URL), _SECTIONS.values(), strict=True
-    ):
+    opened = link.pick("section", {name: name for name in _SECTIONS}, "tab")
+    tabs = st.tabs(list(_SECTIONS), **link.bound("section", opened))
+    for tab, section in zip(tabs, _SECTIONS.values(), strict=True):
         if tab.open:
             with tab:
                 section(shown)
@@ -89,8 +89,11 @@ def _choose_rubric_and_run(
 ) -> tuple[TargetName, int]:
     """Any run's rubrics are offered, so that a run of one rubric hides no other."""
     targets = {target_name(each): each for each in of_target}
-    target = targets[places[0].selectbox("Rubric", targets, key="target", **IN_URL)]
-    return target, places[2].selectbox("Run", of_target[target], 0, names.__getitem__, "run", **IN_URL)
+    in_run = (name for name, each in targets.items() if link.asked("run") in map(str, of_target[each]))
+    with places[0]:
+        target = targets[link.select("Rubric", "target", list(targets), next(in_run, None))]
+    with places[2]:
+        return target, link.select("Run", "run", {run: names[run] for run in of_target[target]})
 
 
 def _choose_model(found: RunResults, target: TargetName, place: Any) -> tuple[pd.DataFrame, int]:
@@ -104,7 +107,10 @@ def _choose_model(found: RunResults, target: TargetName, place: Any) -> tuple[pd
     if len(cells) == 1:
         return rivals, cells[place.selectbox("Model", cells, disabled=True)]
     # The best differs between rubrics, so it is a choice of its own that stays when the rubric changes.
-    model = place.selectbox("Model", [f"The best of {len(cells)}", *cells], key="model", **IN_URL)
+    with place:
+        model = link.select(
+            "Model", "model", {"best": f"The best of {len(cells)}"} | {name: name for name in cells}
+        )
     return rivals, int(cells.get(model, rivals["cell"].iloc[0]))
 
 

@@ -10,7 +10,7 @@ from callgauge.results.verdicts import short_verdict
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.results import plain_notes, results_of
-from callgauge_dashboard.tables import Columns, offer_download, show_table
+from callgauge_dashboard.tables import About, Columns, offer_download, show_table
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import the_home
 from callgauge_dashboard.wording import UNITS, capital, count
@@ -42,11 +42,13 @@ def score_headings(rows: pd.DataFrame, *names: str) -> Columns:
     return {name: (METRICS[name].label, METRICS[name].form) for name in informative_scores(rows, names)}
 
 
-def show_scores(name: str, rows: pd.DataFrame, names: Columns, *more: str) -> None:
+def show_scores(
+    name: str, rows: pd.DataFrame, names: Columns, *more: str, about: About | None = None
+) -> None:
     """A table of rows of results, with their verdicts after the columns ``names``."""
     verdicts = [capital(short_verdict(row)) for row in rows.to_dict("records")]
     columns = {**names, "verdict": "Beats guessing", **score_headings(rows, *_SCORES, *more)}
-    show_table(name, rows.assign(verdict=verdicts), columns)
+    show_table(name, rows.assign(verdict=verdicts), columns, about=about)
 
 
 def with_ends(rows: pd.DataFrame, score: str) -> pd.DataFrame:
@@ -71,7 +73,7 @@ def show_tasks(shown: Shown) -> None:
         unit = UNITS[shown.overall.level]
         say(f"Under {_ENOUGH_TESTED} {unit} are too few to judge by. Rows with so few: {few}.", "caution")
     _chart(rows, "Gain for each task")
-    show_scores("Accuracy by task", rows, {"name": "Task"}, *FINER_SCORES)
+    show_scores("Accuracy by task", rows, {"name": "Task"}, *FINER_SCORES, about=shown.about)
     meanings = [text for column, text in _MEANINGS.items() if rows[column].notna().any()]
     tasks = ["One model serves all tasks, and guessing goes by each task's own answers."] * (len(rows) > 1)
     say(" ".join([HOW_TO_READ, *tasks, *meanings]), "aside")
@@ -94,8 +96,7 @@ def show_rubrics(shown: Shown) -> None:
         )
     )
     _chart(rows, "Gain for each rubric")
-    runs: Columns = {"run": ("Run", "d")} if rows["run"].nunique() > 1 else {}
-    show_scores("Every rubric", rows, {"name": "Rubric", **runs, "model": "Best model"})
+    show_scores("Every rubric", rows, {"name": "Rubric", "run": ("Run", "d"), "model": "Best model"})
     offer_download(
         f"Run {shown.found.run}",
         lambda: flat_results(filter_results(the_home(), shown.found, view.filters)),

@@ -10,7 +10,7 @@ from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.accuracy import score_headings, with_ends
 from callgauge_dashboard.pages.predictions.shown import Shown
 from callgauge_dashboard.results import filtered_results, target_name
-from callgauge_dashboard.tables import Columns, show_table
+from callgauge_dashboard.tables import UNFILTERED, Columns, show_table
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.theme import INK
 from callgauge_dashboard.wording import LEVELS, ROLES, UNITS, capital, count, features_name
@@ -64,7 +64,7 @@ def show_mistakes(shown: Shown) -> None:
         {"answer": names, "n": counts.sum(axis=1), "recall": [row.recalls[name] for name in names]}
     )
     columns = {"n": (capital(UNITS[row.level]), ","), "recall": ("Predicted right (recall)", ".0%")}
-    show_table("Recalls", recalls[recalls["n"] > 0], {"answer": "Rating", **columns})
+    show_table("Recalls", recalls[recalls["n"] > 0], {"answer": "Rating", **columns}, about=shown.about)
 
 
 def show_importance(shown: Shown) -> None:
@@ -86,12 +86,19 @@ def show_importance(shown: Shown) -> None:
             else "No group of features helps it.",
             "finding",
         )
-        axis = "How much worse it predicts when this group is scrambled"
+        axis = "Loss when scrambled"
         form = ".3f" if shown.found.spec["objective"] == "qwk" else ".1%"
         charts.counted_bars(losses.head(charts.MOST_ROWS), MODEL, axis, form, "Importance of each group")
-        say("A group at or below zero is not used, or others carry the same information.", "aside")
+        say(
+            "The loss is how much worse the model predicts when a group is scrambled. One at or below zero "
+            "is not used, or others carry the same information.",
+            "aside",
+        )
         show_table(
-            "Importance", losses, {"name": "Group of features", "value": ("Loss when scrambled", form)}
+            "Importance",
+            losses,
+            {"name": "Group of features", "value": ("Loss when scrambled", form)},
+            about={**shown.about, **UNFILTERED},
         )
     if isinstance(row.stream_weights, dict) and len(row.stream_weights) > 1:
         weights = _ranked(row.stream_weights)
@@ -99,9 +106,7 @@ def show_importance(shown: Shown) -> None:
             f"Of the feature sets that it combines, {weights['group'].iloc[0]} gets the most weight.",
             "finding",
         )
-        charts.counted_bars(
-            weights, MODEL, "Weight in the combined model", ".0%", "Weight of each feature set"
-        )
+        charts.counted_bars(weights, MODEL, "Weight in the model", ".0%", "Weight of each feature set")
 
 
 def _ranked(values: dict[str, float]) -> pd.DataFrame:
@@ -150,7 +155,7 @@ def show_learning_curve(shown: Shown) -> None:
         "training_spans": ("Learned from", ",.0f"),
         **score_headings(curve, "accuracy", "accuracy_interval", "baseline", "gain", "pearson"),
     }
-    show_table("Learning curve", curve, columns)
+    show_table("Learning curve", curve, columns, about=shown.about)
 
 
 def show_left_out(shown: Shown) -> None:
@@ -167,7 +172,12 @@ def show_left_out(shown: Shown) -> None:
     if calls:
         missing = found.left_out.assign(level=found.left_out["level"].map(LEVELS).map(capital))
         columns = {"call_id": "Call", "level": "Level", "feature_set": "Features", "reason": "Why"}
-        show_table("Left out", missing, {**columns, "spans": ("How many", ",")})
+        show_table("Left out", missing, {**columns, "spans": ("How many", ",")}, about={"Run": found.run})
     if found.skipped:
         say("These parts of the experiment were skipped.", "finding")
-        show_table("Skipped", pd.DataFrame(found.skipped), {"what": "What", "reason": "Why"})
+        show_table(
+            "Skipped",
+            pd.DataFrame(found.skipped),
+            {"what": "What", "reason": "Why"},
+            about={"Run": found.run},
+        )

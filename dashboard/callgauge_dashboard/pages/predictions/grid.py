@@ -64,4 +64,7 @@ def show_grid(shown: Shown) -> None:
         len(features) > _MOST_ROWS
     )
     say(f"The gain over guessing. More colour is a larger gain, and * beats guessing.{cut}", "aside")
-    show_scores("Every model", cells, {"features": "Features", "learner": "Learner"}, *FINER_SCORES)
+    about = {key: shown.about[key] for key in ("Run", "Rubric")}
+    show_scores(
+        "Every model", cells, {"features": "Features", "learner": "Learner"}, *FINER_SCORES, about=about
+    )

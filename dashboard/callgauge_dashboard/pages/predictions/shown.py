@@ -28,6 +28,11 @@ class Shown:
     def overall(self) -> Any:
         return self.rows.iloc[0]
 
+    @property
+    def about(self) -> dict[str, object]:
+        """For a download of the chosen model's figures."""
+        return {"Run": self.found.run, "Rubric": target_name(self.overall), "Model": model_name(self.overall)}
+
     def filtered(self, cells: pd.DataFrame) -> pd.DataFrame:
         """The rows over all tasks of ``cells``, which have a ``run``, filtered and in their order."""
         parts = [

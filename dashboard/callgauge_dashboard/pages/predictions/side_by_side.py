@@ -4,12 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.colours import MODEL
-from callgauge_dashboard import charts
+from callgauge_dashboard import charts, link
 from callgauge_dashboard.choices import CHOICE_WIDTH
 from callgauge_dashboard.pages.predictions.accuracy import NO_GAIN, gain_axis, show_scores, with_ends
 from callgauge_dashboard.pages.predictions.shown import Shown, best_cells
 from callgauge_dashboard.results import plain_notes, results_of, settings_in_words
-from callgauge_dashboard.sidebar import IN_URL
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.wording import count
 
@@ -20,9 +19,7 @@ def show_two_runs(shown: Shown) -> None:
         say("There is only one run so far. Launch another on the Runs page, and compare them here.", "next")
         return
     finding = st.container()
-    other = st.selectbox(
-        "Compare with", others, 0, others.__getitem__, "against", width=CHOICE_WIDTH, **IN_URL
-    )
+    other = link.select("Compare with", "against", others, width=CHOICE_WIDTH)
     both = [shown.found, results_of(shown.view, other)]
     names = [f"Run {found.run}" for found in both]
     rows = shown.filtered(best_cells(shown.view, [shown.found.run, other]))

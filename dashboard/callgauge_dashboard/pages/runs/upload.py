@@ -11,9 +11,11 @@ from callgauge.ingest.uploads.loading import load_upload, propose_mapping
 from callgauge.ingest.uploads.staging import discard_upload, stage_upload
 from callgauge.study.studies import Study
 from callgauge_dashboard.pages.runs.mapping import confirm_mapping
+from callgauge_dashboard.sidebar import open_study
 from callgauge_dashboard.text import explained, say, say_each
 from callgauge_dashboard.view import the_home
 from callgauge_dashboard.visitors import Visitor
+from callgauge_workers.errors import CallgaugeError
 
 
 @dataclass
@@ -64,7 +66,10 @@ def _confirm(upload: _Upload, study: Study | None) -> None:
         preview, ingest = st.empty(), st.empty()
         st.button("Discard the upload", on_click=_discard, args=(upload,), type="tertiary")
     with outcome, explained():
-        if preview.button("Preview", disabled=mapping is None) and mapping:
+        # Never disabled: a name that was only just typed reaches the server with this very click.
+        if preview.button("Preview"):
+            if not mapping:
+                raise CallgaugeError("Give the study a name first.")
             with st.spinner("Checking every row and recording"):
                 upload.previewed = mapping, load_upload(the_home(), upload.folder, mapping, dry_run=True)
         if upload.previewed is None or upload.previewed[0] != mapping:
@@ -74,7 +79,7 @@ def _confirm(upload: _Upload, study: Study | None) -> None:
         if ingest.button("Ingest", type="primary"):
             with st.spinner("Loading"):
                 upload.loaded = load_upload(the_home(), upload.folder, upload.previewed[0], dry_run=False)
-            st.session_state["study to open"] = upload.loaded.study
+            open_study(upload.loaded.study)
             st.rerun()
 
 

@@ -6,8 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.results.left_out import why_nothing_scored
+from callgauge.results.notes import NoteKind
+from callgauge.results.reading import RunResults
 from callgauge.runs.records import cancel_run, list_runs, requeue_run, start_in_background
-from callgauge_dashboard.results import results_of, settings_in_words
+from callgauge_dashboard.results import results_of, settings_in_words, target_name
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import explained, say, say_each
 from callgauge_dashboard.view import View, the_home
@@ -24,9 +26,8 @@ def show_runs(view: View, was_busy: bool) -> None:
         if was_busy and active.empty:
             st.rerun()  # Of the whole page, which stops the refreshing.
         say(_summary(runs, active), "answer")
-        if active.empty and _scored_nothing(runs).head(1).any():
-            found = results_of(view, int(runs["run"].iloc[0]))
-            say_each(why_nothing_scored(found.skipped, found.left_out))
+        if active.empty and len(runs):
+            _say_what_it_lacks(results_of(view, int(runs["run"].iloc[0])))
         for run in active.itertuples():
             _show_progress(view, run)
         if len(runs):
@@ -37,6 +38,15 @@ def show_runs(view: View, was_busy: bool) -> None:
                     if st.button(f"Resume run {number}", icon=":material/play_arrow:"):
                         start_in_background(the_home(), requeue_run(the_home(), number))
                         st.rerun()
+
+
+def _say_what_it_lacks(found: RunResults) -> None:
+    if found.results.empty:
+        say_each(why_nothing_scored(found.skipped, found.left_out))
+    else:
+        say_each(
+            [note.sentence(target_name) for note in found.caveats if note.kind == NoteKind.NEWER_RATINGS]
+        )
 
 
 def _scored_nothing(runs: pd.DataFrame) -> pd.Series:

@@ -1,0 +1,52 @@
+"""A link, a reload and Back show what was seen."""
+
+from playwright.sync_api import expect
+
+
+def test_a_link_names_every_choice_and_only_those_of_its_page(tab, new_tab):
+    tab.open("predictions")
+    tab.has_query(study="pilot", target="Quality, by experts", run="2", model="best", section="By task")
+    tab.page.get_by_role("tab", name="Mistakes").click()
+    tab.table("Recalls").wait_for()
+    tab.choose("Task", "pizza")
+    tab.sees("task pizza")
+    other = new_tab()
+    other.page.goto(tab.page.url)
+    assert other.rows("Recalls") == tab.rows("Recalls")
+    tab.go("Raters").has_query(study="pilot", task="pizza")
+
+
+def test_what_a_link_names_and_the_home_lacks_is_said_and_not_replaced(tab):
+    tab.page.goto(f"{tab.site}/overview?study=gone")
+    tab.sees("The link's study “gone” is not here.")
+    expect(tab.answer).to_have_count(0)
+    tab.choose("Study", "pilot")
+    tab.sees("Callers rate quality")
+    tab.page.goto(f"{tab.site}/predictions?task=pasta&run=99&since=never")
+    tab.sees("There is no task 'pasta'. The study has: interview, pizza.").sees("The link's date “never”")
+    expect(tab.answer).to_have_count(0)
+    tab.press("Clear filters")
+    tab.sees("tested on 36 calls").open("predictions", run=99).sees("The link's run “99” is not here")
+
+
+def test_back_returns_to_the_rubric_and_the_menu_leaves_an_open_call(tab, versions):
+    tab.open("ratings", study=versions).choose("Rubric", "Mood")
+    tab.sees("Asked about mood").go("Calls").choose("Sort", "By id")
+    expect(tab.table("Calls").get_by_role("button").first).to_have_text("c00")
+    tab.press("c00")
+    tab.sees("The call “c00”").go("Calls").sees("The study has 60 calls.")
+    tab.has_query(study=versions, rated="Quality, by callers", sort="By id")
+    for seen in ("The call “c00”", "The study has 60 calls.", "The study has 60 calls.", "Asked about mood"):
+        tab.page.go_back()
+        tab.sees(seen)
+
+
+def test_the_first_click_on_clear_filters_after_typing_a_date_clears_them(tab, versions):
+    tab.open("calls", study=versions, task="taxi")
+    tab.page.get_by_role("spinbutton", name="year, From").click()
+    tab.page.keyboard.type("20250302")
+    # Where the button is drawn, whatever lies over it.
+    box = tab.page.locator("button:visible", has_text="Clear filters").bounding_box()
+    tab.page.mouse.click(box["x"] + 30, box["y"] + box["height"] / 2)
+    tab.sees("The study has 60 calls.")
+    expect(tab.page.get_by_role("spinbutton", name="year, From")).to_have_text("yyyy")
