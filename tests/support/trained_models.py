@@ -8,12 +8,13 @@ import numpy as np
 from callgauge_workers.extraction import extract
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import ROW
 from callgauge_workers.learning.streams import parse_streams
+from callgauge_workers.models.card import Card
 from callgauge_workers.models.inputs import Inputs
-from callgauge_workers.models.model import Card, Model
-from callgauge_workers.models.training import calibrate, fit_rows, gather_features
+from callgauge_workers.models.training import TrainingData, fit_model
 from callgauge_workers.spans import Span
 from media_files import moving_pictures, recording
 
@@ -39,7 +40,7 @@ def features_of(data, names, spans):
 
 
 def batch_estimates(model, data, spans=(Span(),)):  # noqa: B008
-    return model.estimate([model.inputs.row(each) for each in features_of(data, model.inputs.sets, spans)])
+    return model.estimate(model.inputs.rows(features_of(data, model.inputs.sets_for(spans[0]), spans)))
 
 
 @cache
@@ -70,9 +71,6 @@ def small_model(features, learner="svc", level="call"):
         name, number = path.split()
         return _training_features(name)[int(number)]
 
-    problem, matrix, bags = gather_features(SCALE, stored, read, np.ones(12, bool))
     card = Card("quality", "expert", level, list("12345"), features, learner, {}, [])
-    calibrators = calibrate(learner, problem, matrix, rows, np.arange(12), lambda _: None)
-    return Model(
-        card, Inputs(level, streams, bags, {}), fit_rows(learner, problem, matrix, rows), *calibrators
-    )
+    data = TrainingData(SCALE, rows, stored, read)
+    return fit_model(card, Inputs(level, streams), LEARNERS[learner], data, np.arange(12))

@@ -34,15 +34,23 @@ def extract(
 
     With no ``source``, the sets get the context alone. ``refusals`` are those of ``read_audio``.
     """
+    sets = [FEATURE_SETS[name] for name in wanted]
+    pieces: Iterable[Any] = ()
+    if source and all(each.medium == "audio" for each in sets):
+        pieces = read_audio(source, channel=channel, **refusals)
+    elif source:
+        rates = {each.frame_rate for each in sets}
+        pieces = read_video(source, frame_rate=rates.pop() if len(rates) == 1 else None)
+    return describe(pieces, wanted, context)
+
+
+def describe(
+    pieces: Iterable[Any], wanted: Mapping[str, Sequence[Span]], context: CallContext
+) -> dict[str, list[Outcome]]:
+    """As ``extract``, from a call's sound or pictures in ``pieces``."""
     sets = {name: FEATURE_SETS[name] for name in wanted}
     placed = {name: [span for span in wanted[name] if _can_find(sets[name], span)] for name in wanted}
     extractors = {name: each.start(placed[name], context.only(each.reads)) for name, each in sets.items()}
-    pieces: Iterable[Any] = ()
-    if source and all(each.medium == "audio" for each in sets.values()):
-        pieces = read_audio(source, channel=channel, **refusals)
-    elif source:
-        rates = {each.frame_rate for each in sets.values()}
-        pieces = read_video(source, frame_rate=rates.pop() if len(rates) == 1 else None)
     for piece in pieces:
         for extractor in extractors.values():
             extractor.push(piece)

@@ -36,6 +36,8 @@ class Failed(NamedTuple):
     reason: str
     retry: bool = True
     """False when the input is at fault, so that another try would end the same way."""
+    fault: type[MediaError] | None = None
+    """The kind of error, if a recording is at fault."""
 
 
 def run_batch(tasks: Sequence[Task]) -> list[Any]:
@@ -46,7 +48,7 @@ def _run_alone(run: Callable[[], Any]) -> Any:
     try:
         return run()
     except MediaError as error:
-        return Failed(str(error), retry=False)
+        return Failed(str(error), retry=False, fault=type(error))
     except Unavailable:
         raise
     except Exception as error:

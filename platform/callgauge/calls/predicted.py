@@ -12,6 +12,7 @@ from callgauge.db.tables.runs import cells, examples, predictions, targets
 from callgauge.db.tables.studies import rubrics
 from callgauge.home import Home
 from callgauge.study.studies import Rubric, find_study
+from callgauge_workers.models.cautions import cautions_in_words
 
 
 def latest_runs(home: Home, *, study: str | None = None) -> dict[tuple[str, str], int]:
@@ -56,10 +57,13 @@ def stored_estimates(connection: sa.Connection, rubric: Rubric, role: str) -> pd
 
 
 def call_estimates(home: Home, call_id: int) -> pd.DataFrame:
-    """One call's ``rubric``, ``role``, ``predicted`` and ``expected``, and why the model is ``stale``."""
+    """One call's ``rubric``, ``role``, ``predicted``, ``expected``, ``cautions``, and model's ``stale``."""
     query = sa.select(
-        rubrics.c.name.label("rubric"), *models.c["role", "stale"], *estimates.c["predicted", "expected"]
+        rubrics.c.name.label("rubric"),
+        *models.c["role", "stale"],
+        *estimates.c["predicted", "expected", "cautions"],
     )
     query = query.select_from(estimates.join(models).join(rubrics)).where(estimates.c.call_id == call_id)
     with home.reading() as connection:
-        return read_frame(connection, query.order_by(rubrics.c.id))
+        found = read_frame(connection, query.order_by(rubrics.c.id))
+    return found.assign(cautions=list(map(cautions_in_words, found["cautions"])))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from callgauge.models.by_time import AccuracyByTime
-    from callgauge_workers.models.model import Card
+    from callgauge_workers.models.card import Card
 
 
 def title_of(cell: "Card | AccuracyByTime") -> str:
@@ -12,6 +12,8 @@ def title_of(cell: "Card | AccuracyByTime") -> str:
 
 
 def card_lines(card: "Card") -> list[str]:
+    from callgauge.results.verdicts import describe_verdict
+
     score = card.score
     grouping = "not grouped" if score["group_by"] == "none" else f"grouped by {score['group_by']}"
     lines = [
@@ -20,12 +22,15 @@ def card_lines(card: "Card") -> list[str]:
     ]
     if score["pooled_calls"]:
         lines.append(f"Whole calls, pooled from their turns: {_scores(score['pooled_calls'])}")
-    return lines + card.notes
+    return [*lines, describe_verdict(score), *card.notes]
 
 
 def _scores(score: dict[str, Any]) -> str:
-    interval = "95% interval {:.1%} to {:.1%}, ".format(*ends) if (ends := score["accuracy_interval"]) else ""
-    others = {"harmonic mean": score["harmonic_mean"], "QWK": score["qwk"], "Pearson": score["pearson"]}
-    more = "".join(f", {name} {value:.3f}" for name, value in others.items() if value is not None)
-    baseline = "" if score["baseline"] is None else f"baseline {score['baseline']:.1%}, "
-    return f"accuracy {score['accuracy']:.1%} ({interval}{baseline}n = {score['n']:,}){more}."
+    from callgauge.results.metrics import METRICS
+
+    def named(*keys: str) -> str:
+        given = (key for key in keys if score[key] is not None)
+        return ", ".join(f"{METRICS[key].heading} {METRICS[key].text(score[key])}" for key in given)
+
+    others = named("harmonic_mean", "qwk", "pearson")
+    return f"{named('accuracy')} ({named('accuracy_interval', 'baseline', 'n')}){others and ', '}{others}."

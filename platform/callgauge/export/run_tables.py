@@ -20,6 +20,7 @@ from callgauge.runs.records import list_runs
 from callgauge.study.calls import load_calls
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import spans_of
+from callgauge_workers.models.cautions import cautions_in_words
 from callgauge_workers.spans import Span
 
 
@@ -40,7 +41,7 @@ def _estimates(source: Source) -> pd.DataFrame:
     query = (
         sa.select(estimates.c.call_id, rubrics.c.name.label("rubric"), models.c.role)
         .add_columns(models.c.id.label("model"), *models.c["level", "features", "learner", "stale"])
-        .add_columns(*estimates.c["predicted", "expected", "probabilities"])
+        .add_columns(*estimates.c["predicted", "expected", "cautions", "probabilities"])
         .select_from(estimates.join(models).join(rubrics))
         .where(models.c.study_id == source.study.id)
         .order_by(estimates.c.model_id, estimates.c.call_id)
@@ -49,6 +50,7 @@ def _estimates(source: Source) -> pd.DataFrame:
     classes = {rubric.name: rubric.classes for rubric in source.study.rubrics}
     codes = zip(frame["rubric"], frame["predicted"], strict=True)
     frame["predicted"] = pd.Series([classes[rubric].get(code) for rubric, code in codes], dtype="str")
+    frame["cautions"] = pd.Series(list(map(cautions_in_words, frame["cautions"])), dtype="str")
     return frame.join(
         pd.DataFrame(frame.pop("probabilities").tolist(), dtype=float).add_prefix("probability_")
     )

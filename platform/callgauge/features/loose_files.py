@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +30,10 @@ logger = logging.getLogger("callgauge")
 _WORTH_A_CLUSTER_SECONDS = 10
 
 
-def find_recordings(paths: Iterable[str | Path] | str | Path) -> list[Path]:
-    """The files named, and the recordings in and under the folders named."""
+def find_recordings(
+    paths: Iterable[str | Path] | str | Path, suffixes: Collection[str] = MEDIA_SUFFIXES
+) -> list[Path]:
+    """The files named, and those with one of the ``suffixes`` in and under the folders named."""
     found = []
     for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
         if not path.is_dir():
@@ -40,11 +42,13 @@ def find_recordings(paths: Iterable[str | Path] | str | Path) -> list[Path]:
         inside = [
             file
             for file in path.rglob("*")
-            if file.suffix.lower() in MEDIA_SUFFIXES and not file.name.startswith(".") and not file.is_dir()
+            if file.suffix.lower() in suffixes and not file.name.startswith(".") and not file.is_dir()
         ]
         if not inside:
-            raise CallgaugeError(f"{path} holds no recordings ({' '.join(sorted(MEDIA_SUFFIXES))}).")
+            raise CallgaugeError(f"{path} holds no recordings ({' '.join(sorted(suffixes))}).")
         found += sorted(inside)
+    if not found:
+        raise CallgaugeError("Name at least one recording, or a folder of them.")
     return list(dict.fromkeys(found))
 
 
@@ -117,8 +121,6 @@ def describe_files(
         for model in models:
             locate(model)
     files = find_recordings(paths)
-    if not files:
-        raise CallgaugeError("Name at least one recording, or a folder of them.")
     tasks: dict[Path, Task] = {
         path: DescribeFile(str(path.absolute()), feature_set, channel) for path in files
     }

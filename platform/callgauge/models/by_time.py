@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,18 +14,20 @@ from callgauge.cluster.pool import Pool
 from callgauge.db.tables.runs import cells
 from callgauge.home import Home
 from callgauge.models.choosing import choose_cell
-from callgauge.models.study_rows import Places, place_features, read_features
-from callgauge.models.training import inputs_of, stored_inputs
+from callgauge.models.study_rows import Places, place_features, read_rows
+from callgauge.models.training import training_of
 from callgauge.plain import plain
 from callgauge.progress import Progress, no_progress
 from callgauge.results.frozen import Examples
 from callgauge.results.scores import score_cell
 from callgauge.runs.cell_inputs import ReadyCell
-from callgauge.study.calls import load_calls
+from callgauge.study.calls import Call, load_calls
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.live.estimator import lacking_live, require_live
-from callgauge_workers.models.inputs import Inputs, missing_from
-from callgauge_workers.models.training import fit_rows, gather_features
+from callgauge_workers.learners import LEARNERS
+from callgauge_workers.models.context import declaration_of
+from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.models.model import obstacle
+from callgauge_workers.models.training import TrainingData
 from callgauge_workers.spans import Span
 
 if TYPE_CHECKING:
@@ -71,22 +74,17 @@ def accuracy_by_time(
     study_of_run, found, result, cell = choose_cell(home, study, settings, workers, client, progress)
     spans = Examples(cell.target, cell.dataset.examples).spans
     with home.reading() as connection:
-        sources = load_calls(connection, study_of_run.id)
-    inputs = inputs_of(cell, [sources[call_id] for call_id in dict.fromkeys(key for key, _ in spans)])
-    require_live(inputs, cell.learner)
-    lengths = np.array([(span.end or sources[key].duration) - span.start for key, span in spans])
+        calls = load_calls(connection, study_of_run.id)
+    if not all(calls[key].timetable.has_times for key, _ in spans):
+        raise CallgaugeError(
+            "These calls' turns have no times, so nothing can be scored by the seconds heard."
+        )
+    inputs, data = training_of(home, cell, calls, progress)
+    lengths = np.array([(span.end or calls[key].duration) - span.start for key, span in spans])
     moments = [*_moments(lengths, every), math.inf]
-
-    cut = [
-        (key, span if moment >= length else Span(span.start, round(span.start + moment, 6)))
-        for moment in moments
-        for (key, span), length in zip(spans, lengths.tolist(), strict=True)
-    ]
-    # A live estimator knows no turns and no transcript.
-    heard = {key: replace(source, turns=(), transcript=None) for key, source in sources.items()}
     with Pool(choose_cluster(client, workers, home)) as pool:
-        places = place_features(home, inputs, heard, cut, pool, progress)
-    predicted, expected = _predict_held_out(home, cell, inputs, places, progress)
+        places = _place_beginnings(home, inputs, calls, spans, lengths, moments, pool, progress)
+    predicted, expected = _predict_held_out(home, cell, inputs, data, places, progress)
 
     rows = []
     # Pooling turns into calls has no part in this.
@@ -98,9 +96,7 @@ def accuracy_by_time(
                 {"seconds": moment, "ended": np.mean(lengths <= moment)}
                 | {key: scores[key] for key in _SCORES}
             )
-    notes = found.notes + [
-        f"Live, there is no {name}: {why}." for name, why in missing_from(lacking_live(inputs)).items()
-    ]
+    notes = list(found.notes)
     if result["picked_afterwards"]:
         notes.append("This cell was picked afterwards as the best of several, so its scores flatter it.")
     _keep_for_report(home, cell, plain(rows))
@@ -121,27 +117,64 @@ def _moments(lengths: np.ndarray, every: float | None) -> list[float]:
     return [round(every * step, 6) for step in range(1, math.ceil(longest / every))]
 
 
+def _place_beginnings(
+    home: Home,
+    inputs: Inputs,
+    calls: dict[int, Call],
+    spans: list[tuple[int, Span]],
+    lengths: np.ndarray,
+    moments: list[float],
+    pool: Pool,
+    progress: Progress,
+) -> list[list[Places]]:
+    """For each moment, the features of each span up to it, given only the turns that have ended by then."""
+    reading = {name for name in inputs.sets if declaration_of(name).reads_context}
+    cut = [
+        (key, span if moment >= length else Span(span.start, round(span.start + moment, 6)), span)
+        for moment in moments
+        for (key, span), length in zip(spans, lengths.tolist(), strict=True)
+    ]
+    listened = [(key, part, set(inputs.sets_for(span)) - reading) for key, part, span in cut]
+    places = place_features(home, inputs, calls, listened, pool, progress)
+    if reading:
+        so_far = {
+            at: _until(calls[key], None if part == span else part.end)
+            for at, (key, part, span) in enumerate(cut)
+        }
+        read = place_features(
+            home, inputs, so_far, [(at, each[1], reading) for at, each in enumerate(cut)], pool, progress
+        )
+        places = [first | second for first, second in zip(places, read, strict=True)]
+    return [places[first : first + len(spans)] for first in range(0, len(places), len(spans))]
+
+
+def _until(call: Call, time: float | None) -> Call:
+    if time is None:
+        return call
+    ends = (call.timetable.span_of_turn(at).end or math.inf for at in range(len(call.turns)))
+    return replace(call, turns=tuple(compress(call.turns, (end <= time for end in ends))), transcript=None)
+
+
 def _predict_held_out(
-    home: Home, cell: ReadyCell, inputs: Inputs, places: list[Places], progress: Progress
+    home: Home,
+    cell: ReadyCell,
+    inputs: Inputs,
+    data: TrainingData,
+    places: list[list[Places]],
+    progress: Progress,
 ) -> np.ndarray:
     """Predicted and expected values, each moments by spans, and NaN where there was too little to go by."""
-    rows = cell.dataset.rows.array
-    found = np.full((2, len(places) // len(rows), len(rows)), np.nan)
-    for done, split in enumerate(cell.splits):
+    found = np.full((2, len(places), len(data.rows)), np.nan)
+    folds = data.folds(LEARNERS[cell.learner], (split.training(data.rows) for split in cell.splits))
+    progress("Scoring beginnings", 0, len(cell.splits))
+    for done, (split, (fitted, encoders, _)) in enumerate(zip(cell.splits, folds, strict=True), 1):
+        unseen, of_fold = np.flatnonzero(split.held_out(data.rows)), replace(inputs, encoders=encoders)
+        for moment, of_spans in enumerate(places):
+            rows = read_rows(home, of_fold, (of_spans[span] for span in unseen))
+            usable = np.array([not obstacle(row, fitted) for row in rows])
+            features = of_fold.matrix(rows, dict(fitted.problem.streams))
+            found[:, moment, unseen[usable]] = fitted.predict(features[usable])
         progress("Scoring beginnings", done, len(cell.splits))
-        training, unseen = split.training(rows), np.flatnonzero(split.held_out(rows))
-        problem, features, bags = gather_features(
-            cell.problem, stored_inputs(cell), home.store.read_array, training
-        )
-        fitted, of_fold = (
-            fit_rows(cell.learner, problem, features, rows[training]),
-            replace(inputs, bags=bags),
-        )
-        for moment in range(found.shape[1]):
-            heard = [of_fold.row(read_features(home, places[moment * len(rows) + span])) for span in unseen]
-            usable = np.array([not of_fold.obstacle(row, cell.learner) for row in heard])
-            found[:, moment, unseen[usable]] = fitted.predict(of_fold.matrix(heard, problem)[usable])
-    progress("Scoring beginnings", len(cell.splits), len(cell.splits))
     return found
 
 

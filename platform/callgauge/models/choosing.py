@@ -52,9 +52,6 @@ def choose_cell(
     found = run_experiment(
         home, study=about.name, workers=workers, client=client, progress=progress, **spec.model_dump()
     )
-    if found.results.empty:
-        reasons = "".join(f"\n  {entry['what']}: {entry['reason']}" for entry in found.skipped)
-        raise CallgaugeError(f"Nothing could be cross-validated, so there is no model.{reasons}")
     # Only a preset can have given several levels, whose scores do not compare.
     result = leading_cells(found).sort_values("level").to_dict("records")[0]
     with home.reading() as connection:

@@ -3,84 +3,103 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-import sqlalchemy as sa
+import numpy as np
 
 from callgauge.cluster.pool import Pool
-from callgauge.db.frames import chunks
-from callgauge.db.tables.studies import recordings
-from callgauge.features.cache import Need, ensure_features, forget_missing
+from callgauge.features.cache import Need, ensure_features, read_cached
+from callgauge.features.sources import FeatureSource, source_of
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.study.calls import Call
-from callgauge_workers.errors import Unavailable
-from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
-from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.models.context import usual_readings
-from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.extractors.contract import CallContext, Unusable
+from callgauge_workers.learning.streams import Stream
+from callgauge_workers.models.context import has_readings, usual_readings
+from callgauge_workers.models.inputs import Inputs, Row
 from callgauge_workers.spans import Span
 
 Places = dict[str, str | Unusable]
 """For each set, where in the store a span's features are, or why it has none."""
 
-
-def readings_of(sets: Sequence[str], calls: Sequence[Call], level: str) -> dict[str, list[str]]:
-    contexts = [call.context() for call in calls if call.recording("audio")]
-    reading = [
-        name for name in sets if FEATURE_SETS[name].reads_context and FEATURE_SETS[name].medium and contexts
-    ]
-    return {name: usual_readings(name, contexts, level) for name in reading}
+_SPANS_LISTENED_TO = 200
+_USUALLY_SPEECH = 0.8
 
 
-def sample_rates(connection: sa.Connection, calls: Iterable[Call]) -> list[int]:
-    """Of each of the calls' recordings of sound."""
-    ids = {audio.id for call in calls if (audio := call.recording("audio"))}
-    query = sa.select(recordings.c.sample_rate)
-    return [
-        rate for chunk in chunks(ids) for rate in connection.scalars(query.where(recordings.c.id.in_(chunk)))
-    ]
+def inputs_of(
+    home: Home,
+    level: str,
+    streams: tuple[Stream, ...],
+    calls: Mapping[int, Call],
+    spans: Sequence[tuple[int, Span]],
+    progress: Progress,
+) -> Inputs:
+    """What a model that learns from these spans is given, as yet without its encoders."""
+    inputs, trained = Inputs(level, streams), [calls[key] for key in dict.fromkeys(key for key, _ in spans)]
+    readings = {}
+    for name in filter(has_readings, inputs.sets):
+        if contexts := [
+            call.context() for call in trained if isinstance(source_of(call, name), FeatureSource)
+        ]:
+            readings[name] = usual_readings(name, contexts, level)
+    inputs = replace(inputs, readings=readings)
+    if not (check := inputs.speech_check):
+        return inputs
+    sample = spans[:: -(-len(spans) // _SPANS_LISTENED_TO)]
+    needs = [Need(key, Span() if level == "exchange" else span, check) for key, span in sample]
+    paths = ensure_features(home, calls, needs, Pool(), progress).paths.values()
+    heard = read_cached(home, [path for path in paths if isinstance(path, str)])
+    return replace(
+        inputs, needs_speech=bool(heard and np.mean(list(map(inputs.hears_speech, heard))) >= _USUALLY_SPEECH)
+    )
+
+
+def is_mixed(call: Call) -> bool:
+    """Whether both parties are known to speak on the one channel that is heard."""
+    audio = call.recording("audio")
+    has_own_channel = audio and audio.channels > 1 and call.channel is not None
+    return bool(audio) and not has_own_channel and len({turn.speaker for turn in call.turns}) > 1
 
 
 def place_features(
     home: Home,
     inputs: Inputs,
-    sources: Mapping[int, Call],
-    spans: Sequence[tuple[int, Span]],
+    calls: Mapping[int, Call],
+    wanted: Sequence[tuple[int, Span, Iterable[str]]],
     pool: Pool,
     progress: Progress,
 ) -> list[Places]:
-    """Extracts what the cache lacks. Each set gets only as much of a call's turns as it had in training."""
+    """Of each call, span and its sets. Each set gets only as much of a call's turns as it had in training."""
     variants: dict[tuple[int, CallContext], int] = {}
     given: dict[tuple[int, str], int | Unusable] = {}
-    for call_id in dict.fromkeys(call_id for call_id, _ in spans):
-        for name in inputs.sets:
-            context = inputs.context_for(name, sources[call_id].context())
-            given[call_id, name] = (
+
+    def need(key: int, span: Span, name: str) -> Need | Unusable:
+        if (variant := given.get((key, name))) is None:
+            context = inputs.context_for(name, calls[key].context())
+            variant = given[key, name] = (
                 context
                 if isinstance(context, Unusable)
-                else variants.setdefault((call_id, context), len(variants))
+                else variants.setdefault((key, context), len(variants))
             )
-    as_trained = {
-        number: replace(sources[call_id], turns=context.turns, transcript=context.transcript)
-        for (call_id, context), number in variants.items()
-    }
-
-    def need(call_id: int, span: Span, name: str) -> Need | Unusable:
-        variant = given[call_id, name]
         return variant if isinstance(variant, Unusable) else Need(variant, span, name)
 
-    needs = [{name: need(*span, name) for name in inputs.sets} for span in spans]
-    wanted = (each for of_span in needs for each in of_span.values() if isinstance(each, Need))
-    paths = ensure_features(home, as_trained, wanted, pool, progress).paths
+    needs = [{name: need(key, span, name) for name in names} for key, span, names in wanted]
+    as_trained = {
+        number: replace(calls[key], turns=context.turns, transcript=context.transcript)
+        for (key, context), number in variants.items()
+    }
+    usable = (each for of_span in needs for each in of_span.values() if isinstance(each, Need))
+    paths = ensure_features(home, as_trained, usable, pool, progress).paths
     return [
         {name: paths[each] if isinstance(each, Need) else each for name, each in row.items()} for row in needs
     ]
 
 
-def read_features(home: Home, places: Places) -> dict[str, Outcome]:
-    try:
-        return {
-            name: at if isinstance(at, Unusable) else home.store.read_array(at) for name, at in places.items()
-        }
-    except FileNotFoundError:
-        forget_missing(home, (at for at in places.values() if isinstance(at, str)))
-        raise Unavailable(f"Cached features are gone from the store {home.store_url}. Try again.") from None
+def read_rows(home: Home, inputs: Inputs, spans: Iterable[Places]) -> list[Row]:
+    rows = []
+    # One at a time, since the frames of many long calls would not fit in memory.
+    for places in spans:
+        stored = {name: at for name, at in places.items() if isinstance(at, str)}
+        arrays = dict(zip(stored, read_cached(home, stored.values()), strict=True))
+        rows += inputs.rows(
+            [{name: at if isinstance(at, Unusable) else arrays[name] for name, at in places.items()}]
+        )
+    return rows

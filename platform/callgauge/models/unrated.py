@@ -1,7 +1,7 @@
 """Estimates for a study's unrated calls. They are stored apart from ratings, and join no statistic."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,17 +16,18 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls
 from callgauge.features.turn_detection import detect_missing_turns
 from callgauge.home import Home
-from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of_bands, warn_of_missing
-from callgauge.models.study_rows import place_features, read_features, sample_rates
-from callgauge.models.training import record_model
+from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
+from callgauge.models.records import check_rubric, record_model
+from callgauge.models.study_rows import is_mixed, place_features, read_rows
 from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.counted import counts
 from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import Unusable
-from callgauge_workers.levels import spans_of
-from callgauge_workers.models.model import Card, Estimate, Model
+from callgauge_workers.extractors.contract import CallContext, Unusable
+from callgauge_workers.models.card import Card
+from callgauge_workers.models.cautions import CautionKind
+from callgauge_workers.models.model import Estimate, Model, marked
 from callgauge_workers.models.model_file import load_model
 from callgauge_workers.spans import Span
 
@@ -36,14 +37,13 @@ if TYPE_CHECKING:
 logger = logging.getLogger("callgauge")
 
 _SPANS_AT_ONCE = 500
-_CALLS_NAMED = 20
 
 _OfSpans = dict[Span, Estimate | Unusable]
 
 
 def predict_unrated(
     home: Home,
-    model: str | Path,
+    model: Model | str | Path,
     *,
     study: str | None = None,
     workers: int | None = None,
@@ -52,44 +52,39 @@ def predict_unrated(
 ) -> pd.DataFrame:
     """Score the calls with no rating that counts for the model's rubric and role, and store the estimates.
 
-    They replace any earlier ones for that rubric and role. ``model`` is the file.
+    They replace any earlier ones for that rubric and role. ``model`` is the file, or what was loaded from
+    it. A call that cannot be judged has a ``reason`` and no value, and one that holds nothing is left out.
     """
-    loaded = load_model(model)
+    model = model if isinstance(model, Model) else load_model(model)
+    model.require_current()
+    card, path = model.card, Path(str(model.path))
     with home.reading() as connection:
         about = find_study(connection, study)
-    _check_rubric(loaded.card, about)
-    loaded.inputs.fetch_pretrained()
+    check_rubric(card, about)
+    model.inputs.fetch_pretrained()
     with Pool(choose_cluster(client, workers, home)) as pool:
-        if loaded.inputs.needs_turns:
+        if model.inputs.needs_turns:
             detect_missing_turns(home, about.id, pool, progress)
         with home.reading() as connection:
-            sources = _unrated(connection, about, loaded.card)
-            warn_of_bands(loaded.card, sample_rates(connection, sources.values()), "Calls")
-        of_spans = _estimate_spans(home, about, loaded, sources, pool, progress)
+            unrated = _unrated(connection, about, card)
+        of_spans = _estimate_spans(home, model, unrated, pool, progress)
 
-    pooled = {call_id: loaded.pool(list(of_spans[call_id].values())) for call_id in sources}
-    scored = {call_id: each for call_id, each in pooled.items() if isinstance(each, Estimate)}
-    _name_left_out(
-        {sources[key].name: each.reason for key, each in pooled.items() if isinstance(each, Unusable)}
-    )
-    if sources and not scored:
-        raise CallgaugeError(f"None of the {len(sources):,} unrated calls could be scored.")
-    warn_of_missing(scored.values(), "Calls")
-    rows = [_stored_row(key, each, of_spans[key], loaded.card) for key, each in scored.items()]
-    _store(home, about, loaded.card, Path(model), rows)
+    pooled = {key: model.pool(list(of_spans[key].values())) for key in unrated}
+    warn_of({unrated[key].name: each for key, each in pooled.items()}, "calls")
+    shown = [key for key, call in unrated.items() if call.recordings or call.context() != CallContext()]
+    if unrated and not shown:
+        raise CallgaugeError(f"None of the {len(unrated):,} unrated calls could be scored.")
+    rows = [
+        _stored_row(key, each, of_spans[key], card)
+        for key, each in pooled.items()
+        if isinstance(each, Estimate)
+    ]
+    # A model that can judge none of them leaves another's estimates in place.
+    if rows or not unrated:
+        _store(home, about, card, path, rows)
     return as_table(
-        [{"call_id": sources[key].name, **as_row(each)} for key, each in scored.items()],
-        ["call_id", *COLUMNS],
+        [{"call_id": unrated[key].name, **as_row(pooled[key])} for key in shown], ["call_id", *COLUMNS]
     )
-
-
-def _check_rubric(card: Card, study: Study) -> None:
-    classes = list(study.rubric(card.rubric).classes.values())
-    if classes != card.classes:
-        raise CallgaugeError(
-            f"The model answers {card.rubric} with {', '.join(card.classes)}, and in {study.name} it has "
-            f"{', '.join(classes)}. Train a model on this study, or score the recordings as files."
-        )
 
 
 def _unrated(connection: sa.Connection, study: Study, card: Card) -> dict[int, Call]:
@@ -97,34 +92,36 @@ def _unrated(connection: sa.Connection, study: Study, card: Card) -> dict[int, C
     rated = set(
         connection.scalars(sa.select(ratings.c.call_id).distinct().where(*of_panel, counts(study.id)))
     )
-    by_name = sorted(load_calls(connection, study.id).items(), key=lambda pair: pair[1].name)
+    by_name = sorted(
+        load_calls(connection, study.id, attributes=card.attributes).items(), key=lambda pair: pair[1].name
+    )
     return {call_id: source for call_id, source in by_name if call_id not in rated}
 
 
 def _estimate_spans(
-    home: Home, study: Study, model: Model, sources: dict[int, Call], pool: Pool, progress: Progress
+    home: Home, model: Model, unrated: dict[int, Call], pool: Pool, progress: Progress
 ) -> dict[int, _OfSpans]:
+    inputs = model.inputs
     spans = [
-        (key, span) for key, source in sources.items() for span in spans_of(source.turns, model.card.level)
+        (key, span, inputs.sets_for(span))
+        for key, call in unrated.items()
+        for span in call.timetable.spans(inputs.level)
     ]
-    places = place_features(home, model.inputs, sources, spans, pool, progress)
+    places = place_features(home, inputs, unrated, spans, pool, progress)
+    cautions = {
+        key: model.card.cautions_on_sound(audio.sample_rate, mixed=is_mixed(call))
+        for key, call in unrated.items()
+        if (audio := call.recording("audio"))
+    }
     found: dict[int, _OfSpans] = defaultdict(dict)
     for first in range(0, len(spans), _SPANS_AT_ONCE):
-        part = range(first, min(first + _SPANS_AT_ONCE, len(spans)))
-        rows = [model.inputs.row(read_features(home, places[index])) for index in part]
-        for index, estimate in zip(part, model.estimate(rows), strict=True):
-            found[spans[index][0]][spans[index][1]] = estimate
-        progress("Estimating", part.stop, len(spans))
+        part = slice(first, first + _SPANS_AT_ONCE)
+        for (key, span, _), each in zip(
+            spans[part], model.estimate(read_rows(home, inputs, places[part])), strict=True
+        ):
+            found[key][span] = marked(each, cautions.get(key, ()))
+        progress("Estimating", min(part.stop, len(spans)), len(spans))
     return found
-
-
-def _name_left_out(reasons: dict[str, str]) -> None:
-    """Calls that share a reason, such as having no recording, come after those that have one of their own."""
-    shared = Counter(reasons.values())
-    for name in sorted(reasons, key=lambda name: shared[reasons[name]])[:_CALLS_NAMED]:
-        logger.warning("%s was not scored: %s", name, reasons[name])
-    if len(reasons) > _CALLS_NAMED:
-        logger.warning("More calls that were not scored: %d.", len(reasons) - _CALLS_NAMED)
 
 
 def _stored_row(call_id: int, estimate: Estimate, of_spans: _OfSpans, card: Card) -> dict[str, Any]:
@@ -138,6 +135,8 @@ def _stored_row(call_id: int, estimate: Estimate, of_spans: _OfSpans, card: Card
         "predicted": estimate.code,
         "expected": estimate.expected,
         "probabilities": estimate.probabilities,
+        "cautions": [*estimate.cautions, *((CautionKind.MISSING, stream) for stream in estimate.missing)]
+        or None,
         "spans": None if card.level == "call" else spans,
     }
 

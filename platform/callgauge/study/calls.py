@@ -1,6 +1,7 @@
 """A call: its turns and recordings, and the facts that a study's tables give about it."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -121,10 +122,17 @@ def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
     raise CallgaugeError(f"The study {found.name} has no call {call!r}.")
 
 
-def load_calls(connection: sa.Connection, study_id: int, *where: sa.ColumnElement[bool]) -> dict[int, Call]:
-    """A study's calls by id. ``where`` are conditions on the table ``calls``."""
+def load_calls(
+    connection: sa.Connection, study_id: int, *where: sa.ColumnElement[bool], attributes: Collection[str] = ()
+) -> dict[int, Call]:
+    """A study's calls by id. ``where`` are conditions on the table ``calls``.
+
+    ``attributes`` are the columns to read as such, in place of those that the study lists.
+    """
     chosen = (calls.c.study_id == study_id, *where)
-    listed = set(connection.scalar(sa.select(studies.c.attributes).where(studies.c.id == study_id)) or ())
+    listed = set(
+        attributes or connection.scalar(sa.select(studies.c.attributes).where(studies.c.id == study_id)) or ()
+    )
     turns_of, assumed = _load_turns(connection, chosen, listed)
     linked = sa.union(*(sa.select(link).where(*chosen) for link in (calls.c.recording_id, calls.c.video_id)))
     stored = {

@@ -70,7 +70,11 @@ def test_bad_files_are_named_and_the_rest_are_scored(trained, clips, cli, tmp_pa
     assert result.exit_code == 0
     assert all(f"{name}.wav: " in result.stderr for name in ("broken", "short", "absent"))
     rows = list(csv.DictReader((tmp_path / "out/p.csv").read_text().splitlines()))
-    assert [(Path(row["file"]).stem, row["value"]) for row in rows] == [("high", "5"), ("low", "1")]
+    assert [(Path(row["file"]).stem, row["value"]) for row in rows] == [
+        ("high", "5"),
+        ("low", "1"),
+        ("short", ""),
+    ]
     assert float(rows[0]["p(5)"]) > float(rows[1]["p(5)"])
     assert cli("predict", trained[1].path, clips / "broken.wav").exit_code == 1
 
@@ -88,7 +92,7 @@ def test_two_parties_are_not_mixed(trained, cli, tmp_path, every):
 def test_every_ends_on_the_estimate_of_the_whole_file(trained, cli, tmp_path):
     path = write_wav(tmp_path / "call.wav", pitch=240, seconds=1.3, rate=8_000)
     result = cli("predict", trained[1].path, path, "--every", 0.5, "--json")
-    assert "does not hold at 8,000 Hz" in result.stderr
+    assert "is at 8,000 Hz" in result.stderr
     rows = json.loads(result.stdout)
     assert [row["time"] for row in rows] == [0.5, 1.0, 1.3]
     whole = predict_files(trained[1].path, path)["probabilities"][0]
@@ -144,8 +148,8 @@ def test_a_set_that_read_both_speakers_turns_is_not_given_less(sqlite_home, tmp_
     ingest_study(sqlite_home, folder)
     for learner in ("svc", "late-fusion"):
         train_model(sqlite_home, tmp_path / learner, features="emobase2010+timing", learner=learner, folds=2)
-    with pytest.raises(CallgaugeError, match="No file"):
-        predict_files(tmp_path / "svc", clips)
+    refused = predict_files(tmp_path / "svc", clips)
+    assert refused["value"].isna().all() and "trained with both speakers' turns" in refused["reason"][0]
     found = predict_files(tmp_path / "late-fusion", clips)
     assert found["value"].tolist() == [5, 1]
     assert "trained with both speakers' turns" in found["missing"][0]["timing"]
@@ -160,7 +164,7 @@ def test_the_example_rates_turns_and_the_call(capsys):
 
 def test_a_silent_file_gets_no_estimate(trained, clips, caplog):
     wavfile.write(clips / "silent.wav", 16_000, np.zeros(16_000, np.int16))
-    assert len(predict_files(trained[1].path, clips)) == 2
+    assert predict_files(trained[1].path, clips)["value"].tolist() == [5, 1, None]
     assert "silent.wav: its sound is all zeros" in caplog.text
 
 

@@ -45,7 +45,7 @@ MODELS = {
 
 
 def shrink(folder):
-    """Opus in place of FLAC, coarser video, and two calls that nobody rated."""
+    """Opus, which at this rate mixes the two channels; coarser video; and two calls that nobody rated."""
     for video in list(folder.glob("video/*.mp4")):
         with av.open(video) as source:
             pictures = [frame.to_ndarray(format="rgb24") for frame in source.decode(video=0)]

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.blocks import new_encoder, side_by_side
 from callgauge_workers.learning.streams import parse_streams
@@ -16,6 +15,7 @@ from callgauge_workers.live.estimator import LiveEstimator
 from callgauge_workers.live.following import Follower
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.video import read_video
+from callgauge_workers.models.context import Reading
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.spans import Span
 from media_files import moving_pictures
@@ -93,11 +93,11 @@ def test_a_span_of_a_real_face_has_its_batch_features(features):
     data = next(iter(sorted((DATA / "faces").glob("*.mpg")))).read_bytes()
     (batch,) = features_of(data, inputs.sets, [span])
     for stream in (stream for stream in streams if stream.size):
-        inputs.bags[stream] = new_encoder(stream, 0).fit(
+        inputs.encoders[stream] = new_encoder(stream, 0).fit(
             [side_by_side([batch[name] for name in stream.sets])]
         )
 
-    follower, nothing = Follower(inputs, list(streams)), np.empty(0, np.float32)
+    follower, nothing = Follower(inputs, list(streams)), {"caller": np.empty(0, np.float32)}
     followed = follower.open(span.start)
     followed.bounds = span
     sound = np.concatenate(list(read_audio(io.BytesIO(data))))
@@ -105,9 +105,10 @@ def test_a_span_of_a_real_face_has_its_batch_features(features):
         follower.see(frame)
         follower.hear(sound[number * 640 : (number + 1) * 640])
         if number == 30:
-            follower.row(followed, nothing)  # Reading must change nothing.
-    live = follower.row(followed, nothing)
-    for stream, columns in inputs.row(batch).items():
+            follower.features(followed, nothing)  # Reading must change nothing.
+    outcomes, encoded = follower.features(followed, nothing)
+    (live,) = inputs.rows([outcomes], [encoded])
+    for stream, columns in inputs.rows([batch])[0].items():
         np.testing.assert_allclose(live[stream], columns, atol=1e-6)
 
 
@@ -135,17 +136,22 @@ def test_a_reused_buffer_changes_nothing():
     assert_same(live.estimate(), *batch_estimates(model, as_file(buzz(1))))
 
 
-def test_a_set_that_needs_turns_is_missing_or_refused():
+def test_a_set_that_needs_turns_waits_for_them():
     def needing_turns(learner):
         model = small_model("voice:4+timing", learner)
-        return replace(model, inputs=replace(model.inputs, readings={"timing": ["both speakers' turns"]}))
+        live = LiveEstimator(
+            replace(model, inputs=replace(model.inputs, readings={"timing": [Reading("both")]}))
+        )
+        live.push_audio(buzz(1))
+        return live
 
-    with pytest.raises(CallgaugeError, match=r"cannot run live.*timing"):
-        LiveEstimator(needing_turns("svc"))
-    live = LiveEstimator(needing_turns("late-fusion"))
-    live.push_audio(buzz(1))
-    assert list(live.estimate().missing) == ["timing"]
-    assert needing_turns("svc").inputs.context_for("voice", CallContext()) == CallContext()
+    assert list(needing_turns("late-fusion").estimate().missing) == ["timing"]
+    live = needing_turns("svc")
+    assert live.estimate() is None
+    assert "trained with both speakers' turns" in live.reason
+    live.push_turn("system", start=0, end=0.3)
+    live.push_turn("caller", start=0.5)
+    assert (live.estimate().missing, live.reason) == ({}, None)
 
 
 def test_misuse_gets_a_message():
@@ -155,6 +161,12 @@ def test_misuse_gets_a_message():
         live.push_audio(np.zeros((160, 2)))
     with pytest.raises(CallgaugeError, match="floats, or integers"):
         live.push_audio(b"\0\1")
+    with pytest.raises(CallgaugeError, match="divide them by 32768"):
+        live.push_audio(buzz(1).astype(float))
+    with pytest.raises(CallgaugeError, match="caller or system"):
+        live.push_turn("agent", "hello")
+    with pytest.raises(CallgaugeError, match="cannot start at 2 and end at 1"):
+        live.push_turn("caller", start=2, end=1)
     assert live.end_span() is None
     with pytest.raises(CallgaugeError, match="start_span"):
         live.end_span()

@@ -118,10 +118,10 @@ def test_a_plug_in_may_move_rename_and_extend_its_estimator_but_not_change_it(tm
 
 def test_a_field_that_a_file_lacks_gets_its_default(tmp_path):
     model = deepcopy(small_model("voice:4"))
-    del vars(model.fitted)["details"], vars(*model.inputs.bags.values())["seed"]
+    del vars(model.fitted)["details"], vars(*model.inputs.encoders.values())["seed"]
     save_model(model, tmp_path / "m")
     loaded = load_model(tmp_path / "m")
-    assert (loaded.fitted.details, next(iter(loaded.inputs.bags.values())).seed) == ({}, 0)
+    assert (loaded.fitted.details, next(iter(loaded.inputs.encoders.values())).seed) == ({}, 0)
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
@@ -135,7 +135,8 @@ def test_with_another_version_of_a_set_it_opens_says_so_and_gives_no_estimate(sa
     model = load_model(saved)
     assert "feature set voice, and version 99" in caplog.text
     with pytest.raises(CallgaugeError, match=f"callgauge train --refit {saved}"):
-        batch_estimates(model, as_file(buzz(1, 170)))
+        model.require_current()
+    assert "changed since" in batch_estimates(model, as_file(buzz(1, 170)))[0].reason
 
 
 def test_another_way_of_fitting_changes_no_estimate(saved, monkeypatch, caplog):

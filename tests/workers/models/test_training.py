@@ -3,15 +3,16 @@ import pytest
 from scipy.special import expit
 
 from callgauge_workers.extractors.contract import Unusable
+from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.pooling import pooled_code
 from callgauge_workers.learning.splits import ROW
 from callgauge_workers.learning.streams import Stream
+from callgauge_workers.models.card import Card
 from callgauge_workers.models.inputs import Inputs
-from callgauge_workers.models.model import Card, Model
-from callgauge_workers.models.training import calibrate, fit_rows
+from callgauge_workers.models.training import TrainingData, fit_model
 
-STRONG, WEAK = Stream(("strong",)), Stream(("weak",))
+STRONG, WEAK = Stream(("emobase",)), Stream(("timing",))
 SHIFTS = np.array([1.0, 0.4])
 
 
@@ -26,11 +27,10 @@ def trained(learner, turns=1):
     labels, features = draw(900 // turns, turns, 0)
     rows = np.zeros(len(labels), ROW)
     rows["label"], rows["mean"], rows["group"] = labels, labels, np.arange(len(labels)) // turns
-    problem = Problem((0, 1), False, (("strong", 1), ("weak", 1)))
     card = Card("state", "expert", "turn", ["no", "yes"], "", learner, {}, [])
-    calibrators = calibrate(learner, problem, features, rows, rows["group"], lambda _: None)
-    inputs = Inputs("turn", (STRONG, WEAK), {}, {})
-    return Model(card, inputs, fit_rows(learner, problem, features, rows), *calibrators)
+    blocks = {STRONG: features[:, :1], WEAK: features[:, 1:]}
+    data = TrainingData(Problem((0, 1), False, ()), rows, blocks, None, blocks)
+    return fit_model(card, Inputs("turn", (STRONG, WEAK)), LEARNERS[learner], data, rows["group"])
 
 
 def share_of_yes(estimates):
@@ -47,7 +47,7 @@ def test_probabilities_are_near_those_of_bayes_rule(learner):
 def test_without_its_best_stream_a_model_is_as_unsure_as_it_should_be():
     _, features = draw(500, 1, 1)
     found = trained("late-fusion").estimate([{STRONG: Unusable("gone"), WEAK: row[1:]} for row in features])
-    assert found[0].missing == {"strong": "gone"}
+    assert found[0].missing == {"emobase": "gone"}
     assert np.abs(share_of_yes(found) - expit(2 * features[:, 1] * SHIFTS[1])).mean() < 0.04
 
 

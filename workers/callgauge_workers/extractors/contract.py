@@ -129,6 +129,8 @@ class FeatureSet:
     start: Callable[[Sequence[Span], CallContext], Extractor]
     also_reads: tuple[Input, ...] = ()
     """What it uses where a call has it. A set is shown, and cached by, only this and what it needs."""
+    refined_by: tuple[Input, ...] = ()
+    """Those of ``also_reads`` without which its values mean the same, so that a model can do without."""
     groups: tuple[str, ...] = ()
     """For each column, the family that it belongs to, in words that a page can show."""
     bag: BagSettings | None = None

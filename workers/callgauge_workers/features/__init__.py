@@ -18,6 +18,7 @@ FEATURE_SETS = FeatureSets(
         "ngrams": "callgauge_workers.features.ngrams:FEATURE_SET",
         "sentences": "callgauge_workers.features.sentences:FEATURE_SET",
         "attributes": "callgauge_workers.features.attributes:FEATURE_SET",
+        "has-speech": "callgauge_workers.features.has_speech:FEATURE_SET",
         "voice": "callgauge_workers.features.voice:FEATURE_SET",
         "sift3d": "callgauge_workers.features.sift3d:FEATURE_SET",
         "face": "callgauge_workers.features.face:FEATURE_SET",

@@ -70,6 +70,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),
         start=partial(OverCallerSpeech, listen=lambda _: _Encoders(parts), describe=_pool),
         also_reads=("turns", "words"),
+        refined_by=("words",),
         models=tuple(f"whisper-{part.size}" for part in parts),
         extra="speech",
         needs_modules=("onnx",),

@@ -88,6 +88,7 @@ FEATURE_SET = FeatureSet(
     version=2,
     needs=("turns", "sound"),
     also_reads=("words",),
+    refined_by=("words",),
     columns=COLUMNS,
     groups=tuple(group for group, columns in _GROUPS.items() for _ in columns),
     start=_Timing,

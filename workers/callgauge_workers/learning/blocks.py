@@ -1,6 +1,6 @@
 """A stream's block of columns, from the stored features of many spans."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,17 +57,23 @@ def build_block(
     ``paths`` is spans by the stream's sets. A span with an empty path lacks the stream: its row is NaN.
     """
     present = (paths != "").all(axis=1)
-    if not stream.is_fitted:
-        block = np.full((len(paths), len(FEATURE_SETS[stream.sets[0]].columns)), np.nan, np.float32)
-        for span in np.flatnonzero(present):
-            block[span] = read(paths[span, 0])
-        return block, None
-    if not (present & training).any():
-        return np.full((len(paths), 1), np.nan, np.float32), None
-    encoder = new_encoder(stream, seed).fit(StoredFrames(read, paths[present & training]))
-    block = np.full((len(paths), encoder.width_), np.nan, np.float32)
-    block[present] = encoder.transform(StoredFrames(read, paths[present]))
+    encoder, width = None, len(FEATURE_SETS[stream.sets[0]].columns)
+    if stream.is_fitted:
+        if not (present & training).any():
+            return np.full((len(paths), 1), np.nan, np.float32), None
+        encoder = new_encoder(stream, seed).fit(StoredFrames(read, paths[present & training]))
+        width = encoder.width_
+    block = np.full((len(paths), width), np.nan, np.float32)
+    for span, columns in zip(
+        np.flatnonzero(present), encode(encoder, StoredFrames(read, paths[present])), strict=True
+    ):
+        block[span] = columns
     return block, encoder
+
+
+def encode(encoder: Encoder | None, spans: Sequence[np.ndarray]) -> Iterable[np.ndarray]:
+    """Each span's columns in one stream, for a run and for a trained model alike."""
+    return encoder.transform(spans) if encoder and len(spans) else spans
 
 
 def problem_for(problem: Problem, blocks: Mapping[Stream, np.ndarray]) -> Problem:

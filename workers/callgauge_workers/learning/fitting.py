@@ -35,6 +35,10 @@ class Fitted:
     vote_weights: np.ndarray | None = None
     rounding: Rounding | None = None
 
+    @property
+    def takes_missing_streams(self) -> bool:
+        return self.preparation is None
+
     def predict(self, features: np.ndarray) -> Estimates:
         return self.assess(features)[0]
 

@@ -7,7 +7,7 @@ import numpy as np
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.blocks import problem_for
 from callgauge_workers.learning.contract import Learner, Problem
-from callgauge_workers.learning.fitting import fit
+from callgauge_workers.learning.fitting import Fitted, fit
 from callgauge_workers.learning.importance import group_importance
 from callgauge_workers.learning.streams import Stream
 
@@ -20,6 +20,25 @@ class HeldOut(NamedTuple):
     details: dict[str, Any]
 
 
+def rows_of(blocks: dict[Stream, np.ndarray], chosen: np.ndarray) -> np.ndarray:
+    """The ``chosen`` rows as a learner takes them: the streams side by side."""
+    return np.hstack([block[chosen] for block in blocks.values()])
+
+
+def fit_fold(
+    learner: Learner,
+    problem: Problem,
+    blocks: dict[Stream, np.ndarray],
+    rows: np.ndarray,
+    training: np.ndarray,
+) -> Fitted:
+    """Fit on the ``training`` rows. ``rows`` has label, mean and group."""
+    labels, means, groups = (rows[name][training] for name in ("label", "mean", "group"))
+    return fit(
+        learner, problem_for(problem, blocks), rows_of(blocks, training), labels, means=means, groups=groups
+    )
+
+
 def predict_held_out(
     learner: Learner,
     problem: Problem,
@@ -28,11 +47,9 @@ def predict_held_out(
     training: np.ndarray,
     held_out: np.ndarray,
 ) -> HeldOut:
-    """Fit on the ``training`` rows and predict the ``held_out`` ones. ``rows`` has label, mean and group."""
-    problem = problem_for(problem, blocks)
-    known, unseen = (np.hstack([block[mask] for block in blocks.values()]) for mask in (training, held_out))
-    taught = rows[training]
-    fitted = fit(learner, problem, known, taught["label"], means=taught["mean"], groups=taught["group"])
+    """Fit on the ``training`` rows and predict the ``held_out`` ones."""
+    fitted = fit_fold(learner, problem, blocks, rows, training)
+    problem, unseen = fitted.problem, rows_of(blocks, held_out)
     details = dict(fitted.details)
     families = _families(problem, list(blocks))
     if len(families) > 1:

@@ -5,6 +5,7 @@ PARTS = {
     "Bag": "callgauge_workers.learning.bag.Bag",
     "BagSettings": "callgauge_workers.extractors.contract.BagSettings",
     "Calibrator": "callgauge_workers.learning.calibration.Calibrator",
+    "Familiarity": "callgauge_workers.learning.familiarity.Familiarity",
     "FisherVector": "callgauge_workers.learning.codebooks.FisherVector",
     "Fitted": "callgauge_workers.learning.fitting.Fitted",
     "Histogram": "callgauge_workers.learning.codebooks.Histogram",

@@ -1,146 +1,140 @@
 """Estimates for a call that is still going."""
 
 import logging
+from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import CallContext, Unusable
-from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.live.following import Follower, OpenSpan
-from callgauge_workers.live.sound import Sound
+from callgauge_workers.extractors.contract import Unusable
+from callgauge_workers.live.call import LiveCall
 from callgauge_workers.media.video import Frame
-from callgauge_workers.models.inputs import NEVER_SEEN, NO_ATTRIBUTES, Inputs, Row
-from callgauge_workers.models.model import Estimate, Model
+from callgauge_workers.models.cautions import describe_cautions
+from callgauge_workers.models.model import Estimate, Model, marked, obstacle
 from callgauge_workers.models.model_file import load_model
-from callgauge_workers.spans import SAMPLE_RATE
-
-_SETTLING_SECONDS = 1.0
-"""A span's last frames depend a little on what follows it. After so long, nothing more can change it."""
-
-
-def lacking_live(inputs: Inputs) -> Row:
-    """The streams that need more than sound and pictures, with the reason."""
-    lacking: Row = {}
-    for stream in inputs.streams:
-        for name in stream.sets:
-            given = (
-                NO_ATTRIBUTES if not FEATURE_SETS[name].medium else inputs.context_for(name, CallContext())
-            )
-            if isinstance(given, Unusable):
-                lacking[stream] = given
-    return lacking
-
-
-def require_live(inputs: Inputs, learner: str) -> None:
-    if obstacle := inputs.obstacle(lacking_live(inputs), learner):
-        raise CallgaugeError(
-            f"This model cannot run live, where it has {obstacle.reason}. "
-            "Train one on sets that need only the recording, such as voice or emobase2010."
-        )
+from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Attributes, Turn
 
 
 class LiveEstimator:
-    """Follows one call: push its sound and pictures as they come, and read an estimate at any time.
+    """Follows one call: push its sound, pictures and turns as they come, and read an estimate at any time.
 
     A span is open from the start, so a model of whole calls needs nothing else. For a model of turns or
-    exchanges, mark each with ``start_span`` and ``end_span``. Use it from one thread at a time.
+    exchanges, mark each with ``start_span`` and ``end_span``; if it reads turns and none is marked, those
+    that are pushed make the spans. ``attributes`` are the call's. Use it from one thread at a time.
     """
 
-    def __init__(self, model: Model | str | Path, sample_rate: int = SAMPLE_RATE) -> None:
+    def __init__(
+        self,
+        model: Model | str | Path,
+        sample_rate: int = SAMPLE_RATE,
+        *,
+        attributes: Mapping[str, float | str] | None = None,
+    ) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
-        inputs = self.model.inputs
-        require_live(inputs, self.model.card.learner)
-        unfitted = [stream for stream in inputs.streams if stream.is_fitted and stream not in inputs.bags]
-        self._lacking = lacking_live(inputs) | dict.fromkeys(unfitted, NEVER_SEEN)
-        self._follower = Follower(inputs, [each for each in inputs.streams if each not in self._lacking])
-        self._sound = Sound(sample_rate)
-        if warning := self.model.card.unfamiliar_band(sample_rate):
-            logging.getLogger("callgauge").warning(warning)
-        self._last_picture = self._picture_seconds = 0.0
-        self._open: OpenSpan | None = self._follower.open(0.0)
-        self._is_marked = False
-        self._ended: list[Estimate | Unusable] = []
-        self._settling: dict[OpenSpan, int] = {}
+        if obstacle(self.model.outdated, self.model.fitted):
+            self.model.require_current()
+        self._call = LiveCall(self.model, sample_rate, self._known(attributes))
+        self._cautions = self.model.card.cautions_on_sound(sample_rate)
+        for phrase in describe_cautions(self._cautions).values():
+            logging.getLogger("callgauge").warning("The model's score does not hold here: %s.", phrase)
+        self.reason: str | None = None
+        """Why the estimate that was last asked for was None."""
 
     @property
     def seconds(self) -> float:
         """How much of the call has been pushed: of its sound, or without sound, of its pictures."""
-        return self._sound.seconds or self._last_picture
+        return self._call.seconds
 
     @property
     def spans(self) -> list[Estimate | None]:
         """The estimate of each span that has ended, in order."""
-        return list(map(_if_usable, self._ended_so_far()))
+        return list(map(self._if_usable, self._call.estimates(ended=True)))
 
-    def push_audio(self, chunk: ArrayLike) -> None:
-        """Any number of samples, or samples by channels: floats from -1 to 1, or integers of 8 to 32 bits."""
+    def push_audio(self, chunk: ArrayLike, speaker: str = "caller") -> None:
+        """Any number of samples, or samples by channels: floats from -1 to 1, or integers of 8 to 32 bits.
+
+        Each ``speaker``'s sound runs from the start of the call, silences included.
+        """
         channel = self.model.card.caller_channel
         if channel is not None and np.ndim(chunk) == 2 and min(np.shape(chunk)) > 1:
             raise CallgaugeError(
                 f"This model was trained on the caller alone. Push that channel, as in chunk[:, {channel}]."
             )
-        self._follower.hear(self._sound.push(chunk))
-        self._settle()
+        self._call.hear(chunk, _checked(speaker))
 
     def push_video(self, picture: np.ndarray | Frame, time: float | None = None) -> None:
         """uint8 RGB, height by width by 3, at ``time`` seconds into the call: by default, now."""
         if time is None and not isinstance(picture, Frame) and not self.model.inputs.sets_of("audio"):
             raise CallgaugeError("This model hears no sound to tell the time by. Give each picture its time.")
-        frame = (
+        self._call.see(
             picture if isinstance(picture, Frame) else Frame(picture, self.seconds if time is None else time)
         )
-        if frame.time > self._last_picture:
-            self._last_picture, self._picture_seconds = frame.time, frame.time - self._last_picture
-        self._follower.see(frame)
-        self._settle()
+
+    def push_turn(
+        self,
+        speaker: str,
+        transcript: str | None = None,
+        *,
+        start: float | None = None,
+        end: float | None = None,
+        heard: str | None = None,
+        dialog_state: str | None = None,
+        attributes: Mapping[str, float | str] | None = None,
+    ) -> None:
+        """A turn of the ``caller`` or the ``system`` that has ended, as a row of turns.csv gives it.
+
+        Times are in seconds into the call. By default a turn whose span was marked starts with that, and
+        one that has a start ends now. Typed turns need no times.
+        """
+        if (start is not None or end is not None) and not (
+            start is not None and 0 <= start <= (start if end is None else end) < inf
+        ):
+            raise CallgaugeError(
+                f"A turn cannot start at {start} and end at {end}. Give seconds into the call."
+            )
+        texts = (transcript, heard, dialog_state)
+        if not all(each is None or isinstance(each, str) for each in texts):
+            raise CallgaugeError("A turn's transcript, heard and dialog_state are text, or None.")
+        transcript, heard, dialog_state = ((each or "").strip() or None for each in texts)
+        self._call.add_turn(
+            Turn(_checked(speaker), start, end, transcript, heard, dialog_state, self._known(attributes))
+        )
 
     def start_span(self) -> None:
         """A turn or an exchange starts now. It ends the one before; what came before the first is dropped."""
-        if self._open and self._is_marked:
-            self.end_span()
-        elif self._open:
-            self._follower.spans.remove(self._open)
-        self._open, self._is_marked = self._follower.open(self.seconds), True
+        self._call.start_span()
 
     def end_span(self) -> Estimate | None:
         """The open span ends now. Return what `predict` gives for it in a recording that ends here."""
-        if self._open is None:
+        if not self._call.is_open:
             raise CallgaugeError("No span is open. Call start_span() first.")
-        span, self._open = self._open, None
-        # Without sound the time is the last picture's, which belongs to the span for as long as it shows.
-        shown = 0.0 if self._sound.seconds else self._picture_seconds
-        span.bounds = span.bounds._replace(end=self.seconds + shown)
-        self._follower.hear(np.empty(0, np.float32))
-        self._settling[span] = len(self._ended)
-        self._ended.append(self._read(span))
-        return _if_usable(self._ended[-1])
+        self._call.end_span()
+        return self.estimate()
 
     def estimate(self) -> Estimate | None:
-        """Of the open span so far, or else of the last one. None while there is too little to go by."""
-        return _if_usable(self._read(self._open) if self._open else self._ended_so_far()[-1])
+        """Of the open span so far, or else of the last one. None, with a ``reason``, if it cannot judge."""
+        return self._if_usable(self.model.pool(self._call.estimates(last=True)))
 
     def call_estimate(self) -> Estimate | None:
         """Of the call so far: its spans pooled, the open one included."""
-        going = [self._read(self._open)] if self._open else []
-        return _if_usable(self.model.pool(self._ended_so_far() + going))
+        return self._if_usable(self.model.pool(self._call.estimates()))
 
-    def _read(self, span: OpenSpan) -> Estimate | Unusable:
-        return self.model.estimate([self._follower.row(span, self._sound.held_back()) | self._lacking])[0]
+    def _if_usable(self, found: Estimate | Unusable) -> Estimate | None:
+        found = marked(found, self._cautions)
+        self.reason = found.reason if isinstance(found, Unusable) else None
+        return found if isinstance(found, Estimate) else None
 
-    def _ended_so_far(self) -> list[Estimate | Unusable]:
-        for span, index in self._settling.items():
-            self._ended[index] = self._read(span)
-        return self._ended
-
-    def _settle(self) -> None:
-        for span in list(self._settling):
-            if (span.bounds.end or 0) + _SETTLING_SECONDS <= self.seconds:
-                self._ended[self._settling.pop(span)] = self._read(span)
-                self._follower.spans.remove(span)
+    def _known(self, attributes: Mapping[str, float | str] | None) -> Attributes:
+        given = attributes or {}
+        return tuple(
+            (name, given[name]) for name in sorted(self.model.card.attributes) if given.get(name) is not None
+        )
 
 
-def _if_usable(found: Estimate | Unusable) -> Estimate | None:
-    return found if isinstance(found, Estimate) else None
+def _checked(speaker: str) -> str:
+    if speaker not in OTHER_PARTY:
+        raise CallgaugeError(f"A speaker is caller or system, not {speaker!r}.")
+    return speaker

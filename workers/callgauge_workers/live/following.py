@@ -4,12 +4,14 @@ They come from the extractors and framers that read recordings. To read a span t
 copies of those are finished, and the originals go on.
 """
 
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from callgauge_workers.extractors.contract import CallContext, Extractor, Outcome, Unusable
+from callgauge_workers.extractors.contract import CallContext, Extractor, FeatureSet, Outcome, Unusable
 from callgauge_workers.extractors.routing import FRAME_RATE
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.bag import Bag
@@ -17,10 +19,17 @@ from callgauge_workers.learning.blocks import side_by_side
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.media.video import Frame
 from callgauge_workers.models.inputs import Inputs, Row
-from callgauge_workers.spans import SAMPLE_RATE, Span
+from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Span
 
 _FRAMES_UNCOUNTED = FRAME_RATE
 """So many stay queued, since pictures may arrive ahead of the sound by which spans are timed."""
+
+
+class Features(NamedTuple):
+    outcomes: dict[str, Outcome]
+    """By set."""
+    encoded: Row
+    """The streams that were counted into their bags as the frames came."""
 
 
 @dataclass(eq=False)
@@ -37,20 +46,30 @@ class OpenSpan:
         return rows[start:end]
 
 
+def source_of(feature_set: FeatureSet) -> str | None:
+    """What is pushed to the set: the sound of the ``caller`` or the ``system``, or ``video``."""
+    return feature_set.side if feature_set.medium == "audio" else feature_set.medium
+
+
 class Follower:
     def __init__(self, inputs: Inputs, streams: list[Stream]) -> None:
-        """``streams`` are those of ``inputs`` that can be had live."""
-        self._inputs, self._streams = inputs, streams
+        """``streams`` are those of ``inputs`` that need nothing but sound and pictures."""
+        self._inputs = inputs
         self.spans: list[OpenSpan] = []
-        self._heard = 0
+        self._heard = dict.fromkeys(OTHER_PARTY, 0)
         context = CallContext()
-        sets = {name: FEATURE_SETS[name] for stream in streams for name in stream.sets}
-        self._media = {name: each.medium for name, each in sets.items()}
+        names = [name for stream in streams for name in stream.sets]
+        sets = {name: FEATURE_SETS[name] for name in (*names, inputs.speech_check) if name}
+        self._sources = {name: source_of(each) for name, each in sets.items()}
         self._framers = {name: each.framer(context) for name, each in sets.items() if each.framer}
+        self._bags = {
+            stream: bag
+            for stream in streams
+            if stream.sets[0] in self._framers and isinstance(bag := inputs.encoders[stream], Bag)
+        }
         self._queues = {
             stream: {name: np.empty((0, len(sets[name].columns)), np.float32) for name in stream.sets}
-            for stream in streams
-            if stream.sets[0] in self._framers
+            for stream in self._bags
         }
         self._counted = dict.fromkeys(self._queues, 0)
         whole = {name: each for name, each in sets.items() if not each.framer}
@@ -66,45 +85,44 @@ class Follower:
         self.spans.append(OpenSpan(Span(start), extractors))
         return self.spans[-1]
 
-    def hear(self, samples: np.ndarray) -> None:
-        first, self._heard = self._heard, self._heard + len(samples)
+    def hear(self, samples: np.ndarray, speaker: str = "caller") -> None:
+        first = self._heard[speaker]
+        self._heard[speaker] += len(samples)
         for span in self.spans:
-            if len(part := span.part_of(samples, first, SAMPLE_RATE)):
-                for extractor in span.extractors.values():
-                    extractor.push(part)
-            if span.bounds.end is not None and round(span.bounds.end * SAMPLE_RATE) <= self._heard:
-                span.finished |= {name: each.finish()[0] for name, each in span.extractors.items()}
-                span.extractors.clear()
+            part, end = span.part_of(samples, first, SAMPLE_RATE), span.bounds.end
+            for name in [name for name in span.extractors if self._sources[name] == speaker]:
+                if len(part):
+                    span.extractors[name].push(part)
+                if end is not None and round(end * SAMPLE_RATE) <= self._heard[speaker]:
+                    span.finished[name] = span.extractors.pop(name).finish()[0]
         if len(samples):
-            self._frame("audio", samples)
+            self._frame(speaker, samples)
 
     def see(self, frame: Frame) -> None:
         for watcher in self._watchers.values():
             watcher.push(frame)
         self._frame("video", frame)
 
-    def row(self, span: OpenSpan, last_samples: np.ndarray) -> Row:
-        """The span's features, as if the recording ended after ``last_samples``."""
+    def features(self, span: OpenSpan, last_samples: Mapping[str | None, np.ndarray]) -> Features:
+        """As if the recording ended after each speaker's ``last_samples``."""
         outcomes = dict(span.finished)
         for name, extractor in deepcopy(span.extractors).items():
-            if len(part := span.part_of(last_samples, self._heard, SAMPLE_RATE)):
+            speaker = FEATURE_SETS[name].side
+            if len(part := span.part_of(last_samples[speaker], self._heard[speaker], SAMPLE_RATE)):
                 extractor.push(part)
             outcomes[name] = extractor.finish()[0]
         self._asked[0] = span.bounds
         outcomes |= {name: watcher.finish()[0] for name, watcher in self._watchers.items()}
         last_frames = {}
         for name, framer in deepcopy(self._framers).items():
-            pushed = [framer.push(last_samples)] if self._media[name] == "audio" and len(last_samples) else []
-            last_frames[name] = [*pushed, framer.finish()]
-        return {
-            stream: self._bagged(stream, span, last_frames)
-            if stream in self._queues
-            else self._inputs.columns(stream, outcomes)
-            for stream in self._streams
-        }
+            last = last_samples.get(self._sources[name], ())
+            last_frames[name] = [*([framer.push(last)] if len(last) else []), framer.finish()]
+        return Features(outcomes, {stream: self._bagged(stream, span, last_frames) for stream in self._bags})
 
-    def _frame(self, medium: str, piece: np.ndarray | Frame) -> None:
-        new = {name: each.push(piece) for name, each in self._framers.items() if self._media[name] == medium}
+    def _frame(self, source: str, piece: np.ndarray | Frame) -> None:
+        new = {
+            name: each.push(piece) for name, each in self._framers.items() if self._sources[name] == source
+        }
         for stream, queues in self._queues.items():
             for name in queues.keys() & new.keys():
                 queues[name] = np.concatenate((queues[name], new[name]))
@@ -118,15 +136,10 @@ class Follower:
 
     def _tally(self, stream: Stream, span: OpenSpan, uncounted: np.ndarray) -> np.ndarray:
         frames = span.part_of(uncounted, self._counted[stream], FRAME_RATE)
-        return span.tallies.get(stream, 0) + self._bag(stream).count(frames)
-
-    def _bag(self, stream: Stream) -> Bag:
-        bag = self._inputs.bags[stream]
-        assert isinstance(bag, Bag)
-        return bag
+        return span.tallies.get(stream, 0) + self._bags[stream].count(frames)
 
     def _bagged(self, stream: Stream, span: OpenSpan, last_frames: dict[str, list[np.ndarray]]) -> Outcome:
         queues = self._queues[stream].items()
         frames = side_by_side([np.concatenate([queue, *last_frames[name]]) for name, queue in queues])
         tally = self._tally(stream, span, frames)
-        return self._bag(stream).normalise(tally) if tally[-1] else Unusable("it is too short")
+        return self._bags[stream].normalise(tally) if tally[-1] else Unusable("it is too short")

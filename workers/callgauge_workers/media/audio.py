@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from callgauge_workers.errors import MediaError
+from callgauge_workers.errors import MediaError, TwoParties
 from callgauge_workers.media.container import (
     Packets,
     audio_stream,
@@ -45,24 +45,20 @@ def read_audio(
     channel: int | None = None,
     without: Sequence[Stretch] = (),
     refuse_two_parties: bool = False,
-    refuse_silence: bool = False,
 ) -> Iterator[np.ndarray]:
     """Yield mono float32 at 16 kHz from time zero, with silence for a late start and for gaps.
 
     ``channel`` counts from 0, and None mixes down. The stretches in ``without`` are replaced by the line's
     background. ``MediaError`` may come after the last piece: only then is it known that a file is
-    truncated, is silent, or has a party on each channel.
+    truncated, or has a party on each channel.
     """
-    read = partial(_read, source, channel, refuse_two_parties and not without, refuse_silence)
+    read = partial(_read, source, channel, refuse_two_parties and not without)
     return masked(read, without) if without else read()
 
 
 @watched
-def _read(
-    source: BinaryIO, channel: int | None, refuse_two_parties: bool, refuse_silence: bool
-) -> Iterator[np.ndarray]:
+def _read(source: BinaryIO, channel: int | None, refuse_two_parties: bool) -> Iterator[np.ndarray]:
     levels = ChannelLevels()
-    refused_as_silent = refuse_silence
     with open_recording(source) as container:
         stream = audio_stream(container)
         if stream is None:
@@ -77,15 +73,12 @@ def _read(
                     levels.push(channels, rate)
                 # A stream may fall back to mono part of the way through.
                 mono = mix_down(channels) if channel is None else channels[min(channel, len(channels) - 1)]
-                refused_as_silent = refused_as_silent and not mono.any()
                 if len(piece := resampler.push(mono)):
                     yield piece
             if len(piece := resampler.finish()):
                 yield piece
-    if refused_as_silent:
-        raise MediaError("its sound is all zeros. Check the recording, or choose another channel")
     if levels.show_two_parties():
-        raise MediaError(
+        raise TwoParties(
             "it has a different party on each channel. Set caller_channel (0 is left, 1 is right) "
             "in calls.csv or study.toml"
         )

@@ -1,22 +1,25 @@
 """How a model turns a span's features into its row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
+from callgauge_workers.extractors.sides import SYSTEM_SUFFIX
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.blocks import Encoder, side_by_side
-from callgauge_workers.learning.contract import Problem
+from callgauge_workers.learning.blocks import Encoder, encode, side_by_side
 from callgauge_workers.learning.streams import Stream
-from callgauge_workers.models.context import as_in_training, has_turns
+from callgauge_workers.models.context import Reading, as_in_training
 from callgauge_workers.pretrained import locate
+from callgauge_workers.spans import Span
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 
-NO_ATTRIBUTES = Unusable("only the calls of a study have attributes and words")
 NEVER_SEEN = Unusable("no training call had it")
+NO_SPEECH = Unusable("it holds no speech")
+NO_SOUND = Unusable("its sound is all zeros")
+_SPEECH_CHECK = "has-speech"
 
 Row = dict[Stream, Outcome]
 """A span's columns in each stream, or why it lacks the stream."""
@@ -26,27 +29,51 @@ Row = dict[Stream, Outcome]
 class Inputs:
     level: str
     streams: tuple[Stream, ...]
-    bags: dict[Stream, Encoder]
-    readings: dict[str, list[str]]
-    """For each set that reads turns or a transcript, what it got out of them in training."""
+    encoders: dict[Stream, Encoder] = field(default_factory=dict)
+    readings: dict[str, list[Reading]] = field(default_factory=dict)
+    """For each set that reads turns, what it got out of them in training."""
+    needs_speech: bool = False
+    """Whether the sound that it was trained on held speech."""
+    separates_parties: bool = True
+    """Whether it hears each party alone where they share a channel. Earlier models heard both."""
 
-    @property
+    @cached_property
     def sets(self) -> list[str]:
         return list(dict.fromkeys(name for stream in self.streams for name in stream.sets))
 
+    @cached_property
+    def listening(self) -> list[str]:
+        """The sets that have nothing but the sound to go by."""
+        return [
+            name
+            for name in self.sets_of("audio")
+            if "turns" not in FEATURE_SETS[name].needs
+            or not all(each.has_turns for each in self.readings.get(name, [Reading("none")]))
+        ]
+
+    @cached_property
+    def speech_check(self) -> str | None:
+        """The set that tells if there is speech: the caller's, unless the model hears only the system."""
+        sides = {FEATURE_SETS[name].side for name in self.listening}
+        return _SPEECH_CHECK + SYSTEM_SUFFIX * ("caller" not in sides) if sides else None
+
     @property
     def needs_turns(self) -> bool:
-        return self.level != "call" or any(
-            has_turns(each) for usual in self.readings.values() for each in usual
-        )
+        usual = (each for of_set in self.readings.values() for each in of_set)
+        return self.level != "call" or any(each.has_turns for each in usual)
 
-    def sets_of(self, medium: str) -> list[str]:
+    def sets_of(self, medium: str | None) -> list[str]:
         return [name for name in self.sets if FEATURE_SETS[name].medium == medium]
 
-    def fetch_pretrained(self) -> None:
+    def sets_for(self, span: Span) -> list[str]:
+        """All that is extracted of a span. During an exchange, the caller may well be silent."""
+        checked = self.speech_check and (self.level != "exchange" or span == Span())
+        return list(dict.fromkeys([*self.sets, *([str(self.speech_check)] if checked else [])]))
+
+    def fetch_pretrained(self, *, to_find_turns: bool = False) -> None:
         """Before workers start, so that each download is announced once."""
         needed = [model for name in self.sets for model in FEATURE_SETS[name].models]
-        for model in (*needed, *(DETECTOR_MODELS if self.needs_turns else ())):
+        for model in (*needed, *(DETECTOR_MODELS if to_find_turns else ())):
             locate(model)
 
     def context_for(self, name: str, context: CallContext) -> CallContext | Unusable:
@@ -54,41 +81,50 @@ class Inputs:
             return context
         return as_in_training(name, context, self.level, self.readings[name])
 
-    def row(self, outcomes: Mapping[str, Outcome]) -> Row:
-        """``outcomes`` are a span's features, by set."""
-        return {stream: self.columns(stream, outcomes) for stream in self.streams}
+    def rows(self, spans: Sequence[Mapping[str, Outcome]], encoded: Sequence[Row] = ()) -> list[Row]:
+        """From each span's features by set, and those of its streams that are ``encoded`` already."""
+        rows = [dict(row) for row in encoded] or [{} for _ in spans]
+        for stream in self.streams:
+            waiting = []
+            for row, outcomes in zip(rows, spans, strict=True):
+                if stream not in row:
+                    row[stream] = self._joined(stream, outcomes)
+                    waiting += [] if isinstance(row[stream], Unusable) else [row]
+            found = encode(self.encoders.get(stream), [np.asarray(row[stream]) for row in waiting])
+            for row, columns in zip(waiting, found, strict=True):
+                row[stream] = columns
+        return list(map(self._unless_silent, rows, spans))
 
-    def columns(self, stream: Stream, outcomes: Mapping[str, Outcome]) -> Outcome:
+    def matrix(self, rows: Sequence[Row], widths: Mapping[str, int]) -> np.ndarray:
+        """The rows as a learner takes them, with NaN for a stream that is missing."""
+        blocks = [np.full((len(rows), widths[str(each)]), np.nan, np.float32) for each in self.streams]
+        for stream, block in zip(self.streams, blocks, strict=True):
+            for vector, row in zip(block, rows, strict=True):
+                if not isinstance(row[stream], Unusable):
+                    vector[:] = row[stream]
+        return np.hstack(blocks)
+
+    def hears_speech(self, heard: np.ndarray) -> bool:
+        """From the columns of the ``speech_check``."""
+        of_clip, of_turn, _ = heard
+        return bool(of_turn if self.level == "turn" else of_clip)
+
+    def _joined(self, stream: Stream, outcomes: Mapping[str, Outcome]) -> Outcome:
         parts = []
         for name in stream.sets:
-            if isinstance(outcome := outcomes.get(name, NO_ATTRIBUTES), Unusable):
+            if isinstance(outcome := outcomes[name], Unusable):
                 return outcome
             parts.append(outcome)
-        if not stream.is_fitted:
-            return np.asarray(parts[0], np.float32)
-        if stream not in self.bags:
-            return NEVER_SEEN
-        return self.bags[stream].transform([side_by_side(parts)])[0]
+        return NEVER_SEEN if stream.is_fitted and stream not in self.encoders else side_by_side(parts)
 
-    def obstacle(self, row: Row, learner: str) -> Unusable | None:
-        """Why the learner cannot do without what the row lacks, if so."""
-        missing = missing_from(row)
-        if not missing or (LEARNERS[learner].takes_missing_streams and len(missing) < len(self.streams)):
-            return None
-        streams_of: dict[str, list[str]] = {}
-        for stream, why in missing.items():
-            streams_of.setdefault(why, []).append(stream)
-        return Unusable("; ".join(f"no {', '.join(names)}: {why}" for why, names in streams_of.items()))
-
-    def matrix(self, rows: Sequence[Row], problem: Problem) -> np.ndarray:
-        """The rows as a learner takes them, with NaN for a stream that is missing."""
-        places = problem.stream_columns
-        features = np.full((len(rows), sum(width for _, width in problem.streams)), np.nan, np.float32)
-        for vector, row in zip(features, rows, strict=True):
-            for stream, columns in row.items():
-                if not isinstance(columns, Unusable):
-                    vector[places[str(stream)]] = columns
-        return features
+    def _unless_silent(self, row: Row, outcomes: Mapping[str, Outcome]) -> Row:
+        heard = outcomes.get(self.speech_check or "")
+        if not isinstance(heard, np.ndarray):
+            return row
+        if self.hears_speech(heard) or (heard[-1] and not self.needs_speech):
+            return row
+        deaf = (stream for stream in self.streams if set(stream.sets) & set(self.listening))
+        return row | dict.fromkeys(deaf, NO_SPEECH if self.needs_speech else NO_SOUND)
 
 
 def missing_from(row: Row) -> dict[str, str]:

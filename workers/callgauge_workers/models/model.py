@@ -1,63 +1,28 @@
 """A trained model, and its estimates."""
 
-import shlex
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.learning.calibration import Calibrator
+from callgauge_workers.learning.familiarity import Familiarity
 from callgauge_workers.learning.fitting import Fitted
 from callgauge_workers.learning.pooling import pooled_code
-from callgauge_workers.models.inputs import Inputs, Row, missing_from
-from callgauge_workers.models.versions import Change
-from callgauge_workers.spans import SAMPLE_RATE
-
-
-@dataclass(frozen=True)
-class Card:
-    """What a model says of itself, in values that JSON can hold. It names no person and no call."""
-
-    rubric: str
-    role: str
-    level: str
-    classes: list[str]
-    """The text of each code, ascending."""
-    features: str
-    learner: str
-    score: dict[str, Any]
-    """From cross-validation, as in a run's results."""
-    notes: list[str]
-    """Sentences to show wherever the score is shown."""
-    caller_channel: int | None = None
-    """The channel on which the training calls had their caller, if they agreed."""
-    attributes: list[list[str]] = field(default_factory=list)
-    """For each column of ``attributes``: the attribute's name, and a digest of the column's."""
-    sample_rates: list[int] = field(default_factory=list)
-    """Those of the training calls. All above the rate that features hear count as that."""
-    dropped: list[str] = field(default_factory=list)
-    """The classes that were left out of training. The model says nothing of them."""
-    settings: dict[str, Any] = field(default_factory=dict)
-    """The keywords with which ``train_model`` makes it again."""
-
-    @property
-    def answers(self) -> list[str]:
-        return [name for name in self.classes if name not in self.dropped]
-
-    def unfamiliar_band(self, sample_rate: int) -> str | None:
-        """A warning, if sound at that rate has a band that no training call had."""
-        if not (sample_rate and self.sample_rates) or min(sample_rate, SAMPLE_RATE) in self.sample_rates:
-            return None
-        rates = " or ".join(f"{rate:,} Hz{' and up' * (rate == SAMPLE_RATE)}" for rate in self.sample_rates)
-        return f"The model was trained on sound at {rates}, so its score does not hold at {sample_rate:,} Hz."
+from callgauge_workers.models.card import Card
+from callgauge_workers.models.cautions import Caution, CautionKind
+from callgauge_workers.models.inputs import NO_SOUND, NO_SPEECH, Inputs, Row, missing_from
+from callgauge_workers.models.versions import Change, describe_changes
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A model's score for a span or a call."""
+
     value: int | str
     """The likeliest label. On a scale, or under another objective than accuracy, the learner's own answer."""
     probabilities: dict[str, float]
@@ -69,17 +34,32 @@ class Estimate:
     code: int = field(repr=False)
     scores: np.ndarray = field(repr=False, compare=False)
     """The learner's own, by class."""
+    cautions: tuple[Caution, ...] = ()
+    """The ways in which its input is unlike what the model learned from."""
+
+
+def marked(found: Estimate | Unusable, cautions: Sequence[Caution]) -> Estimate | Unusable:
+    if isinstance(found, Unusable) or not cautions:
+        return found
+    return replace(found, cautions=tuple(dict.fromkeys((*found.cautions, *cautions))))
 
 
 def pattern_of(present: Iterable[bool]) -> str:
     return "".join("01"[bool(each)] for each in present)
 
 
-def describe_changes(changes: Iterable[Change], path: Path | None, consequence: str) -> str:
-    return (
-        f"It was trained with {'; with '.join(map(str, changes))}, {consequence}. "
-        f"To refit it on its study, run: callgauge train --refit {shlex.quote(str(path))}"
-    )
+def obstacle(row: Row, fitted: Fitted) -> Unusable | None:
+    """Why the learner cannot do without what the row lacks, if so."""
+    missing = missing_from(row)
+    if not missing or (fitted.takes_missing_streams and len(missing) < len(fitted.problem.streams)):
+        return None
+    for part in row.values():
+        if isinstance(part, Unusable) and part in (NO_SPEECH, NO_SOUND):
+            return part
+    streams_of: dict[str, list[str]] = {}
+    for stream, why in missing.items():
+        streams_of.setdefault(why, []).append(stream)
+    return Unusable("; ".join(f"no {', '.join(names)}: {why}" for why, names in streams_of.items()))
 
 
 @dataclass(frozen=True)
@@ -91,47 +71,67 @@ class Model:
     """By ``pattern_of`` the streams that are present, since a model with fewer should be less sure."""
     call_calibrators: dict[str, Calibrator]
     """The same, for calls that are pooled from several spans."""
+    familiarity: dict[str, Familiarity]
+    """By stream."""
     path: Path | None = None
     """The file that it was read from."""
     changes: tuple[Change, ...] = ()
     """What has another version now than in training."""
 
-    def describe_changes(self) -> str:
-        if altered := [each for each in self.changes if each.alters_input]:
-            return describe_changes(altered, self.path, "whose values differ")
-        return describe_changes(self.changes, self.path, "which fits otherwise. Its estimates are unchanged")
+    @property
+    def outdated(self) -> Row:
+        """The streams whose values have changed since it was trained. It is never given them."""
+        changed = (each for each in self.inputs.streams if any(one.alters(each) for one in self.changes))
+        return dict.fromkeys(changed, Unusable("its values have changed since the model was trained"))
 
     def require_current(self) -> None:
-        """Refuse to give it features that have changed since it was trained."""
-        if any(each.alters_input for each in self.changes):
-            raise CallgaugeError(f"The model gives no estimates as it is. {self.describe_changes()}")
+        if self.outdated:
+            raise CallgaugeError(
+                f"The model cannot be used as it is. {describe_changes(self.changes, self.path)}"
+            )
 
     def estimate(self, rows: Sequence[Row]) -> list[Estimate | Unusable]:
-        self.require_current()
-        obstacles = [self.inputs.obstacle(row, self.card.learner) for row in rows]
-        usable = [row for row, obstacle in zip(rows, obstacles, strict=True) if obstacle is None]
-        (predicted, expected), scores = self.fitted.assess(self.inputs.matrix(usable, self.fitted.problem))
-        missing = map(missing_from, usable)
-        found = (
-            self._calibrated(self.calibrators, *each)
-            for each in zip(predicted.tolist(), expected.tolist(), scores, missing, strict=True)
+        rows = [row | self.outdated for row in rows] if self.changes else rows
+        obstacles = [obstacle(row, self.fitted) for row in rows]
+        usable = [row for row, why in zip(rows, obstacles, strict=True) if why is None]
+        features = self.inputs.matrix(usable, dict(self.fitted.problem.streams))
+        (predicted, expected), scores = self.fitted.assess(features)
+        of_rows = (
+            predicted.tolist(),
+            expected.tolist(),
+            scores,
+            map(missing_from, usable),
+            self._cautions(features),
         )
-        return [obstacle or next(found) for obstacle in obstacles]
+        found = (self._calibrated(self.calibrators, *each) for each in zip(*of_rows, strict=True))
+        return [why or next(found) for why in obstacles]
 
     def pool(self, spans: Sequence[Estimate | Unusable]) -> Estimate | Unusable:
-        """A call's estimate, from those of its spans in time order."""
+        """A call's estimate, from those of its spans in time order. It has the cautions of half of them."""
         usable = [span for span in spans if isinstance(span, Estimate)]
         if len(usable) < 2:
             why = "it has no exchange" if self.card.level == "exchange" else "it has no turn of the caller"
             return next(iter(usable or spans), Unusable(why))
         everywhere = set.intersection(*(set(span.missing) for span in usable))
+        cautions = Counter(caution for span in usable for caution in span.cautions)
         return self._calibrated(
             self.call_calibrators or self.calibrators,
             pooled_code((span.code for span in usable), ordered=self.fitted.problem.ordered),
             float(np.mean([span.expected or 0.0 for span in usable])),
             np.mean([span.scores for span in usable], axis=0),
             {stream: why for stream, why in usable[0].missing.items() if stream in everywhere},
+            [caution for caution, count in cautions.items() if 2 * count >= len(usable)],
         )
+
+    def _cautions(self, features: np.ndarray) -> list[list[Caution]]:
+        found: list[list[Caution]] = [[] for _ in features]
+        for stream, familiarity in self.familiarity.items():
+            block = features[:, self.fitted.problem.stream_columns[stream]]
+            for row in np.flatnonzero(familiarity.is_far(block)):
+                found[row].append(Caution(CautionKind.UNFAMILIAR, stream))
+            for row in np.flatnonzero(familiarity.is_incomplete(block)):
+                found[row].append(Caution(CautionKind.INCOMPLETE, stream))
+        return found
 
     def _calibrated(
         self,
@@ -140,10 +140,10 @@ class Model:
         expected: float,
         scores: np.ndarray,
         missing: dict[str, str],
+        cautions: list[Caution],
     ) -> Estimate:
         problem = self.fitted.problem
-        pattern = pattern_of(name not in missing for name, _ in problem.streams)
-        calibrator = calibrators.get(pattern) or calibrators["1" * len(pattern)]
+        calibrator = _nearest(calibrators, pattern_of(name not in missing for name, _ in problem.streams))
         by_class = dict(
             zip(self.card.classes, calibrator.probabilities(scores[None])[0].tolist(), strict=True)
         )
@@ -158,4 +158,13 @@ class Model:
             missing,
             code,
             scores,
+            tuple(cautions),
         )
+
+
+def _nearest(calibrators: dict[str, Calibrator], pattern: str) -> Calibrator:
+    """The one for these streams, or else for the choice that differs from them in the fewest."""
+    return (
+        calibrators.get(pattern)
+        or calibrators[min(calibrators, key=lambda each: sum(map(str.__ne__, each, pattern)))]
+    )

@@ -15,14 +15,16 @@ from pathlib import Path
 from typing import Any
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extraction import require_installed
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.streams import parse_streams
 from callgauge_workers.models import format_1
+from callgauge_workers.models.card import Card
+from callgauge_workers.models.context import Reading
 from callgauge_workers.models.inputs import Inputs
-from callgauge_workers.models.model import Card, Model, describe_changes
+from callgauge_workers.models.model import Model
 from callgauge_workers.models.parts import Addresses, dump_parts, load_parts, plug_in_parts
-from callgauge_workers.models.versions import Dependency, changes, dependencies
+from callgauge_workers.models.versions import Dependency, changes, dependencies, describe_changes
 
 FORMAT = 2
 _MAGIC = b"callgauge model "
@@ -40,10 +42,13 @@ def save_model(model: Model, path: Path) -> None:
         "readings": inputs.readings,
         "versions": dependencies(inputs.streams, model.card.learner),
         "needs_learner": bool(brought),
+        "needs_speech": inputs.needs_speech,
+        "separates_parties": inputs.separates_parties,
     }
     parts = {
         "fitted": model.fitted,
-        "bags": [inputs.bags.get(stream) for stream in inputs.streams],
+        "encoders": [inputs.encoders.get(stream) for stream in inputs.streams],
+        "familiarity": model.familiarity,
         "calibrators": [list(each.items()) for each in (model.calibrators, model.call_calibrators)],
     }
     body = json.dumps(header).encode() + b"\n" + dump_parts(parts, brought)
@@ -62,44 +67,51 @@ def load_model(path: str | Path) -> Model:
     Raises ``CallgaugeError`` for a file that is damaged, or whose fitted parts cannot be trusted here.
     """
     path = Path(path)
-    with _opened(path) as (header, archive):
-        card, streams = Card(**header["card"]), parse_streams(header["streams"])
+    with _opened(path) as (number, header, archive):
+        card, streams = Card.from_json(header["card"]), parse_streams(header["streams"])
         changed = changes(
             (Dependency(*each) for each in header["versions"]), dependencies(streams, card.learner)
         )
         # The parts are objects of scikit-learn's, and of a learner that brings its own classes.
         code = ("library", "learner") if header["needs_learner"] else ("library",)
         if unsafe := [each for each in changed if each.then.kind in code]:
-            raise CallgaugeError(describe_changes(unsafe, path, "so its estimates could be wrong"))
-        inputs = Inputs(card.level, streams, {}, header["readings"])
-        for name in inputs.sets:
-            require_installed(name)
+            raise CallgaugeError(describe_changes(unsafe, path))
         brought: Addresses = {}
         if header["needs_learner"]:
             brought = plug_in_parts(LEARNERS[card.learner], load_parts(archive, {}, ("fitted", "problem")))
-        parts = load_parts(archive, brought)
-        inputs.bags.update((stream, bag) for stream, bag in zip(streams, parts["bags"], strict=True) if bag)
+        parts = format_1.migrate_parts(header, archive) if number == 1 else load_parts(archive, brought)
+        inputs = Inputs(
+            card.level,
+            streams,
+            {stream: each for stream, each in zip(streams, parts["encoders"], strict=True) if each},
+            {name: [Reading(*each) for each in usual] for name, usual in header["readings"].items()},
+            header["needs_speech"],
+            header["separates_parties"],
+        )
+        for name in inputs.sets:
+            FEATURE_SETS[name].require_installed(name)
         of_spans, of_calls = map(dict, parts["calibrators"])
-    model = Model(card, inputs, parts["fitted"], of_spans, of_calls, path, changed)
+        model = Model(card, inputs, parts["fitted"], of_spans, of_calls, parts["familiarity"], path, changed)
     if changed:
-        logging.getLogger("callgauge").warning("%s: %s", path, model.describe_changes())
+        state = "is out of date" if model.outdated else "gives the estimates that it always gave"
+        logging.getLogger("callgauge").warning("%s %s. %s", path, state, describe_changes(changed, path))
     return model
 
 
 def read_card(path: str | Path) -> Card:
     """What a model says of itself, even if it can no longer be loaded."""
-    with _opened(Path(path)) as (header, _):
-        return Card(**header["card"])
+    with _opened(Path(path)) as (_, header, _):
+        return Card.from_json(header["card"])
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[dict[str, Any], bytes]]:
-    """The header and the fitted parts, in the present format. Any fault in reading them names the file."""
+def _opened(path: Path) -> Iterator[tuple[int, dict[str, Any], bytes]]:
+    """The file's format, its header in the present format, and its parts. Any fault names the file."""
     number, body = _checked_body(path)
     text, _, archive = body.partition(b"\n")
     try:
         header = json.loads(text)
-        yield format_1.migrate(header, archive) if number == 1 else (header, archive)
+        yield number, format_1.migrate_header(header, archive) if number == 1 else header, archive
     except CallgaugeError as error:
         raise CallgaugeError(f"{path} cannot be used here. {error}") from None
     except Exception as error:

@@ -1,7 +1,9 @@
 """The versions of all that a model depends on, and which of them have changed since it was trained."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from callgauge_workers.features import FEATURE_SETS
@@ -20,15 +22,11 @@ class Change(NamedTuple):
     then: Dependency
     now: str
 
-    @property
-    def alters_input(self) -> bool:
-        """Whether the model would be given other columns than it learned from."""
-        return self.then.kind in ("feature set", "bags")
-
     def alters(self, stream: Stream) -> bool:
+        """Whether the stream has other values than the model learned from."""
         if self.then.kind == "bags":
             return stream.size is not None
-        return self.alters_input and self.then.name in stream.sets
+        return self.then.kind == "feature set" and self.then.name in stream.sets
 
     def __str__(self) -> str:
         kind, name, then = self.then
@@ -42,11 +40,7 @@ def dependencies(streams: Iterable[Stream], learner: str) -> list[Dependency]:
     if learner in LEARNERS.names():
         found.append(Dependency("learner", learner, str(LEARNERS[learner].version)))
     for stream in streams:
-        found += [
-            Dependency("feature set", name, str(FEATURE_SETS[name].version))
-            for name in stream.sets
-            if name != "attributes"
-        ]
+        found += [Dependency("feature set", name, str(FEATURE_SETS[name].version)) for name in stream.sets]
         found += [Dependency("bags", "", str(BAG_VERSION))] if stream.size else []
     return list(dict.fromkeys(found))
 
@@ -55,3 +49,11 @@ def changes(then: Iterable[Dependency], now: Iterable[Dependency]) -> tuple[Chan
     installed = {(kind, name): number for kind, name, number in now}
     found = (Change(each, installed.get((each.kind, each.name), each.version)) for each in then)
     return tuple(change for change in found if change.now != change.then.version)
+
+
+def describe_changes(changed: Sequence[Change], path: Path | None) -> str:
+    """What has changed, and the command that mends it."""
+    return (
+        f"It was trained with {'; with '.join(map(str, changed))}. "
+        f"To refit it on its study, run: callgauge train --refit {shlex.quote(str(path))}"
+    )

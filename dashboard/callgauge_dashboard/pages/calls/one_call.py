@@ -86,6 +86,7 @@ def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
         notes += run_notes
     for each in call_estimates(the_home(), call.id).itertuples():
         source = "Estimate of a trained model" + ("" if pd.isna(each.stale) else " that is out of date")
+        source += f". It may be off: {each.cautions}" if each.cautions else ""
         rows.append((each.rubric, each.role, None, 0, None, each.predicted, each.expected, source))
     table = pd.DataFrame(
         rows, columns=["rubric", "role", "speaker", "start", "turn", "code", "expected", "source"]

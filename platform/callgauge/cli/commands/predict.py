@@ -35,10 +35,10 @@ def predict(
     study: str | None,
     as_json: bool,
 ) -> None:
-    """Score recordings with a trained model. A PATH is a file or a folder; no study is needed.
+    """Score calls with a trained model. A PATH is a recording, a transcript, a call log or a folder of them.
 
-    A file that cannot be used is named and left out. With no PATH, it scores the study's unrated calls, and
-    stores the estimates apart from the ratings.
+    A call that cannot be judged gets a reason and no value, and a file that cannot be read is named. With no
+    PATH, it scores the study's unrated calls, and stores the estimates apart from the ratings.
     """
     from callgauge.cluster.connecting import ALL_CORES
     from callgauge.models.estimate_tables import flat
@@ -67,11 +67,11 @@ def predict(
             from callgauge.home import Home
             from callgauge.models.unrated import predict_unrated
 
-            found = predict_unrated(Home(), model_file, study=study, workers=workers, progress=progress)
-    if not paths:
-        click.echo(f"Unrated calls whose estimates are now stored: {len(found):,}.", err=True)
+            found = predict_unrated(Home(), model, study=study, workers=workers, progress=progress)
     table = flat(found, model.card.answers)
     answered = found.dropna(subset="value")
+    if not paths:
+        click.echo(f"Unrated calls whose estimates are now stored: {len(answered):,}.", err=True)
     if any(
         str(row.value) != max(row.probabilities, key=row.probabilities.get) for row in answered.itertuples()
     ):

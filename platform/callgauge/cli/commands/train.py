@@ -14,12 +14,16 @@ from callgauge.cli.result_output import print_scores
 
 
 @click.command()
+@click.option("--out", type=click.Path(path_type=Path), metavar="MODEL", help="The file to write.")
 @click.option(
-    "--out", required=True, type=click.Path(path_type=Path), metavar="MODEL", help="The file to write."
+    "--refit",
+    type=click.Path(path_type=Path),
+    metavar="MODEL",
+    help="Train this model again by its own settings. Without --out, it is replaced.",
 )
 @experiment_options
 @json_option
-def train(out: Path, as_json: bool, **options: Any) -> None:
+def train(out: Path | None, refit: Path | None, as_json: bool, **options: Any) -> None:
     """Fit a model of one rubric on all its rated calls, for `predict` and for live use.
 
     Unlike `run`, it takes one rubric, role and level. By default these are the only rubric, the experts
@@ -27,14 +31,23 @@ def train(out: Path, as_json: bool, **options: Any) -> None:
     several features or learners, it takes the best.
     """
     from callgauge.home import Home
+    from callgauge.models.refitting import refit_model
     from callgauge.models.training import train_model
 
     with progress_bars() as progress:
-        trained = train_model(Home(), out, progress=progress, **experiment_settings(**options))
+        settings = experiment_settings(**options)
+        if refit:
+            trained = refit_model(Home(), refit, out, progress=progress, **settings)
+        elif out:
+            trained = train_model(Home(), out, progress=progress, **settings)
+        else:
+            raise click.UsageError(
+                "Name the file to write with --out, or a model to train again with --refit."
+            )
     if as_json:
         print_json(trained)
     else:
-        click.echo(printable("\n".join([f"Wrote {out} (run {trained.run}).", *card_lines(trained)])))
+        click.echo(printable("\n".join([f"Wrote {trained.path} (run {trained.run}).", *card_lines(trained)])))
 
 
 @click.command("accuracy-by-time")

@@ -40,6 +40,8 @@ estimates = sa.Table(
     sa.Column("expected", sa.Float),
     # By the text of each class.
     sa.Column("probabilities", Json, nullable=False),
+    # The kind and subject of each way in which the call is unlike the model's training calls.
+    sa.Column("cautions", Json),
     # For a model of turns or exchanges, the start, end, predicted and expected of each one that was pooled.
     sa.Column("spans", Json),
 )

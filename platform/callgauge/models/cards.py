@@ -1,0 +1,73 @@
+"""Writes a model's card from the run that chose it."""
+
+from collections.abc import Iterator
+
+from callgauge.models.choosing import Choice
+from callgauge.models.study_rows import is_mixed
+from callgauge.plain import plain
+from callgauge.results.metrics import WITH_INTERVALS
+from callgauge.results.verdicts import VERDICT_FIELDS
+from callgauge.study.calls import Call
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.models.card import Card
+from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.notes import Note, NoteKind
+from callgauge_workers.spans import SAMPLE_RATE
+
+_SCORE = (
+    "n",
+    "callers",
+    "recalls",
+    "group_by",
+    "folds",
+    "picked_afterwards",
+    *WITH_INTERVALS,
+    *VERDICT_FIELDS,
+)
+
+
+def card_of(choice: Choice, inputs: Inputs, calls: list[Call]) -> Card:
+    """``calls`` are those that the model learns from."""
+    target, result, found = choice.cell.target, choice.result, choice.found
+    score = {key: result[key] for key in _SCORE}
+    pooled = found.pooled_calls[found.pooled_calls["cell"] == result["cell"]].to_dict("records")
+    score["pooled_calls"] = {key: pooled[0][key] for key in _SCORE if key in pooled[0]} if pooled else None
+    dropped = (target.labelling.get("dropped") or {}).get("labels", [])
+    heard = [(call, audio) for call in calls if (audio := call.recording("audio"))]
+    channels = {call.channel for call, audio in heard if audio.channels > 1}
+    heard = heard if inputs.sets_of("audio") else []
+    attributes: set[str] = set()
+    if any("attributes" in FEATURE_SETS[name].reads for name in inputs.sets):
+        attributes = {name for call in calls for name, _ in call.attributes}
+        attributes |= {name for call in calls for turn in call.turns for name, _ in turn.attributes}
+    return Card(
+        target.rubric,
+        target.role,
+        target.level,
+        list(target.classes.values()),
+        result["features"],
+        result["learner"],
+        plain(score),
+        list(_caveats(choice, dropped)),
+        caller_channel=channels.pop() if len(channels) == 1 else None,
+        attributes=sorted(attributes),
+        sample_rates=sorted({min(audio.sample_rate, SAMPLE_RATE) for _, audio in heard}),
+        dropped=dropped,
+        settings=plain(found.spec),
+        heard_mixes=any(is_mixed(call) for call, _ in heard),
+    )
+
+
+def _caveats(choice: Choice, dropped: list[str]) -> Iterator[Note]:
+    target, result, results = choice.cell.target, choice.result, choice.found.results
+    for note in choice.found.caveats:
+        if note.is_about(target.name):
+            yield Note(note.kind, plain(note.facts))
+    if dropped:
+        yield Note(NoteKind.NEVER_ANSWERS, {"labels": dropped})
+    if isinstance(result["stream_weights"], dict):
+        yield Note(NoteKind.WEIGHTS, {"weights": plain(result["stream_weights"])})
+    if result["picked_afterwards"]:
+        yield Note(
+            NoteKind.PICKED_AFTERWARDS, {"cells": results["cell"][results["level"] == target.level].nunique()}
+        )

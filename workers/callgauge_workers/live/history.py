@@ -1,0 +1,115 @@
+"""The turns and sound of a live call so far, for the sets that read turns.
+
+Such a set is told a call's turns before it hears any sound, so it is run again, as on a recording, over what
+has been kept. What it made of a span is remembered until a later turn could change it.
+"""
+
+from bisect import insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from tempfile import SpooledTemporaryFile
+from weakref import finalize
+
+import numpy as np
+
+from callgauge_workers.extraction import describe
+from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.spans import SAMPLE_RATE, Attributes, Span, Turn, to_samples
+
+_PIECE = 10 * SAMPLE_RATE
+_BYTES_IN_MEMORY = 32 << 20
+_SAMPLE_BYTES = 4
+SETTLING_SECONDS = 1.0
+"""A span's last frames depend a little on what follows it. After so long, nothing more can change it."""
+
+
+class _Tape:
+    """One speaker's sound: in memory and, past a few minutes, in a temporary file with no name."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        finalize(self, self._file.close)
+        self.samples = 0
+
+    def add(self, samples: np.ndarray) -> None:
+        self._file.seek(self.samples * _SAMPLE_BYTES)
+        self._file.write(samples.tobytes())
+        self.samples += len(samples)
+
+    def play(self, start: int, last_samples: np.ndarray) -> Iterator[np.ndarray]:
+        """From time zero, with silence in place of the pieces before sample ``start``."""
+        silence = np.zeros(_PIECE, np.float32)
+        for first in range(0, self.samples, _PIECE):
+            if first + _PIECE <= min(start, self.samples):
+                yield silence
+            else:
+                self._file.seek(first * _SAMPLE_BYTES)
+                yield np.frombuffer(bytearray(self._file.read(_PIECE * _SAMPLE_BYTES)), np.float32)
+        if len(last_samples):
+            yield last_samples
+
+
+class History:
+    def __init__(self, inputs: Inputs, speakers: Iterable[str], attributes: Attributes) -> None:
+        """It keeps the sound of those ``speakers``. ``attributes`` are the call's."""
+        self._inputs, self._attributes = inputs, attributes
+        self._tapes = {speaker: _Tape() for speaker in speakers}
+        self.turns: list[Turn] = []
+        self._shared: dict[str, object] = {}
+        self._kinds: set[tuple[str, bool]] = set()
+        self._known: dict[Span, dict[str, Outcome]] = {}
+
+    def hear(self, samples: np.ndarray, speaker: str) -> None:
+        if speaker in self._tapes:
+            self._tapes[speaker].add(samples)
+
+    def add(self, turn: Turn) -> None:
+        """Turns are pushed as they end, and kept in the order in which they start."""
+        if turn.start is None or any(each.start is None for each in self.turns):
+            self.turns.append(turn)
+        else:
+            insort(self.turns, turn, key=lambda each: each.start or 0.0)
+        # A party's first turn or first words change what a set is shown of the whole call.
+        if (kind := (turn.speaker, bool(turn.transcript))) not in self._kinds:
+            self._kinds.add(kind)
+            self._known.clear()
+        start = turn.start or 0.0
+        self._known = {
+            span: each for span, each in self._known.items() if span.turn or (span.end or 0) < start
+        }
+
+    def outcomes(
+        self, names: Sequence[str], spans: Sequence[Span], last_samples: Mapping[str | None, np.ndarray]
+    ) -> list[dict[str, Outcome]]:
+        """Each span's features, as if the call ended after each speaker's ``last_samples``."""
+        found = {span: dict(self._known.get(span, {})) for span in spans}
+        for name in names:
+            if wanted := [span for span, known in found.items() if name not in known]:
+                for span, outcome in zip(wanted, self._describe(name, wanted, last_samples), strict=True):
+                    found[span][name] = outcome
+        heard = (
+            min((tape.samples for tape in self._tapes.values() if tape.samples), default=0)
+            if self._tapes
+            else np.inf
+        )
+        for span, known in found.items():
+            if span.turn or (span.end is not None and to_samples(span.end + SETTLING_SECONDS) <= heard):
+                self._known[span] = known
+        return [found[span] for span in spans]
+
+    def _describe(
+        self, name: str, spans: list[Span], last_samples: Mapping[str | None, np.ndarray]
+    ) -> list[Outcome]:
+        feature_set = FEATURE_SETS[name]
+        pieces: Iterable[np.ndarray] = ()
+        whole = CallContext(tuple(self.turns), attributes=self._attributes, shared=self._shared)
+        context = self._inputs.context_for(name, whole)
+        if isinstance(context, Unusable):
+            return [context] * len(spans)
+        if feature_set.medium and (tape := self._tapes[feature_set.side]).samples:
+            start = max(min(span.start for span in spans) - SETTLING_SECONDS, 0)
+            pieces = tape.play(to_samples(start), last_samples[feature_set.side])
+        elif not feature_set.works_without_media(context):
+            return [Unusable(f"it has no {' or '.join(feature_set.needs)}")] * len(spans)
+        return describe(pieces, {name: spans}, context)[name]

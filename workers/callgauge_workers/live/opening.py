@@ -1,0 +1,105 @@
+"""Settles the turns, spans and sound of a call that is in no study."""
+
+from dataclasses import replace
+from functools import cache
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.extractors.contract import CallContext
+from callgauge_workers.levels import Timetable, spans_of
+from callgauge_workers.media.audio import read_audio
+from callgauge_workers.media.probe import probe
+from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.pretrained import locate
+from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Span
+from callgauge_workers.speech.parties import CLIP_SECONDS, track_in_turns
+from callgauge_workers.speech.turns import DETECTOR_MODELS, find_parties
+from callgauge_workers.stretches import Track
+from callgauge_workers.tasks import open_file
+
+_WINDOW = SAMPLE_RATE // 10
+_ONE_SCENE = 0.9
+
+
+class LooseCall(NamedTuple):
+    path: str | None
+    """Of its recording, if it has one."""
+    channel: int | None = None
+    """The caller's, as the user gave it."""
+    usual_channel: int | None = None
+    """The training calls', which serves for any file that has several channels."""
+    context: CallContext = CallContext()
+    """What a transcript or a log says of it."""
+
+
+class Opened(NamedTuple):
+    context: CallContext
+    spans: list[Span]
+    tracks: dict[str, Track]
+    """Of each party that can be heard."""
+    has_video: bool = False
+    duration: float = 0.0
+    sample_rate: int = 0
+    mixed: bool | None = False
+    """Whether both parties speak on one channel; None if that could not be found out."""
+
+
+def open_call(call: LooseCall, inputs: Inputs) -> Opened:
+    """Voices are detected if the model needs turns, or might hear the system where it expects the caller."""
+    context = call.context
+    if call.path is None:
+        return Opened(context, spans_of(context.turns, inputs.level), {})
+    with open_file(call.path) as source:
+        info = probe(source)
+        channel = call.usual_channel if call.channel is None and info.channels > 1 else call.channel
+        tracks = {"caller": Track(channel)} if info.channels else {}
+        if info.channels > 1 and channel is not None:
+            tracks["system"] = Track(int(channel == 0))
+        has_both = len({turn.speaker for turn in context.turns}) > 1
+        has_times = bool(context.turns) and Timetable(context.turns).has_times
+        finds_turns = bool(info.channels) and inputs.needs_turns and not context.turns
+        may_be_mixed = bool(
+            info.channels
+            and (inputs.separates_parties or call.usual_channel is not None)
+            and inputs.sets_of("audio")
+            and (finds_turns or has_both or (inputs.needs_speech and info.duration >= CLIP_SECONDS))
+            and (info.channels == 1 or _is_one_scene(source))
+        )
+        shared, is_known = None, True
+        if may_be_mixed and has_both and has_times:
+            shared = {party: track_in_turns(context.turns, party, channel) for party in OTHER_PARTY}
+        elif finds_turns or (may_be_mixed and _can_detect()):
+            source.seek(0)
+            parties = find_parties(source, caller_channel=channel)
+            context = replace(context, turns=tuple(parties.turns)) if finds_turns else context
+            if may_be_mixed and parties.track("caller").without:
+                shared = {party: parties.track(party) for party in OTHER_PARTY}
+        else:
+            is_known = not may_be_mixed
+    # With no turn of the right speaker, the file may be a clip of one turn or exchange.
+    spans = spans_of(context.turns, inputs.level) or [Span()]
+    tracks = shared if shared and inputs.separates_parties else tracks
+    mixed = bool(shared) if is_known else None
+    return Opened(context, spans, tracks, info.has_video, info.duration, info.sample_rate, mixed)
+
+
+def _is_one_scene(source: BinaryIO) -> bool:
+    """Whether its first two channels swell and fade together, as they do when both carry the same sound."""
+
+    def levels(channel: int) -> np.ndarray:
+        source.seek(0)
+        pieces = (each[: len(each) // _WINDOW * _WINDOW] for each in read_audio(source, channel=channel))
+        return np.concatenate([np.abs(each).reshape(-1, _WINDOW).mean(axis=1) for each in pieces])
+
+    left, right = levels(0), levels(1)
+    return bool(len(left) and np.ptp(left) and np.ptp(right) and np.corrcoef(left, right)[0, 1] > _ONE_SCENE)
+
+
+@cache
+def _can_detect() -> bool:
+    try:
+        return all(map(locate, DETECTOR_MODELS))
+    except CallgaugeError:
+        return False
