@@ -1,8 +1,3 @@
-"""Each network against what its makers' own code gave. ``make_makers_outputs.py`` recorded that."""
-
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -10,10 +5,9 @@ from callgauge_workers.pretrained import is_present
 from callgauge_workers.speech.networks.silero import speech_probabilities
 from callgauge_workers.speech.networks.whisper import encoder_states, next_token_logits
 from callgauge_workers.speech.quality import opinion_score
+from makers import MAKERS
 from spoken import need_models, sentence
 from synthetic_voices import utterance
-
-MAKERS = json.loads(Path(__file__).with_name("makers_outputs.json").read_text())
 
 
 @pytest.mark.parametrize("model", ["whisper-base", "whisper-small"])

@@ -31,11 +31,21 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def serialise(self, inputs: Mapping[str, type[np.generic]], outputs: Sequence[str]) -> bytes:
-        """The contents of an ONNX file. ``inputs`` gives each one's type, and ``outputs`` are float32."""
+    def serialise(
+        self,
+        inputs: Mapping[str, type[np.generic]],
+        outputs: Sequence[str],
+        *,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+    ) -> bytes:
+        """The contents of an ONNX file. ``inputs`` gives each one's type, and ``outputs`` are float32.
+
+        An input may have any shape, unless it is in ``shapes``.
+        """
 
         def declare(name: str, kind: type[np.generic]) -> Any:
-            return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), None)
+            element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
+            return helper.make_tensor_value_info(name, element, (shapes or {}).get(name))
 
         graph = helper.make_graph(
             self._nodes,

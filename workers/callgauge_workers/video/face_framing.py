@@ -49,4 +49,4 @@ class FaceFramer:
     def _rows_until(self, time: float) -> np.ndarray:
         count = max(-tick_of(-time, FRAME_RATE) - self._rows_given, 0)
         self._rows_given += count
-        return np.tile(self._row, (count, 1))
+        return self._row[None].repeat(count, axis=0)

@@ -1,15 +1,17 @@
-"""Google's BlazeFace detector and Face Mesh landmark networks, run by OpenCV."""
+"""Google's BlazeFace detector and Face Mesh landmark networks, run on ONNX Runtime."""
 
-import threading
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from callgauge_workers.pretrained import locate
+from callgauge_workers.pretrained.onnx import new_session
 from callgauge_workers.video.pictures import cut_region, region_to_picture
 
 FACE_MODELS = "face-mesh"
+DETECTOR, MESH = "face_detection_short_range.tflite", "face_landmark.tflite"
 _DETECTOR_SIDE = 128
 _MESH_SIDE = 192
 _SURROUNDINGS = 1.5
@@ -23,7 +25,6 @@ _ANCHORS = np.concatenate(
         for cells, each in ((16, 2), (8, 6))
     ]
 )
-_networks = threading.local()
 
 
 class Region(NamedTuple):
@@ -34,15 +35,19 @@ class Region(NamedTuple):
     angle: float
 
 
-def _run(file_name: str, picture: np.ndarray) -> list[np.ndarray]:
-    """The network's outputs, smallest first."""
-    # A network keeps its input and results inside, so threads cannot share one.
-    loaded = vars(_networks)
-    if file_name not in loaded:
-        loaded[file_name] = cv2.dnn.readNetFromTFLite(str(locate(FACE_MODELS) / file_name))
-    network = loaded[file_name]
-    network.setInput(picture)
-    return sorted(network.forward(network.getUnconnectedOutLayersNames()), key=np.size)
+@cache
+def _session(file_name: str) -> Any:
+    from callgauge_workers.pretrained.tflite_graph import graph_from_tflite  # Slow to import.
+
+    return new_session(graph_from_tflite(locate(FACE_MODELS) / file_name))
+
+
+def run_network(file_name: str, rgb: np.ndarray, *, darkest: float) -> list[np.ndarray]:
+    """A network's outputs for a picture of its size, whose values are scaled from ``darkest`` to 1."""
+    planes = np.array(cv2.split(rgb), np.float32)
+    planes *= (1 - darkest) / 255
+    planes += darkest
+    return _session(file_name).run(None, {"picture": planes[None]})
 
 
 def detect_face(rgb: np.ndarray) -> Region | None:
@@ -53,8 +58,7 @@ def detect_face(rgb: np.ndarray) -> Region | None:
     left, top = (_DETECTOR_SIDE - size[0]) // 2, (_DETECTOR_SIDE - size[1]) // 2
     square = np.zeros((_DETECTOR_SIDE, _DETECTOR_SIDE, 3), np.uint8)
     square[top : top + size[1], left : left + size[0]] = cv2.resize(rgb, size)
-    blob = cv2.dnn.blobFromImage(square, 1 / 127.5, mean=(127.5,) * 3)
-    logits, found = _run("face_detection_short_range.tflite", blob)
+    found, logits = run_network(DETECTOR, square, darkest=-1)
     likely = np.flatnonzero(logits.ravel() > 0)
     if not len(likely):
         return None
@@ -75,8 +79,7 @@ def fit_mesh(rgb: np.ndarray, region: Region) -> np.ndarray | None:
     """468 points by (x, y, depth) in pixels, or None if the region holds no face."""
     size, scale = (_MESH_SIDE, _MESH_SIDE), region.side * _SURROUNDINGS / _MESH_SIDE
     mapping = region_to_picture(region.centre, scale, region.angle, size)
-    blob = cv2.dnn.blobFromImage(cut_region(rgb, mapping, size), 1 / 255)
-    logit, found = _run("face_landmark.tflite", blob)
+    found, logit = run_network(MESH, cut_region(rgb, mapping, size), darkest=0)
     if not logit.item() > 0:
         return None
     points = found.reshape(-1, 3)

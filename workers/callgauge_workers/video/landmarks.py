@@ -18,7 +18,7 @@ PARTS = {
     "inner_lips": (82, 13, 312, 317, 14, 87),
 }
 """The mesh points nearest to the 66 of a constrained local model."""
-LANDMARKS = [point for part in PARTS.values() for point in part]
+LANDMARKS = np.concatenate(list(PARTS.values()))
 
 POSE = ("yaw", "pitch", "roll")
 EXPRESSIONS = {

@@ -1,5 +1,7 @@
 """Bringing pictures of any size to a common one."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -27,9 +29,9 @@ def to_gray(rgb: np.ndarray) -> np.ndarray:
 
 def region_to_picture(centre: np.ndarray, scale: float, angle: float, size: tuple[int, int]) -> np.ndarray:
     """The 2 x 3 map from the pixels of a tilted region to the picture's, at ``scale`` to a region pixel."""
-    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
-    turn = np.array([[cos, -sin], [sin, cos]])
-    return np.column_stack([turn, centre - turn @ size / 2])
+    cos, sin = scale * math.cos(angle), scale * math.sin(angle)
+    (x, y), across, down = centre.tolist(), size[0] / 2, size[1] / 2
+    return np.array([[cos, -sin, x - cos * across + sin * down], [sin, cos, y - sin * across - cos * down]])
 
 
 def cut_region(picture: np.ndarray, mapping: np.ndarray, size: tuple[int, int]) -> np.ndarray:

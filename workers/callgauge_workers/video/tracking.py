@@ -31,6 +31,7 @@ class FaceTracker:
 
 
 def _region_around(mesh: np.ndarray) -> Region:
-    low, high = mesh[:, :2].min(axis=0), mesh[:, :2].max(axis=0)
+    flat = mesh[:, :2].T.copy()  # Along rows, the extremes are found several times sooner.
+    low, high = flat.min(axis=1), flat.max(axis=1)
     across, down, _ = mesh[LEFT_EYE_CORNERS[1]] - mesh[RIGHT_EYE_CORNERS[0]]
     return Region((low + high) / 2, float((high - low).max()), float(np.arctan2(down, across)))

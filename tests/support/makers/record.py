@@ -1,7 +1,7 @@
-"""Makes ``makers_outputs.json``: what each network says of a synthetic sound in its makers' own code.
+"""Makes ``outputs.json``: what each network says of a synthetic input in its makers' own code.
 
-It needs torch, transformers, silero-vad, speechmos and librosa, and the models fetched:
-``PYTHONPATH=tests/support python make_makers_outputs.py MODELS_FOLDER``.
+It needs torch, transformers, silero-vad, speechmos, librosa and ai-edge-litert, and the models fetched:
+``PYTHONPATH=tests/support python -m makers.record MODELS_FOLDER``.
 """
 
 import json
@@ -10,11 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from ai_edge_litert.interpreter import Interpreter
 from safetensors.torch import load_file
 from silero_vad import load_silero_vad
 from speechmos import dnsmos
 from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration
 
+from makers import OUTPUTS_FILE, pattern
 from synthetic_voices import RATE, utterance
 
 TOKENS = [50258, 50259, 50359, 50363, 2425, 456]
@@ -40,6 +42,14 @@ def whisper(name, samples):
     }
 
 
+def face_network(name, picture):
+    network = Interpreter(str(Path(sys.argv[1], "face-mesh", name)))
+    network.allocate_tensors()
+    network.set_tensor(network.get_input_details()[0]["index"], picture[None].astype(np.float32))
+    network.invoke()
+    return [kept(network.get_tensor(each["index"]).ravel()[::157]) for each in network.get_output_details()]
+
+
 def kept(values):
     return np.round(np.array(values.tolist()), 4).tolist()
 
@@ -51,7 +61,10 @@ if __name__ == "__main__":
         outputs["silero-vad"] = kept(
             load_silero_vad().audio_forward(torch.tensor(np.tile(sound, 2)), RATE)[0]
         )
+    pictures = {
+        "face_detection_short_range.tflite": pattern(128) / 127.5 - 1,
+        "face_landmark.tflite": pattern(192) / 255,
+    }
+    outputs |= {name: face_network(name, picture) for name, picture in pictures.items()}
     outputs["dnsmos"] = kept(dnsmos.run(np.resize(sound, 9 * RATE + 200), RATE)["p808_mos"])
-    Path(__file__).with_name("makers_outputs.json").write_text(
-        json.dumps(outputs | {"tokens": TOKENS}) + "\n"
-    )
+    OUTPUTS_FILE.write_text(json.dumps(outputs | {"tokens": TOKENS}) + "\n")

@@ -1,0 +1,15 @@
+"""What each pretrained network gives in its makers' own code, as ``record.py`` recorded it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+OUTPUTS_FILE = Path(__file__).with_name("outputs.json")
+MAKERS = json.loads(OUTPUTS_FILE.read_text())
+
+
+def pattern(side):
+    """A picture with other stripes in each colour."""
+    rows, columns, colours = np.indices((side, side, 3))
+    return (127 + 120 * np.sin(rows / (5 + colours) + columns**1.3 / 40 + colours)).astype(np.uint8)
