@@ -18,8 +18,8 @@ def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
     is_dialog = inventory.speakers == {"caller", "system"}
     wanted = {
         "emobase2010": True,
-        "embedding-best" if best else "embedding": True,
-        "proficiency-fast": "words" in inventory.inputs,
+        "embedding-best" if best else "embedding-fast": True,
+        "proficiency-fast": best and "words" in inventory.inputs,
         "timing": is_dialog and (inventory.has_turn_times or "sound" in inventory.inputs),
         "appearance": True,
         "attributes": True,
