@@ -73,7 +73,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         refined_by=("words",),
         models=tuple(f"whisper-{part.size}" for part in parts),
         extra="speech",
-        needs_modules=("onnx",),
+        needs_modules=("safetensors",),
     )
 
 

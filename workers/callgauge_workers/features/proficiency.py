@@ -52,7 +52,7 @@ def _feature_set(*, thorough: bool) -> FeatureSet:
         also_reads=("turns", "words"),
         models=("silero-vad", "whisper-base", *(["dnsmos"] if thorough else [])),
         extra="proficiency",
-        needs_modules=("pocketsphinx", "tokenizers", "onnx"),
+        needs_modules=("pocketsphinx", "tokenizers", "safetensors"),
     )
 
 
