@@ -34,7 +34,6 @@ _CONFIG = {
 }
 _LETTER_PIXELS = 6.5
 _LETTERS_ON_A_PHONE = 20
-_ROOM_ON_A_PHONE = 270
 _PADDING = {"left": 8, "right": 4, "top": 4, "bottom": 4}
 
 
@@ -56,20 +55,19 @@ def names_on_axis(field: str, order: Iterable[str], **axis: Any) -> Spec:
             for name in names
         ],
     )
-    wrapped = {
-        "labelExpr": f"{_ON_A_PHONE} ? {lines} : datum.value",
-        "labelOffset": {"expr": f"{_ON_A_PHONE} && length({lines}) > 1 ? -7 : 0"},
-    }
-    return _names(field, names, wrapped | axis)
+    return _names(field, names, {"labelExpr": f"{_ON_A_PHONE} ? {lines} : datum.value"} | axis)
 
 
-def names_across(field: str, order: Iterable[str], room: int = 800) -> Spec:
+def names_across(field: str, order: Iterable[str], room: int = 800, room_on_a_phone: int = 270) -> Spec:
     """Wrapped to share ``room`` pixels, or slanted if single words are too long for that."""
     names = list(dict.fromkeys(order))
-    (narrow, narrow_angle), (wide, wide_angle) = (_fitted(names, each) for each in (_ROOM_ON_A_PHONE, room))
+    (narrow, narrow_angle), (wide, wide_angle) = (_fitted(names, each) for each in (room_on_a_phone, room))
+    angle = f"({_ON_A_PHONE} ? {narrow_angle} : {wide_angle})"
     axis = {
         "labelExpr": f"{_ON_A_PHONE} ? {narrow} : {wide}",
-        "labelAngle": {"expr": f"{_ON_A_PHONE} ? {narrow_angle} : {wide_angle}"},
+        "labelAngle": {"expr": angle},
+        "labelAlign": {"expr": f"{angle} ? 'right' : 'center'"},
+        "labelBaseline": "top",
         "labelLimit": {"expr": f"{_ON_A_PHONE} ? 130 : 340"},
         "labelOverlap": len(names) > 40,
     }

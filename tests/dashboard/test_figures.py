@@ -66,7 +66,10 @@ def test_a_filtered_figure_on_every_page_is_that_of_its_command(tab, served_home
     headings = ["Tested on", "Gain", "95% interval, low", "95% interval, high", "Guessing", "One human rater"]
     figures = [row.n, row.gain, *row.gain_interval, row.baseline, row.human_accuracy]
     assert shown[headings].tolist() == pytest.approx(figures)
-    assert (shown["Beats guessing"] == "Yes", shown["Rubric"]) == (row.beats_baseline, "Quality, by experts")
+    assert (shown["Beats guessing"].startswith("Yes"), shown["Rubric"]) == (
+        row.beats_baseline,
+        "Quality, by experts",
+    )
     tab.page.get_by_role("tab", name="Every rubric").click()
     of_first_run = [each["Gain"] for each in tab.rows("Every rubric") if each["Run"] == runs[0]]
     assert sorted(of_first_run) == sorted(f"{gain:+z.0%}" for gain in best["gain"])

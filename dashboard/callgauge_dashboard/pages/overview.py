@@ -32,7 +32,7 @@ def show(view: View) -> None:
     if not means.empty:
         _chart_means(view, means)
     if total.calls and not total.recorded_calls:
-        say("These calls have no recordings, so they cannot be played, rated here or predicted.")
+        say("These calls have no recordings to play.")
         say_how_to_add_recordings()
     if len(tasks) > 1:
         st.header("Tasks")

@@ -17,6 +17,9 @@ VERDICT_FIELDS = (
     *("error_measure", "error", "baseline_error", "informed_error", "gain", "gain_interval"),
 )
 """What ``describe_verdict`` needs of a row of results."""
+_SMALL_GAIN = (
+    "Its predictions follow the ratings by more than chance, but the gain may be too small to matter."
+)
 
 
 class Verdict(StrEnum):
@@ -70,7 +73,7 @@ def judge(rows: pd.DataFrame, run: pd.DataFrame, objective: str) -> pd.DataFrame
 def short_verdict(row: Mapping[Any, Any]) -> str:
     """A few words that answer "does it beat guessing?"."""
     if row["verdict"] == Verdict.BETTER:
-        return "yes"
+        return "yes, perhaps barely" if _gain_may_be_small(row) else "yes"
     answer = "not clearly" if row["verdict"] == Verdict.UNCLEAR else "no"
     return f"{answer}, given task and version" if row["failed_baseline"] == Baseline.INFORMED else answer
 
@@ -102,7 +105,12 @@ def describe_errors(row: Mapping[Any, Any]) -> str:
         sentence += f": a gain of {METRICS['gain'].text(row['gain'])}"
         if isinstance(row["gain_interval"], list):
             sentence += f" (95% interval {METRICS['gain'].text(row['gain_interval'])})"
-    return f"{sentence}."
+    return f"{sentence}. {_SMALL_GAIN}" if _gain_may_be_small(row) else f"{sentence}."
+
+
+def _gain_may_be_small(row: Mapping[Any, Any]) -> bool:
+    """That a model has some skill takes fewer calls to show than how much."""
+    return row["beats_baseline"] and isinstance(row["gain_interval"], list) and row["gain_interval"][0] <= 0
 
 
 def describe_verdict(row: Mapping[Any, Any]) -> str:

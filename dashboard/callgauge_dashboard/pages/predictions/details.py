@@ -37,7 +37,7 @@ def show_mistakes(shown: Shown) -> None:
         )
     used = names[seen].tolist()
     shade = {"field": "share", "type": "quantitative", "scale": {"domain": [0, 1], "range": [0.06, 0.8]}}
-    across = charts.names_across("predicted", used, 650) | {"title": "The model predicted"}
+    across = charts.names_across("predicted", used, 650, 150) | {"title": "The model predicted"}
     spec = {
         "encoding": {
             "y": charts.names_on_axis("rated", used, grid=False) | {"title": f"{ROLES[row.role]} gave"},

@@ -34,7 +34,7 @@ def show_grid(shown: Shown) -> None:
     spec = {
         "encoding": {
             "y": charts.names_on_axis("features", features[:_MOST_ROWS], grid=False),
-            "x": charts.names_across("learner", drawn["learner"], 650),
+            "x": charts.names_across("learner", drawn["learner"], 650, 150),
             "tooltip": charts.tooltip(
                 features="Features",
                 learner="Learner",
