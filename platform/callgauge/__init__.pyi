@@ -14,6 +14,7 @@ from .home import CallgaugeError as CallgaugeError
 from .home import Home as Home
 from .ingest import draft_study as draft_study
 from .ingest import ingest_study as ingest_study
+from .ingest.remembering import remembered_settings as remembered_settings
 from .models.by_time import accuracy_by_time as accuracy_by_time
 from .models.files import predict_files as predict_files
 from .models.live import LiveEstimator as LiveEstimator

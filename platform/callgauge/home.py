@@ -60,6 +60,14 @@ class Home:
         """A store elsewhere may serve other databases too."""
         return self.store_url == str(self.path / "store")
 
+    @property
+    def exists(self) -> bool:
+        """False if opening the database would create it."""
+        return (
+            not self.database_url.startswith("sqlite")
+            or Path(sa.make_url(self.database_url).database or "").is_file()
+        )
+
     @cached_property
     def folder(self) -> Path:
         """The home's own folder, which only its owner may enter."""

@@ -4,6 +4,9 @@ import sqlalchemy as sa
 
 from callgauge.db.schema import metadata
 
+_GIVEN = ("studies", "recordings", "rubrics", "batches", "calls", "turns", "assignments", "ratings", "checks")
+_GIVEN += ("attention_checks", "comments")
+
 
 def stored(home, table, columns):
     """The rows in order of id: tuples, or plain values for one column."""
@@ -19,3 +22,28 @@ def everything(home):
             name: sorted(map(repr, connection.execute(table.select())))
             for name, table in metadata.tables.items()
         }
+
+
+def by_names(home):
+    """What files gave the home's studies, with names in place of database ids, to compare two homes."""
+    with home.reading() as connection:
+        rows = {name: connection.execute(metadata.tables[name].select()).mappings().all() for name in _GIVEN}
+    names = {
+        name: {row["id"]: row.get("name") or row.get("sha256") for row in table}
+        for name, table in rows.items()
+    }
+
+    def named(table, row):
+        links = {link.parent.name: names[link.column.table.name] for link in table.foreign_keys}
+        return [
+            (key, links[key].get(value) if key in links else value)
+            for key, value in row.items()
+            if key != "id"
+        ]
+
+    return {
+        name: sorted(
+            (named(metadata.tables[name], row) for row in rows[name] if row.get("ingested", True)), key=repr
+        )
+        for name in _GIVEN[2:]
+    }

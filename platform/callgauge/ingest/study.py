@@ -217,8 +217,7 @@ def _keep_forgotten_out(
 @contextmanager
 def _home_for(home: Home, dry_run: bool) -> Iterator[Home]:
     """A dry run does not so much as create the home."""
-    address = sa.make_url(home.database_url) if home.database_url.startswith("sqlite") else None
-    if not dry_run or address is None or Path(address.database or "").exists():
+    if not dry_run or home.exists:
         yield home
         return
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,5 @@
 """Fixes a run's spans, labels, folds and cells in the database."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from callgauge.runs.planning import Cell, Plan, Target
 from callgauge.runs.presets import dropped_labels
 from callgauge.runs.spec import Spec
 from callgauge.study.calls import Call, load_calls
+from callgauge.study.people import call_groups, load_people
 from callgauge.study.studies import Study
 from callgauge_workers.learning.folds import assign_folds
 from callgauge_workers.learning.splits import TRAINING_ONLY
@@ -34,6 +34,9 @@ class FrozenTarget(NamedTuple):
 def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Plan) -> list[FrozenTarget]:
     sources = load_calls(connection, study.id, *spec.filters.conditions())
     own_folds = read_own_folds(connection, study.id, spec)
+    people = load_people(connection, study.id)
+    callers = call_groups(connection, study.id, people).to_frame("group")
+    callers["unnamed"] = ~callers.index.isin(people.callers.index)
     frozen = []
     for target, planned in plan.cells.items():
         labelled = label_spans(connection, study.id, target, sources)
@@ -47,7 +50,7 @@ def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Pl
         else:
             name = TargetName(target.rubric.name, target.role, target.level)
             labelled.findings["rated_calls"] = count_rated_calls(connection, study, name, spec.filters)
-            frozen.append(_freeze(target, labelled, planned, sources, spec, own_folds))
+            frozen.append(_freeze(target, labelled, planned, sources, callers, spec, own_folds))
     return frozen
 
 
@@ -56,15 +59,18 @@ def _freeze(
     labelled: Labelled,
     planned: list[Cell],
     sources: Mapping[int, Call],
+    callers: pd.DataFrame,
     spec: Spec,
     own_folds: OwnFolds | None,
 ) -> FrozenTarget:
     spans, findings = labelled
     of_span = [sources[call_id] for call_id in spans["call_id"]]
-    people = pd.Series([f"caller {each.caller}" if each.caller else f"call {each.name}" for each in of_span])
-    spans = spans.assign(task=[each.task for each in of_span], person=pd.factorize(people, sort=True)[0])
-    named = any(each.caller for each in of_span)
-    group_by = "call" if spec.group_by == "caller" and not named else spec.group_by
+    person = pd.factorize(callers["group"].loc[spans["call_id"]], sort=True)[0]
+    spans = spans.assign(task=[each.task for each in of_span], person=person)
+    unnamed = callers["unnamed"].loc[spans["call_id"].unique()]
+    # With no callers, calls may still share a recording.
+    linked = not unnamed.all() or spans["person"].nunique() < len(unnamed)
+    group_by = "call" if spec.group_by == "caller" and not linked else spec.group_by
     groups = groups_of(spans, group_by)
 
     dropping = dropped_labels(spec, target.rubric)
@@ -99,8 +105,7 @@ def _freeze(
         findings["callers_split"] = count_split_callers(spans["person"], fold)
     elif usable.any():
         fold[usable] = assign_folds(spans["label"].to_numpy()[usable], groups[usable], spec.folds, spec.seed)
-    findings["calls_without_caller"] = len({each.name for each in of_span if not each.caller}) if named else 0
-    findings["shared_recordings"] = _shared_recordings(of_span, spans["person"])
+    findings["calls_without_caller"] = 0 if unnamed.all() else int(unnamed.sum())
     row = {
         "rubric_id": target.rubric.id,
         "role": target.role,
@@ -119,14 +124,6 @@ def groups_of(spans: pd.DataFrame, group_by: str) -> np.ndarray:
     if group_by == "none":
         return np.arange(len(spans))
     return spans["person"].to_numpy() if group_by == "caller" else pd.factorize(spans["call_id"])[0]
-
-
-def _shared_recordings(of_span: list[Call], people: pd.Series) -> int:
-    owners = defaultdict(set)
-    for source, person in zip(of_span, people, strict=True):
-        if recording := source.recording("audio"):
-            owners[recording.id].add(person)
-    return sum(len(found) > 1 for found in owners.values())
 
 
 def store_frozen(

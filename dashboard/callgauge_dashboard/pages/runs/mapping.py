@@ -26,7 +26,8 @@ def confirm_mapping(proposal: Draft | str, study: Study | None, upload: str) -> 
     # That doubt says what to type in study.toml, but here the form asks.
     say_each([_CHOOSE_CHANNEL if "caller_channel" in doubt else doubt for doubt in proposal.doubts])
     drafted = proposal.settings
-    settings = drafted | _choose_study(drafted, study, upload)
+    settings = {key: value for key, value in drafted.items() if key != "caller_channel"}
+    settings |= _choose_study(drafted, study, upload)
     stored = stored_rubrics(the_home(), settings["name"])
     # Each rubric that the upload answers, with the drafted rubric that it stands for.
     origins = {spelled_as_stored(name, stored): name for name in drafted["rubrics"]}
@@ -52,7 +53,9 @@ def _choose_study(drafted: _Settings, study: Study | None, upload: str) -> _Sett
         key=f"{upload} name",
         placeholder="Needed before the preview",
     )
-    channel = second.selectbox("The caller's voice", _CHANNELS, 0, _CHANNELS.__getitem__, f"{upload} channel")
+    remembered = drafted.get("caller_channel", -1)
+    channels = {remembered: f"Channel {remembered}"} | _CHANNELS
+    channel = second.selectbox("The caller's voice", channels, 0, channels.__getitem__, f"{upload} channel")
     return {"name": name.strip()} | ({"caller_channel": channel} if channel >= 0 else {})
 
 

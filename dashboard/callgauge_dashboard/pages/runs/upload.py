@@ -36,13 +36,13 @@ def show_upload(visitor: Visitor, study: Study | None) -> None:
         _report(upload.loaded)
     with explained():
         if upload is None or upload.loaded:
-            _choose_files()
+            _choose_files(study)
         else:
             with st.container(border=True):
                 _confirm(upload, study)
 
 
-def _choose_files() -> None:
+def _choose_files(study: Study | None) -> None:
     with st.form("upload files", clear_on_submit=True):
         files = st.file_uploader(
             "A batch file (CSV, TSV or XLSX) and its recordings, loose or zipped, or a zipped study folder",
@@ -52,7 +52,8 @@ def _choose_files() -> None:
             with st.spinner("Reading the files"):
                 folder = stage_upload(the_home(), [(file.name, file) for file in files])
                 try:
-                    st.session_state["upload"] = _Upload(folder, propose_mapping(folder))
+                    proposal = propose_mapping(the_home(), folder, likely=study.name if study else None)
+                    st.session_state["upload"] = _Upload(folder, proposal)
                 except BaseException:
                     discard_upload(folder)
                     raise

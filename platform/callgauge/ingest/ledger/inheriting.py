@@ -59,7 +59,7 @@ def inherited_ledger(connection: sa.Connection, study: Study) -> Ledger:
     files = {kind: frame["batch"].astype("str").fillna(kind) + ".csv" for kind, frame in rows.items()}
     names = pd.Index(pd.concat(files.values()).unique())
     ledger = Ledger(
-        {INHERITED: _settings(study)},
+        {INHERITED: inherited_settings(study)},
         stacked([pd.DataFrame({"folder": INHERITED, "file": names})], FILES),
         {
             kind: stacked(
@@ -73,7 +73,8 @@ def inherited_ledger(connection: sa.Connection, study: Study) -> Ledger:
     return joined([ledger])
 
 
-def _settings(study: Study) -> dict[str, object]:
+def inherited_settings(study: Study) -> dict[str, object]:
+    """The keys of study.toml that a study's own rows show."""
     defined = {
         each.name: ({"scale": [each.low, each.high]} if each.ordered else {})
         | ({"labels": list(each.labels)} if each.labels else {})

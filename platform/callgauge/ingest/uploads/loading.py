@@ -8,6 +8,7 @@ from callgauge.home import Home
 from callgauge.ingest import IngestReport, ingest_study
 from callgauge.ingest.drafting.draft import Draft, draft_study
 from callgauge.ingest.folder import SETTINGS_FILE
+from callgauge.ingest.remembering import remembered_for
 from callgauge.ingest.tables.spelling import name_key
 from callgauge.ingest.uploads.staging import discard_upload
 from callgauge.study.studies import Rubric, find_study, study_names
@@ -15,15 +16,19 @@ from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
 
 
-def propose_mapping(folder: Path) -> Draft | str:
-    """The text of the upload's own study.toml, or else a draft, with no name yet."""
+def propose_mapping(home: Home, folder: Path, *, likely: str | None = None) -> Draft | str:
+    """The text of the upload's own study.toml, or else a draft, with no name yet.
+
+    The draft keeps the mapping and settings of a study that they fit: the ``likely`` one first.
+    """
     if (folder / SETTINGS_FILE).is_file():
         return read_text(folder / SETTINGS_FILE, SETTINGS_FILE)
     try:
-        draft = draft_study(folder)
+        remembered, doubts = remembered_for(home, folder, likely=likely)
+        draft = draft_study(folder, remembered=remembered)
     except CallgaugeError as error:
         raise CallgaugeError(str(error).replace(str(folder), "The upload")) from None
-    return replace(draft, settings=draft.settings | {"name": ""})
+    return replace(draft, settings=draft.settings | {"name": ""}, doubts=[*doubts, *draft.doubts])
 
 
 def stored_rubrics(home: Home, study: str) -> dict[str, dict[str, Any]]:
