@@ -68,7 +68,7 @@ def _studies(home: Home, folder: Path) -> tuple[list[str], str | None]:
 
 
 def _fits(remembered: dict[str, Any], draft: Draft, is_likely: bool) -> bool:
-    """Whether a table has the columns of one of the study's batches, or else a likely study has all the rubrics."""
+    """Whether a table has the columns of one of the study's batches, or a likely study has all rubrics."""
     tables = [set(map(name_key, columns)) for columns in draft.columns.values()]
     for batch in remembered.get("batches", []):
         mapped = [

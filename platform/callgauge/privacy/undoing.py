@@ -134,13 +134,11 @@ def _take_back(connection: sa.Connection, study: Study, ingest: int, report: Ing
     earlier = kept_ledgers(connection, study.id)[1:2]
     ledger = read_ledger(connection, *earlier) if earlier else empty_ledger()
     ledger = without_forgotten(ledger, Forgotten(connection, study.name)).ledger
-    restored = restore_deleted(connection, ingest)
+    marks = stale_marks(connection, study.id)
+    made_stale = connection.execute(sa.select(ingests.c.made_stale).filter_by(id=ingest)).scalar_one()
     # A mark that something else has set since is not this ingest's to lift.
-    marks, made_stale = (
-        stale_marks(connection, study.id),
-        connection.scalar(sa.select(ingests.c.made_stale).filter_by(id=ingest)),
-    )
-    lifted = {key: before for key, (before, after) in made_stale.items() if marks.get(key, "") == after}
+    lifted = {key: before for key, (before, after) in made_stale.items() if marks.get(key) == after}
+    restored = restore_deleted(connection, ingest)
     changes = save_study(connection, study.id, ledger, reason=f"ingest {ingest} was undone")
     set_stale_marks(connection, lifted)
     describe(changes, report, restored)

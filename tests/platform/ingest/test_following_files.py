@@ -13,7 +13,14 @@ from released import BEHAVIORS, ETS, unpack
 from stored_study import by_names, stored
 from study_folders import CALLER_BATCH, QUALITY, assignment, rating, turn, write_study, write_table, write_wav
 
-SHEETS = '[[batches]]\nfiles = "sheet*"\nrole = "expert"\ncall = "clip"\nrater = "name"\nratings = { quality = "q" }'
+SHEETS = """
+[[batches]]
+files = "sheet*"
+role = "expert"
+call = "clip"
+rater = "name"
+ratings = { quality = "q" }
+"""
 
 
 def twelve(rater="03", **more):

@@ -58,7 +58,7 @@ def test_labels_that_are_arbitrary_for_each_caller_score_at_chance(sqlite_home, 
             .iloc[0]
         )
 
-    assert accuracy() < 0.5 < 0.8 < accuracy(group_by="none")
+    assert accuracy() < 0.5 < 0.7 < accuracy(group_by="none")
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ ingests = numbered_table(
     sa.Column("created_at", UtcTime, nullable=False),
     # How many things of each kind it added, changed and withdrew.
     sa.Column("counts", Json, nullable=False),
-    # Why each run is stale, of those that were not stale before it.
+    # For each run and model that it made stale: why that was stale before, if at all, and why after.
     sa.Column("made_stale", Json),
     # A digest of all that was last read, and the warnings it gave, by which it is not read again.
     sa.Column("fingerprint", sa.Text),

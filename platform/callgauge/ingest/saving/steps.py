@@ -34,10 +34,10 @@ def save_step(
         write_ledger(connection, latest.id, ledger)
         return latest.id
     marks = stale_marks(connection, study_id)
+    # A model may also have been deleted, with its rubric.
     made_stale = {
-        key: [stale_before[key], reason] for key, reason in marks.items() if reason != stale_before[key]
+        key: [was, marks.get(key)] for key, was in stale_before.items() if marks.get(key, "") != was
     }
-    made_stale |= {key: [reason, reason] for key, reason in stale_before.items() if key not in marks}
     counts = {"added": report.added, "changed": report.changed, "withdrawn": report.withdrawn}
     ingest = add_ingest(connection, study_id, folder, counts=counts, made_stale=made_stale)
     write_ledger(connection, ingest, ledger)
