@@ -1,10 +1,14 @@
 """Time and peak memory of `callgauge ingest` on large synthetic studies, first and repeated.
 
-python benchmarks/ingest_scale.py [RATINGS [RECORDINGS]]
+python benchmarks/ingest_scale.py [RATINGS [RECORDINGS [LOGS]]]
+
+A size of 0 leaves that study out.
 """
 
 import csv
+import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -62,6 +66,32 @@ def recordings(folder: Path, count: int) -> str:
     return ""
 
 
+def call_logs(folder: Path, count: int) -> str:
+    """In Retell's format, a file for each call, of 20 turns with a time for each of their 10 words."""
+    chance = random.Random(0)
+    for n in range(count):
+        turns = []
+        for turn in range(20):
+            said = [f"word{chance.randrange(5000)}" for _ in range(10)]
+            words = [
+                {"word": word, "start": 6 * turn + at / 2, "end": 6 * turn + at / 2 + 0.4}
+                for at, word in enumerate(said)
+            ]
+            turns.append({"role": ("agent", "user")[turn % 2], "content": " ".join(said), "words": words})
+        log = {
+            "call_id": f"call_{n}",
+            "agent_id": "agent",
+            "agent_version": n % 3,
+            "from_number": f"+1202555{n % 3000:04}",
+            "start_timestamp": 1_700_000_000_000 + 60_000 * n,
+            "disconnection_reason": "user_hangup",
+            "recording_url": f"https://example.org/call_{n}/recording.wav?Expires=1&Signature={n}",
+            "transcript_object": turns,
+        }
+        (folder / f"call_{n}.json").write_text(json.dumps(log))
+    return ""
+
+
 def measure(folder: Path) -> str:
     environment = {key: value for key, value in os.environ.items() if not key.startswith("CALLGAUGE_")}
     started = time.perf_counter()
@@ -78,13 +108,16 @@ def measure(folder: Path) -> str:
     return f"{time.perf_counter() - started:8.1f}{usage.ru_utime + usage.ru_stime:8.1f}{megabytes:9.0f}"
 
 
-def main(ratings: int = 1_000_000, files: int = 10_000) -> None:
+def main(ratings: int = 1_000_000, files: int = 10_000, logs: int = 10_000) -> None:
     print(f"{'study':40}{'ingest':8}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     for title, write, size in (
         ("ratings in ratings.csv", plain_tables, ratings),
         ("ratings in a batch file", turk_batch, ratings),
         ("half-second recordings", recordings, files),
+        ("call logs of 20 turns", call_logs, logs),
     ):
+        if not size:
+            continue
         with tempfile.TemporaryDirectory() as temporary:
             study = Path(temporary, "study")
             study.mkdir()

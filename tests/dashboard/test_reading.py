@@ -121,6 +121,19 @@ def test_sentences_claim_no_more_than_a_few_split_ratings_show(tab, served_home,
     expect(tab.table("Calls")).to_contain_text("(tied)")
 
 
+def test_a_call_shows_its_rated_stretches_and_its_comments_as_text(tab, served_home, tmp_path):
+    remark = "<b>It</b> kept **cutting** me off"
+    ratings = [
+        rating("c1", "e1", 2, start=0, end=0.5, comment=remark),
+        rating("c1", "e1", 4, start=0.5, end=61),
+    ]
+    ingest_study(served_home, write_study(tmp_path, name="stretches", ratings=ratings))
+    tab.open("calls", study="stretches", call="c1")
+    expect(tab.table("Comments on the call")).to_contain_text(remark)
+    for part in ("0:00.00 to 0:00.50", "0:00.50 to 1:01.00"):
+        expect(tab.table("Ratings of the call")).to_contain_text(part)
+
+
 def test_a_rubric_shows_only_its_own_notes(tab, served_home, tmp_path):
     write_wav(tmp_path / "a.wav")
     calls = [{"call_id": f"c{n}", "caller_id": f"w{n}", "recording": "a.wav"} for n in range(8)]

@@ -47,3 +47,12 @@ def by_names(home):
         )
         for name in _GIVEN[2:]
     }
+
+
+def counted(home):
+    """The sorted codes of each call's ratings that count."""
+    names, codes = dict(stored(home, "calls", "id name")), {}
+    for call, code, excluded in sorted(stored(home, "ratings", "call_id code excluded"), key=repr):
+        if excluded is None:
+            codes.setdefault(names[call], []).append(code)
+    return codes

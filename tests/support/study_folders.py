@@ -14,6 +14,9 @@ import wave
 
 import numpy as np
 
+from callgauge.ingest.folder import read_settings, read_tables
+from callgauge.progress import no_progress
+
 QUALITY = {"quality": {"scale": [1, 5]}}
 
 CALLER_BATCH = """
@@ -97,3 +100,8 @@ def write_rated_calls(folder, *, callers=6, calls_each=2, seconds=1.0, name="pil
         ratings += [rating(call, expert, quality) for expert in ("e1", "e2")]
         batch.append(assignment(f"A{number:03}", caller, call, quality))
     return write_study(folder, name=name, toml="synthetic = true", calls=calls, ratings=ratings, batch=batch)
+
+
+def read_folder(folder):
+    """What the folder holds, as an ingest reads it before anything is saved."""
+    return read_tables(folder, read_settings(folder)[1], no_progress)

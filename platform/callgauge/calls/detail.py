@@ -19,12 +19,12 @@ def measured_facts(call: Call) -> dict[str, float]:
 
 
 def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.DataFrame:
-    """Every rating of the call or its turns. ``excluded`` is null for those that count, or else says why."""
+    """Every rating of the call or its parts. ``excluded`` is null for those that count, or else says why."""
     with home.reading() as connection:
         found = find_study(connection, study)
         by_excluded_rater = sa.case((ratings.c.rater.in_(excluded_raters(found.id)), "rater excluded"))
         query = sa.select(
-            *ratings.c["rubric_id", "role", "rater", "speaker", "start", "turn", "value", "code"],
+            *ratings.c["rubric_id", "role", "rater", "speaker", "start", "end", "turn", "value", "code"],
             sa.func.coalesce(ratings.c.excluded, by_excluded_rater).label("excluded"),
         )
         given = read_frame(
@@ -34,7 +34,9 @@ def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.Data
     # As the rubric spells it, so that "4" and "4.0" are one answer.
     values = [rubrics[row.rubric_id].classes.get(row.code, row.value) for row in given.itertuples()]
     names = [rubrics[each].name for each in given.pop("rubric_id")]
-    return given.assign(rubric=names, value=values).astype({"start": float, "rubric": "str", "value": "str"})
+    return given.assign(rubric=names, value=values).astype(
+        {"start": float, "end": float, "rubric": "str", "value": "str"}
+    )
 
 
 def file_problems(call: Call) -> list[str]:

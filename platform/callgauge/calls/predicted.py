@@ -37,10 +37,10 @@ def held_out_predictions(connection: sa.Connection, cell: int) -> pd.DataFrame:
 
 
 def call_predictions(home: Home, call_id: int, of_cells: Sequence[int]) -> pd.DataFrame:
-    """The ``cell``, ``start``, ``turn``, ``predicted`` and ``expected`` of one call's spans."""
+    """The ``cell``, ``start``, ``end``, ``turn``, ``predicted`` and ``expected`` of one call's spans."""
     query = sa.select(
         predictions.c.cell_id.label("cell"),
-        *examples.c["start", "turn"],
+        *examples.c["start", "end", "turn"],
         predictions.c.predicted,
         predictions.c.expected,
     ).join_from(examples, predictions)

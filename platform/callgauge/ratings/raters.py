@@ -15,7 +15,7 @@ from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import ROLES
 
 FLAGS = {
-    "failed_checks": "fails gold or trap items",
+    "failed_checks": "fails checks",
     "same_answer": "gives one answer throughout",
     "too_fast": "works too fast",
     "disagrees": "disagrees with the others",

@@ -1,13 +1,16 @@
 import csv
+import unicodedata
 
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from click.testing import CliRunner
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from callgauge.cli import main
 from callgauge.ingest.settings import StudySettings
-from callgauge.ingest.tables.cells import seconds
+from callgauge.ingest.tables.cells import ids, seconds
 from callgauge.ingest.tables.table import Table, read_table
 from callgauge.ingest.tables.times import times
 from callgauge_workers.errors import CallgaugeError
@@ -97,3 +100,31 @@ def test_an_ambiguous_date_needs_the_order():
     with pytest.raises(CallgaugeError, match="date_order"):
         times(*column("01/02/2024"), StudySettings(name="s"))
     assert times(*column("01/02/2024"), StudySettings(name="s", date_order="day-first"))[0].month == 2
+
+
+@given(st.text(st.characters(categories=["Lo", "Ll", "So"], min_codepoint=0xC0), min_size=1, max_size=3))
+@settings(derandomize=True, max_examples=50, deadline=None)
+def test_valid_utf8_is_utf8_however_little_of_it_there_is(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "short.csv"
+    path.write_text(f"call_id,start\n{text},1\nb,2\n", "utf-8")
+    assert read(path)[0] == [unicodedata.normalize("NFC", text), "b"]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: "call_id," + ",".join(map(str, range(100_000))), "more than 10,000 columns"),
+        (lambda: "call_id,start\nc1," + "x" * 10_000_001, "row 2: a cell has more than 10,000,000"),
+        (lambda: "call_id,start\n" + "予" * 1200, "row 2: call_id .* too long for an id"),
+    ],
+)
+def test_a_table_past_a_limit_is_refused(tmp_path, make, message):
+    (tmp_path / "t.csv").write_text(make(), "utf-8")
+    with pytest.raises(CallgaugeError, match=message):
+        table = read_table(tmp_path / "t.csv", "t.csv", ["call_id"])
+        ids(table, table.required("call_id"))
+
+
+def test_a_console_that_lacks_a_character_shows_its_escape(tmp_path):
+    (tmp_path / "ratings.csv").write_text("call_id,rater_id,role,予約\nc,e,expert,4\n", "utf-8")
+    assert "\\u4e88\\u7d04" in CliRunner(charset="cp1252").invoke(main, ["init", str(tmp_path)]).stdout

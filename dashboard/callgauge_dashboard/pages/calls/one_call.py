@@ -10,6 +10,7 @@ from callgauge.calls.detail import call_ratings, file_problems, measured_facts
 from callgauge.calls.predicted import call_estimates, call_predictions
 from callgauge.study.calls import Call, find_call
 from callgauge_dashboard.choices import say_how_to_add_recordings
+from callgauge_dashboard.pages.calls.comments import show_comments
 from callgauge_dashboard.pages.calls.predictors import predictors
 from callgauge_dashboard.player import show_player
 from callgauge_dashboard.results import worth
@@ -54,6 +55,7 @@ def show_call(view: View, name: str) -> None:
     if len(given):
         st.header("What people said")
         _tabulate_ratings(call, given)
+    show_comments(call)
     if len(predicted):
         st.header("What models predict")
         say_each(notes)
@@ -81,38 +83,47 @@ def _predictions(view: View, call: Call) -> tuple[pd.DataFrame, list[str]]:
     for span in call_predictions(the_home(), call.id, list(of_cell)).itertuples():
         run, result, run_notes = of_cell[span.cell]
         source = f"Run {run}: {worth(result)}"
-        part = SPEAKER_OF_LEVEL[result.level], span.start, span.turn
+        part = SPEAKER_OF_LEVEL[result.level], span.start, span.end, span.turn
         rows.append((result.rubric, result.role, *part, span.predicted, span.expected, source))
         notes += run_notes
     for each in call_estimates(the_home(), call.id).itertuples():
         source = "Estimate of a trained model" + ("" if pd.isna(each.stale) else " that is out of date")
         source += f". It may be off: {each.cautions}" if each.cautions else ""
-        rows.append((each.rubric, each.role, None, 0, None, each.predicted, each.expected, source))
+        rows.append((each.rubric, each.role, None, 0, None, None, each.predicted, each.expected, source))
     table = pd.DataFrame(
-        rows, columns=["rubric", "role", "speaker", "start", "turn", "code", "expected", "source"]
+        rows, columns=["rubric", "role", "speaker", "start", "end", "turn", "code", "expected", "source"]
     )
     values = [view.study.rubric(row.rubric).classes.get(row.code) for row in table.itertuples()]
     return table.assign(value=values), list(dict.fromkeys(notes))
 
 
-def _turn_at(call: Call, speaker: Any, start: float, number: float) -> int | None:
+def _turn_at(call: Call, row: Any) -> int | None:
+    """The turn that a rating or prediction is of, if it is not of some other stretch."""
     if not call.timetable.has_times:
-        return int(number) - 1 if pd.notna(number) and number <= len(call.turns) else None
-    places = (at for at, turn in enumerate(call.turns) if (turn.speaker, turn.start) == (speaker, start))
-    return next(places, None)
+        return int(row.turn) - 1 if pd.notna(row.turn) and row.turn <= len(call.turns) else None
+    for at, turn in enumerate(call.turns):
+        # An exchange outlasts its prompt.
+        ends_alike = turn.speaker == "system" or turn.end is None or pd.isna(row.end) or turn.end == row.end
+        if (turn.speaker, turn.start) == (row.speaker, row.start) and ends_alike:
+            return at
+    return None
 
 
 def _part(call: Call, row: Any) -> str:
-    if pd.isna(row.speaker) or not (call.turns or row.start):
+    to_the_end = pd.isna(row.end) or row.end == call.duration
+    if pd.isna(row.speaker) or (not (call.turns or row.start) and to_the_end):
         return "Whole call"
-    at = _turn_at(call, row.speaker, row.start, row.turn)
-    return (
-        f"Turn {at + 1}"
-        if at is not None
-        else f"From {clock(row.start)}"
-        if pd.notna(row.start)
-        else "A turn"
-    )
+    if (at := _turn_at(call, row)) is not None:
+        return f"Turn {at + 1}"
+    if pd.isna(row.start):
+        return "A turn"
+    return f"From {clock(row.start)}" if pd.isna(row.end) else f"{_moment(row.start)} to {_moment(row.end)}"
+
+
+def _moment(seconds: float) -> str:
+    """To the hundredth, so that two short stretches are not tallied as one."""
+    minutes, rest = divmod(round(seconds, 2), 60)
+    return f"{minutes:.0f}:{rest:05.2f}"
 
 
 def _answers(values: pd.Series) -> str:
@@ -124,7 +135,7 @@ def _answers(values: pd.Series) -> str:
 def _remarks(call: Call, given: pd.DataFrame, predicted: pd.DataFrame) -> dict[int, list[str]]:
     remarks = defaultdict(list)
     for verb, rows in (("Rated", given[given["excluded"].isna()]), ("Predicted", predicted)):
-        places = [_turn_at(call, row.speaker, row.start, row.turn) for row in rows.itertuples()]
+        places = [_turn_at(call, row) for row in rows.itertuples()]
         for at, of_turn in rows.groupby(pd.Series(places, rows.index, "Int64")):
             answers = of_turn.groupby("rubric", sort=False)["value"]
             said = "; ".join(f"{words(rubric)} {_answers(values)}" for rubric, values in answers)
