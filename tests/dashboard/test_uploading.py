@@ -1,3 +1,4 @@
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -70,3 +71,23 @@ def test_a_second_batch_joins_the_study_on_its_own_scale_and_a_run_is_cancelled(
     assert study_status(served_home, study=own_study)[["calls", "ratings"]].to_numpy().tolist() == [[21, 45]]
     with served_home.reading() as connection:
         assert find_study(connection, own_study).rubric("quality").high == 5
+
+
+def test_an_uploads_messages_name_the_pages_own_fields_and_long_answers_are_whole(tab, tmp_path):
+    agreed = "The agent understood what I wanted and did it "
+    answers = [f"{agreed}at once", f"{agreed}in the end"]
+    rows = [assignment(f"A{n}", f"W{n}", f"c{n}", answers[n % 2]) for n in range(8)]
+    rows = [row | {"Input.audio_url": f"https://host.invalid/{n}.wav"} for n, row in enumerate(rows)]
+    upload(tab.open("runs"), write_table(tmp_path / "Batch_1.csv", rows))
+    for answer in answers:
+        shown = tab.page.locator("[data-tag]:visible").get_by_text(answer)
+        assert shown.evaluate("text => text.scrollWidth <= text.clientWidth")
+    tab.page.get_by_label("Study to add it to").fill("worded")
+    tab.press("Preview")
+    tab.sees("Upload their files with the batch.")
+    expect(tab.main).not_to_contain_text(re.compile(r"--[a-z]|\[\[|/uploads/"))
+    tab.press("Discard the upload")
+    (tmp_path / "study.toml").write_text('name = "bare"')
+    upload(tab, tmp_path / "study.toml")
+    tab.sees("has its own study.toml").press("Preview")
+    tab.sees("The upload holds no")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from callgauge.ingest.advice import advice
 from callgauge.ingest.coding import codes, is_date
 from callgauge.ingest.contents import (
     ASSIGNMENTS,
@@ -162,7 +163,11 @@ class _Reader:
         ]
         if unread:
             self.notes.append(
-                f"Not read, since no [[batches]] in {SETTINGS_FILE} names them: {listed(unread)}."
+                advice(
+                    f"Not read, since no [[batches]] in {SETTINGS_FILE} names them",
+                    page="Not read, since the mapping does not name them",
+                )
+                + f": {listed(unread)}."
             )
         if not (self.used or has_calls) and (unread or self._settings.batches):
             raise CallgaugeError(" ".join([f"{self._folder} holds no table to load.", *self.notes]))

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from callgauge.ingest import locating
+from callgauge.ingest.advice import advice
 from callgauge.ingest.contents import Contents, stacked
 from callgauge.ingest.files import list_files
 from callgauge.ingest.frames import is_among
@@ -24,6 +25,9 @@ from callgauge_workers.media.suffixes import VIDEO_SUFFIXES
 
 # While one is probed, others are hashed and copied.
 _FILES_AT_ONCE = 3
+_NOT_UPLOADED = (
+    "no uploaded file has that name. Upload it with the batch, or choose another column as Recording"
+)
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,14 @@ def gather_recordings(
     problems = {name: why for name in absent if (why := _why_absent(name, name in trusted, by_name))}
     urls = [name for name in absent if locating.is_url(name)]
     if urls and (report.dry_run or not reach.fetch):
-        advice = (
-            "A dry run downloads nothing." if reach.fetch else "To get them, use --fetch or --recordings DIR."
+        fix = (
+            "A dry run downloads nothing."
+            if reach.fetch
+            else advice(
+                "To get them, use --fetch or --recordings DIR.", page="Upload their files with the batch."
+            )
         )
-        report.notes.append(f"Recordings that are only URLs so far: {len(urls):,}. {advice}")
+        report.notes.append(f"Recordings that are only URLs so far: {len(urls):,}. {fix}")
         urls = []
 
     def take(name: str) -> str | MediaError:
@@ -189,5 +197,7 @@ def _why_absent(name: str, trusted: bool, by_name: locating.FileNames) -> str | 
     if locating.is_url(name):
         return None
     if locating.leaves_folder(name) and not trusted:
-        return "it is outside the study's folder. Move it there, or use --recordings DIR"
-    return "there is no such file. Correct its name, or use --recordings DIR"
+        return advice(
+            "it is outside the study's folder. Move it there, or use --recordings DIR", page=_NOT_UPLOADED
+        )
+    return advice("there is no such file. Correct its name, or use --recordings DIR", page=_NOT_UPLOADED)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from callgauge.ingest.advice import advice
 from callgauge.ingest.contents import stacked
 from callgauge.ingest.tables.spelling import listed
 
@@ -112,9 +113,10 @@ class IngestReport:
                 f"Sources disagree on {about}: {row.stands} ({row.stands_in}) stands, "
                 f"and not {row.overruled} ({row.overruled_in})."
             )
+        in_full = advice("; --json lists them", page="")
         if len(self.conflicts) > _CORRECTIONS_SHOWN:
-            yield f"{len(self.conflicts) - _CORRECTIONS_SHOWN:,} more disagreements; --json lists them."
+            yield f"{len(self.conflicts) - _CORRECTIONS_SHOWN:,} more disagreements{in_full}."
         for failure in self.failed_recordings[:limit]:
             yield f"{failure['recording']} (call {failure['call']}): {failure['reason'].rstrip('.')}."
         if len(self.failed_recordings) > limit:
-            yield f"{len(self.failed_recordings) - limit:,} more recordings failed; --json lists them."
+            yield f"{len(self.failed_recordings) - limit:,} more recordings failed{in_full}."

@@ -78,7 +78,7 @@ def _say_no_run(view: View, runs: pd.DataFrame) -> None:
         say_each(why_nothing_scored(found.skipped, found.left_out))
     elif view.ask_unfiltered(has_recordings) or view.study.attributes:
         say("Nothing has been predicted yet: this study has no run with results.", "answer")
-        say("Launch one on the Runs page, or with `callgauge run`.", "next")
+        say("Launch one on the Runs page.", "next")
     else:
         say("Ratings are predicted from recordings, and this study has none.", "answer")
         say_how_to_add_recordings()

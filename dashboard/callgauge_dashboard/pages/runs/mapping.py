@@ -13,7 +13,6 @@ from callgauge_dashboard.wording import ROLES
 
 _OPTIONAL_COLUMNS = {"recording": "Recording", "task": "Task", "system_version": "System version"}
 _CHANNELS = {-1: "Mixed or mono", 0: "Left channel", 1: "Right channel"}
-_CHOOSE_CHANNEL = "If the caller has a channel of their own, choose it under “The caller's voice”."
 _Settings = dict[str, Any]
 
 
@@ -23,8 +22,7 @@ def confirm_mapping(proposal: Draft | str, study: Study | None, upload: str) -> 
         say("The upload has its own study.toml. Check it, then preview.", "finding")
         return st.text_area("study.toml", proposal, height=300, key=f"{upload} own")
     say("This mapping was drafted from the files. Check it, then preview.", "finding")
-    # That doubt says what to type in study.toml, but here the form asks.
-    say_each([_CHOOSE_CHANNEL if "caller_channel" in doubt else doubt for doubt in proposal.doubts])
+    say_each(proposal.doubts)
     drafted = proposal.settings
     settings = {key: value for key, value in drafted.items() if key != "caller_channel"}
     settings |= _choose_study(drafted, study, upload)

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from callgauge.ingest import IngestReport
+from callgauge.ingest.advice import worded_for_upload
 from callgauge.ingest.drafting.draft import Draft
 from callgauge.ingest.uploads.loading import load_upload, propose_mapping
 from callgauge.ingest.uploads.staging import discard_upload, stage_upload
@@ -33,7 +34,8 @@ def show_upload(visitor: Visitor, study: Study | None) -> None:
         return
     upload = st.session_state.get("upload")
     if upload and upload.loaded:
-        _report(upload.loaded)
+        with worded_for_upload(upload.folder):
+            _report(upload.loaded)
     with explained():
         if upload is None or upload.loaded:
             _choose_files(study)
@@ -52,7 +54,8 @@ def _choose_files(study: Study | None) -> None:
             with st.spinner("Reading the files"):
                 folder = stage_upload(the_home(), [(file.name, file) for file in files])
                 try:
-                    proposal = propose_mapping(the_home(), folder, likely=study.name if study else None)
+                    with worded_for_upload(folder):
+                        proposal = propose_mapping(the_home(), folder, likely=study.name if study else None)
                     st.session_state["upload"] = _Upload(folder, proposal)
                 except BaseException:
                     discard_upload(folder)
@@ -66,7 +69,7 @@ def _confirm(upload: _Upload, study: Study | None) -> None:
     with st.container(horizontal=True):
         preview, ingest = st.empty(), st.empty()
         st.button("Discard the upload", on_click=_discard, args=(upload,), type="tertiary")
-    with outcome, explained():
+    with outcome, explained(), worded_for_upload(upload.folder):
         # Never disabled: a name that was only just typed reaches the server with this very click.
         if preview.button("Preview"):
             if not mapping:

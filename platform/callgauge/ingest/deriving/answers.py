@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from callgauge.ingest.advice import advice
 from callgauge.ingest.coding import OFF_THE_SCALE, codes, point_of
 from callgauge.ingest.deriving.doubts import Doubts
 from callgauge.ingest.frames import looked_up, row_codes, without
@@ -23,8 +24,10 @@ def derive_assignments(ledger: Ledger) -> pd.DataFrame:
     for name in owners.loc[owners.duplicated("assignment"), "assignment"].head(1):
         where = listed(ledger.place(owners[owners["assignment"] == name]).unique())
         raise CallgaugeError(
-            f"The assignment {name!r} has several raters, in {where}. Give each its own id, "
-            "or take the wrong file out of the study with `callgauge remove --batch FILE`."
+            f"The assignment {name!r} has several raters, in {where}. Give each its own id"
+            + advice(
+                ", or take the wrong file out of the study with `callgauge remove --batch FILE`.", page="."
+            )
         )
     return standing_assignments(ledger)
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
+from callgauge.ingest.advice import advice
 from callgauge.ingest.drafting.batches import Findings, draft_batches
 from callgauge.ingest.drafting.call_files import guess_paths, guess_speakers
 from callgauge.ingest.drafting.columns import USUAL_HEADINGS
@@ -112,7 +113,11 @@ def draft_study(folder: str | os.PathLike[str], *, remembered: dict[str, Any] | 
         and not ("calls" in own and own["calls"].find("caller_channel"))
     ):
         doubts.append(
-            "If the caller has a channel of their own, add caller_channel = 0 (left) or 1 (right) at the top."
+            "If the caller has a channel of their own, "
+            + advice(
+                "add caller_channel = 0 (left) or 1 (right) at the top.",
+                page="choose it under “The caller's voice”.",
+            )
         )
     settings["rubrics"] = _draft_rubrics(findings, remembered.get("rubrics", {}))
     for batch in batches:

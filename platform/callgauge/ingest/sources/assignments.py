@@ -4,6 +4,7 @@ from hashlib import blake2b
 
 import pandas as pd
 
+from callgauge.ingest.advice import AS_TOML, advice
 from callgauge.ingest.privacy import is_personal
 from callgauge.ingest.settings import BatchSettings, StudySettings
 from callgauge.ingest.tables import cells, qualtrics
@@ -62,7 +63,8 @@ def read_assignments(
         raters = cells.ids(table, column("rater"))
     if raters.name is None:
         raise CallgaugeError(
-            f'{table.name}: no column names the rater. Add rater = "COLUMN" to its [[batches]].'
+            f'{table.name}: no column names the rater. Add rater = "COLUMN" '
+            + advice("to its [[batches]].", page=f"{AS_TOML}.")
         )
     if batch.rater and is_personal(raters):
         raise CallgaugeError(

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from callgauge.ingest.advice import AS_TOML, advice
 from callgauge.ingest.settings import BatchSettings, StudySettings
 from callgauge.ingest.sources.assignments import USUAL_NAMES, made_up_name, read_assignments
 from callgauge.ingest.sources.checks import is_named_like_a_check, read_attention_check, read_gold_items
@@ -159,6 +160,10 @@ def _note_unused_checks(table: Table, batch: BatchSettings, notes: list[str]) ->
         answered = set(map(table.find, batch.answer_columns)) | {table.find(batch.call)}
         if names := [name for name in table.cells if is_named_like_a_check(name) and name not in answered]:
             notes.append(
-                f"{table.name}: nobody is flagged by {listed(names)} until [[batches.checks]] gives the "
-                "question and what is expected. If these are no checks, write checks = [] in its [[batches]]."
+                f"{table.name}: nobody is flagged by {listed(names)} until "
+                + advice(
+                    "[[batches.checks]] gives the question and what is expected. If these are no checks, "
+                    "write checks = [] in its [[batches]].",
+                    page=f"the question and what is expected are given as checks, {AS_TOML}.",
+                )
             )

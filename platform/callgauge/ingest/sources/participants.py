@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from callgauge.ingest.advice import AS_TOML, advice
 from callgauge.ingest.settings import BatchSettings, StudySettings
 from callgauge.ingest.sources.answers import with_answers_as_columns
 from callgauge.ingest.sources.assignments import COUNTING, latest_last, read_statuses
@@ -38,7 +39,8 @@ def _ids(table: Table, batch: BatchSettings) -> pd.Series:
     if name := table.find(*PARTICIPANT_COLUMNS, *filter(None, [batch.rater])):
         return table.cells[name]
     raise CallgaugeError(
-        f'{table.name}: no column names the participant. Add participant = "COLUMN" to its [[batches]].'
+        f'{table.name}: no column names the participant. Add participant = "COLUMN" '
+        + advice("to its [[batches]].", page=f"{AS_TOML}.")
     )
 
 
