@@ -8,7 +8,7 @@ from .decisions.gating import gate as gate
 from .decisions.planning import Plan as Plan
 from .decisions.planning import plan as plan
 from .export import export_study as export_study
-from .features.loose_files import file_features as file_features
+from .features.file_features import file_features as file_features
 from .features.measures import call_measures as call_measures
 from .home import CallgaugeError as CallgaugeError
 from .home import Home as Home
@@ -19,6 +19,7 @@ from .models.by_time import accuracy_by_time as accuracy_by_time
 from .models.files import predict_files as predict_files
 from .models.live import LiveEstimator as LiveEstimator
 from .models.live import load_model as load_model
+from .models.refitting import refit_model as refit_model
 from .models.training import train_model as train_model
 from .models.unrated import predict_unrated as predict_unrated
 from .privacy.forgetting import forget_person as forget_person

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 
+from callgauge_workers.describing import FileRows, describe_file
 from callgauge_workers.errors import CallgaugeError, MediaError, Unavailable
-from callgauge_workers.extractors.contract import CallContext, Outcome, SentenceEncoder, Unusable
-from callgauge_workers.extractors.sides import channel_of
+from callgauge_workers.extractors.contract import CallContext, SentenceEncoder, Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import Split
@@ -133,30 +133,20 @@ class MeasureCalls:
 
 @dataclass(frozen=True)
 class DescribeFile:
-    """Returns the features of a whole file, which is in no store."""
+    """Returns the features of a file in no store: whole, by windows of ``every`` seconds, or by frames."""
 
     path: str
     feature_set: str
     channel: int | None
+    every: float | None = None
+    frames: bool = False
 
-    def run(self) -> Outcome:
-        from callgauge_workers.extraction import extract
-        from callgauge_workers.media.probe import probe
-        from callgauge_workers.speech.turns import detect_turns
-
-        feature_set, channel, turns = FEATURE_SETS[self.feature_set], self.channel, []
+    def run(self) -> FileRows | Unusable:
+        feature_set = FEATURE_SETS[self.feature_set]
         with open_file(self.path) as source:
-            if "turns" in feature_set.needs or feature_set.side == "system":
-                channels = probe(source).channels
-                source.seek(0)
-                # Without being told, a recording with two channels is taken to have the caller on the left.
-                caller = 0 if channel is None and channels > 1 else channel
-                turns = detect_turns(source, caller_channel=caller) if "turns" in feature_set.needs else []
-                channel = channel_of(feature_set.side, caller, channels)
-                source.seek(0)
-            context = CallContext(tuple(turns), mixed=channel is None)
-            outcomes = extract(source, {self.feature_set: [Span()]}, context, channel=channel)
-        return outcomes[self.feature_set][0]
+            return describe_file(
+                source, (self.frames and feature_set.by_frame) or feature_set, self.channel, self.every
+            )
 
 
 @dataclass(frozen=True)

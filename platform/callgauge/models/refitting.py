@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from callgauge.db.tables.models import model_calls, models
-from callgauge.db.tables.studies import studies
+from callgauge.db.tables.studies import rubrics, studies
 from callgauge.home import Home
 from callgauge.models.records import check_rubric, file_digest
 from callgauge.models.training import TrainedModel, train_model
 from callgauge.progress import Progress, no_progress
 from callgauge.study.studies import find_study
+from callgauge_workers.models.card import Card
 from callgauge_workers.models.model_file import read_card
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def refit_model(
     """
     card = read_card(model)
     with home.reading() as connection:
-        about = find_study(connection, study or _trained_on(connection, Path(model)))
+        about = find_study(connection, study or _trained_on(connection, Path(model), card))
     check_rubric(card, about)
     return train_model(
         home,
@@ -48,8 +49,13 @@ def refit_model(
     )
 
 
-def _trained_on(connection: sa.Connection, path: Path) -> str | None:
-    """The study that has the file on record: rather one that it learned from than one that it scored."""
-    learned = sa.exists().where(model_calls.c.model_id == models.c.id)
-    query = sa.select(studies.c.name).join(models).where(models.c.sha256 == file_digest(path))
-    return connection.scalar(query.order_by(learned.desc(), studies.c.name).limit(1))
+def _trained_on(connection: sa.Connection, path: Path, card: Card) -> str | None:
+    """The study that the file is on record as having learned from, or else the only one with its rubric."""
+    recorded = (
+        sa.select(studies.c.name)
+        .join(models)
+        .where(models.c.sha256 == file_digest(path), sa.exists().where(model_calls.c.model_id == models.c.id))
+    )
+    asking = sa.select(studies.c.name).join(rubrics).where(rubrics.c.name == card.rubric)
+    names = connection.scalars(recorded).all() or connection.scalars(asking).all()
+    return names[0] if len(names) == 1 else None

@@ -81,3 +81,29 @@ def test_each_model_gives_its_answers_for_unrated_calls_and_for_files(saved):
         for kind, table in found.items():
             rows = json.loads(table.to_json(orient="records"))
             assert_holds(estimates(rows), estimates(then[kind]), f"{name} {kind}")
+
+
+def test_a_model_whose_set_has_changed_says_so_and_is_refitted_by_one_command(tmp_path, caplog):
+    unpack(tmp_path)
+    home, path = callgauge.Home(tmp_path / "home"), tmp_path / "models" / "timing.model"
+    before = callgauge.load_model(path).card
+    assert "version 1 of the feature set timing" in caplog.text
+    with pytest.raises(callgauge.CallgaugeError, match=f"callgauge train --refit {path}"):
+        callgauge.predict_unrated(home, path, study=ETS)
+    command(home, "train", "--refit", path, "--workers", 1)
+    after = callgauge.load_model(path)
+    assert not after.changes
+    assert (after.card.rubric, after.card.score["folds"], after.card.score["n"]) == (
+        "latency",
+        3,
+        before.score["n"],
+    )
+    assert callgauge.predict_unrated(home, path, study=ETS)["value"].notna().all()
+
+
+def test_refitting_keeps_the_settings_that_only_the_fitted_parts_held(saved, tmp_path):
+    folder, _ = saved
+    old = folder / "models" / "tuned-qwk.model"
+    new = callgauge.refit_model(callgauge.Home(folder / "home"), old, tmp_path / "m", seed=1)
+    assert (new.settings["objective"], new.settings["tune"], new.settings["seed"]) == ("qwk", True, 1)
+    assert callgauge.load_model(old).card.notes[0].startswith("This study is synthetic")

@@ -99,7 +99,7 @@ def test_loudness_describes_the_whole_frame(describe):
         np.ones(RATE),
         np.sign(utterance()),
         utterance() * 1e-20,
-        utterance() * 1e30,
+        utterance() + 1e30 * np.eye(1, len(utterance()), 5000)[0],
         np.resize([1.0, -1.0], RATE),
         np.eye(1, RATE, 5000)[0],
         vowel(200, 0.1).samples,

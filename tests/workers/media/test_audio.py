@@ -83,6 +83,14 @@ def test_rate_and_channels_may_change_midway():
     assert (pitch(samples[4000:12_000]), pitch(samples[-12_000:-4000])) == (300, 900)
 
 
+def test_16_bit_values_held_as_floats_are_refused():
+    sound = tone(1, level=0.01) * 32768
+    with pytest.raises(MediaError, match="divide them by 32768"):
+        to_mono_16k(sound, 16_000)
+    with pytest.raises(MediaError, match="divide them by 32768"):
+        hear(recording("wav", sound, audio_codec="pcm_f32le"))
+
+
 def test_samples_that_are_not_finite_are_silenced():
     sound = tone(1)
     sound[[10, 20]] = np.nan, np.inf

@@ -10,7 +10,8 @@ from callgauge_workers.audio.contours import deltas, smoothed
 from callgauge_workers.audio.framing import Blocks
 from callgauge_workers.audio.functionals import summarise
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import Outcome, Unusable
+from callgauge_workers.extractors.contract import FeatureSet, Outcome, Unusable
+from callgauge_workers.extractors.routing import PerSpan
 from callgauge_workers.media.resampling import to_mono_16k
 from callgauge_workers.spans import SAMPLE_RATE
 
@@ -35,13 +36,19 @@ def indexed(name: str, indices: range) -> list[str]:
     return [f"{name}[{index}]" for index in indices]
 
 
-def column_names(descriptors: Sequence[str], functionals: Sequence[str]) -> tuple[str, ...]:
-    """Every contour's columns and then every delta's, such as ``lspFreq_sma_de[3]_amean``."""
+def contour_names(descriptors: Sequence[str]) -> tuple[str, ...]:
+    """Of the rows of ``contours_and_deltas``, such as ``lspFreq_sma_de[3]``."""
     return tuple(
-        f"{name}{kind}{bracket}{index}_{functional}"
+        f"{name}{kind}{bracket}{index}"
         for kind in ("_sma", "_sma_de")
         for name, bracket, index in (descriptor.partition("[") for descriptor in descriptors)
-        for functional in functionals
+    )
+
+
+def column_names(descriptors: Sequence[str], functionals: Sequence[str]) -> tuple[str, ...]:
+    """Each functional of each contour, such as ``lspFreq_sma_de[3]_amean``."""
+    return tuple(
+        f"{contour}_{functional}" for contour in contour_names(descriptors) for functional in functionals
     )
 
 
@@ -100,6 +107,22 @@ class SummaryStream:
         descriptors = np.concatenate(self._described, axis=1)
         self._described.clear()
         return self._sum_up(descriptors)
+
+
+def frames_of(
+    descriptors: Sequence[str],
+    open_stream: Callable[[Callable[[np.ndarray], np.ndarray]], SummaryStream],
+    complete: Callable[[np.ndarray], np.ndarray],
+) -> FeatureSet:
+    """The contours that a set sums up, as a set of frames. ``complete`` finishes a span's descriptors."""
+    return FeatureSet(
+        version=1,
+        needs=("sound",),
+        columns=contour_names(descriptors),
+        start=lambda spans, _: PerSpan(
+            spans, lambda: open_stream(lambda rows: contours_and_deltas(complete(rows)).T)
+        ),
+    )
 
 
 def describe_array(stream: SummaryStream, samples: ArrayLike, sample_rate: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What a feature set is. One suite, ``tests/workers/features/test_contract.py``, holds all to it."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -141,6 +141,8 @@ class FeatureSet:
     """Whether its columns are the axes of one space, which standardising each would distort."""
     framer: Callable[[CallContext], Framer] | None = None
     """Set when the frames follow the 10 ms clock: such sets can share a codebook, and run live."""
+    descriptors: "FeatureSet | None" = None
+    """For a set that sums up frames of 10 ms: one whose outcome is those frames."""
     frame_rate: float | None = None
     """Video frames a second that the set looks at; None for all of them."""
     side: Literal["caller", "system"] = "caller"
@@ -173,6 +175,12 @@ class FeatureSet:
     def is_vector(self) -> bool:
         """Whether its outcomes are columns as they stand, with nothing to fit."""
         return not (self.bag or self.vocabulary)
+
+    @property
+    def by_frame(self) -> "FeatureSet | None":
+        """The set that gives this one's values for every 10 ms, if there is one."""
+        found = self if self.framer else self.descriptors
+        return found and replace(found, side=self.side)
 
     def works_without_media(self, context: CallContext) -> bool:
         return any(map(context.has, self.needs))

@@ -1,5 +1,7 @@
 """988 statistics of level, spectrum and pitch: the columns of openSMILE's emobase."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -46,15 +48,19 @@ def _describe(samples: np.ndarray, count: int) -> np.ndarray:
     )
 
 
-def _sum_up(descriptors: np.ndarray) -> np.ndarray:
+def _complete(descriptors: np.ndarray) -> np.ndarray:
     descriptors[-2] = pitch.without_blips(descriptors[-2])
     descriptors[-1] = pitch.envelope(descriptors[-2], from_zero=True)
-    return summary.summarise_descriptors(descriptors, _PLACES)
+    return descriptors
 
 
-def _open_stream() -> summary.SummaryStream:
+def _sum_up(descriptors: np.ndarray) -> np.ndarray:
+    return summary.summarise_descriptors(_complete(descriptors), _PLACES)
+
+
+def _open_stream(sum_up: Callable[[np.ndarray], np.ndarray] = _sum_up) -> summary.SummaryStream:
     # By its definition, this set has one frame more than the 40 ms frames that fit.
-    return summary.SummaryStream(pitch.CEPSTRAL_WIDTH, _describe, _sum_up, overhang=framing.HOP)
+    return summary.SummaryStream(pitch.CEPSTRAL_WIDTH, _describe, sum_up, overhang=framing.HOP)
 
 
 def emobase(samples: ArrayLike, sample_rate: int) -> np.ndarray:
@@ -72,4 +78,5 @@ FEATURE_SET = FeatureSet(
     columns=COLUMNS,
     start=lambda spans, _: PerSpan(spans, _open_stream),
     groups=summary.column_groups(COLUMNS),
+    descriptors=summary.frames_of(_DESCRIPTORS, _open_stream, _complete),
 )

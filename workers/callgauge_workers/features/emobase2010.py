@@ -1,5 +1,6 @@
 """1,582 statistics of spectrum, pitch and voice quality: the columns of openSMILE's emobase2010."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -68,25 +69,30 @@ def _describe(cycles: CycleTracker, samples: np.ndarray, count: int) -> np.ndarr
     )
 
 
-def _sum_up(descriptors: np.ndarray) -> np.ndarray:
+def _complete(descriptors: np.ndarray) -> np.ndarray:
     f0 = descriptors[_PITCH] = pitch.without_blips(descriptors[_PITCH])
     descriptors[_ENVELOPE] = pitch.envelope(f0)
-    voiced = f0 > 0
-    sparse = summary.contours_and_deltas(descriptors[_PITCH:] * voiced)
+    descriptors[_PITCH:] *= f0 > 0
+    return descriptors
+
+
+def _sum_up(descriptors: np.ndarray) -> np.ndarray:
+    voiced = _complete(descriptors)[_PITCH] > 0
+    sparse = summary.contours_and_deltas(descriptors[_PITCH:])
     of_voiced = np.concatenate([summarise(contour[contour != 0][None]) for contour in sparse])
     onsets = voiced[0] + np.count_nonzero(voiced[1:] > voiced[:-1])
     return np.concatenate(
         (
             summary.summarise_descriptors(descriptors[:_PITCH], _PLACES),
             of_voiced[:, _VOICED_PLACES].ravel(),
-            (onsets, (len(f0) - 1) / FRAME_RATE),
+            (onsets, (len(voiced) - 1) / FRAME_RATE),
         ),
         dtype=np.float32,
     )
 
 
-def _open_stream() -> summary.SummaryStream:
-    return summary.SummaryStream(pitch.SUBHARMONIC_WIDTH, partial(_describe, CycleTracker()), _sum_up)
+def _open_stream(sum_up: Callable[[np.ndarray], np.ndarray] = _sum_up) -> summary.SummaryStream:
+    return summary.SummaryStream(pitch.SUBHARMONIC_WIDTH, partial(_describe, CycleTracker()), sum_up)
 
 
 def emobase2010(samples: ArrayLike, sample_rate: int) -> np.ndarray:
@@ -104,4 +110,5 @@ FEATURE_SET = FeatureSet(
     columns=COLUMNS,
     start=lambda spans, _: PerSpan(spans, _open_stream),
     groups=summary.column_groups(COLUMNS),
+    descriptors=summary.frames_of(_OF_ALL_FRAMES + _OF_VOICED_FRAMES, _open_stream, _complete),
 )

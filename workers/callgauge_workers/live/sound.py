@@ -5,7 +5,7 @@ from math import gcd
 import numpy as np
 from numpy.typing import ArrayLike
 
-from callgauge_workers.media.resampling import Resampler, checked_floats, to_mono_16k
+from callgauge_workers.media.resampling import Resampler, to_mono_16k
 from callgauge_workers.spans import SAMPLE_RATE
 
 _FILTER_SECONDS = 0.05
@@ -26,7 +26,7 @@ class Sound:
 
     def push(self, chunk: ArrayLike) -> np.ndarray:
         # A copy, because sound cards reuse their buffer.
-        mono = self._to_mono.push(checked_floats(chunk))
+        mono = self._to_mono.push(np.array(chunk))
         samples = self._resampler.push(mono)
         self._given += len(samples)
         # Kept from an instant at which both rates have a sample, so that it resamples onto the same grid.

@@ -2,41 +2,34 @@
 
 import numpy as np
 import soxr
-from numpy.typing import ArrayLike
 
 from callgauge_workers.errors import MediaError
 from callgauge_workers.media.container import SAMPLE_RATES
 from callgauge_workers.spans import SAMPLE_RATE
 
 _MAX_CHANNELS = 8
-_LOUDEST = 32768.0
-"""Float files may pass 1, and some hold 16-bit values. Anything louder would overflow a spectrum."""
-_LOUDEST_ARRAY = 4.0
+_LOUDEST = 4.0
 """A codec or a filter may overshoot full scale, but not by 12 dB."""
+_GLITCH_SHARE = 0.001
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:
     """Finite float32 of the same shape, with full scale at 1."""
     if samples.dtype.kind == "f":
         if samples.size and not -_LOUDEST <= float(samples.min()) <= float(samples.max()) <= _LOUDEST:
-            samples = np.nan_to_num(samples, posinf=0, neginf=0).clip(-_LOUDEST, _LOUDEST)
+            samples = np.nan_to_num(samples, posinf=0, neginf=0)
+            if np.mean(np.abs(samples) > _LOUDEST) > _GLITCH_SHARE:
+                raise MediaError(
+                    f"float samples run from -1 to 1, and these reach {np.abs(samples).max():,.6g}. "
+                    "If they are 16-bit values, divide them by 32768 or keep them as int16"
+                )
+            samples = samples.clip(-_LOUDEST, _LOUDEST)
         return samples.astype(np.float32, copy=False)
     if samples.dtype.kind not in "iu" or samples.itemsize > 4:
         raise MediaError(f"samples must be floats, or integers of 8 to 32 bits, not {samples.dtype}")
     scaled = samples.astype(np.float32)
     scaled *= 2.0 ** (1 - 8 * samples.itemsize)
     return scaled - 1 if samples.dtype.kind == "u" else scaled
-
-
-def checked_floats(samples: ArrayLike) -> np.ndarray:
-    """``to_float`` of a copy of a user's array, whose floats must have their full scale at 1."""
-    scaled = to_float(np.array(samples))
-    if scaled.size and (peak := max(scaled.max(), -scaled.min())) > _LOUDEST_ARRAY:
-        raise MediaError(
-            f"float samples run from -1 to 1, and these reach {peak:,.0f}. "
-            "If they are 16-bit values, divide them by 32768 or give them as int16"
-        )
-    return scaled
 
 
 def mix_down(channels: np.ndarray) -> np.ndarray:
@@ -79,4 +72,4 @@ class Resampler:
 def to_mono_16k(samples: np.ndarray, sample_rate: int) -> np.ndarray:
     """Convert a whole array: floats or integers; mono, samples by channels, or channels by samples."""
     resampler = Resampler(sample_rate)
-    return np.concatenate([resampler.push(checked_floats(samples)), resampler.finish()])
+    return np.concatenate([resampler.push(samples), resampler.finish()])

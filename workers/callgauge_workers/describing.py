@@ -1,0 +1,56 @@
+"""The features of one file that is in no study: of all of it, of each window, or of each frame."""
+
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from callgauge_workers.extractors.contract import CallContext, FeatureSet, Unusable
+from callgauge_workers.extractors.routing import FRAME_RATE
+from callgauge_workers.spans import Span
+from callgauge_workers.stretches import Track
+
+
+class FileRows(NamedTuple):
+    values: np.ndarray
+    """Rows by the set's columns."""
+    bounds: np.ndarray | None = None
+    """Each row's start and end in seconds, unless the one row is of the whole file."""
+
+
+def describe_file(
+    source: BinaryIO, feature_set: FeatureSet, channel: int | None, every: float | None
+) -> FileRows | Unusable:
+    """``channel`` is the caller's. A window that has no features is a row of NaN."""
+    from callgauge_workers.media.audio import read_audio
+    from callgauge_workers.media.probe import probe
+    from callgauge_workers.media.video import read_video
+    from callgauge_workers.speech.turns import find_parties
+
+    spans, context, track = [Span()], CallContext(), Track(channel)
+    if every:
+        edges = np.append(np.arange(0, (duration := probe(source).duration) - 1e-6, every), duration).round(6)
+        bounds = np.column_stack([edges[:-1], edges[1:]])
+        spans = [Span(*each) for each in bounds.tolist()]
+    if "turns" in feature_set.needs or feature_set.side == "system":
+        source.seek(0)
+        parties = find_parties(source, caller_channel=channel)
+        context, track = CallContext(tuple(parties.turns)), parties.track(feature_set.side)
+    source.seek(0)
+    extractor = feature_set.start(spans, context)
+    for piece in (
+        read_audio(source, channel=track.channel, without=track.without)
+        if feature_set.medium == "audio"
+        else read_video(source, frame_rate=feature_set.frame_rate)
+    ):
+        extractor.push(piece)
+    outcomes = extractor.finish()
+    usable = [each for each in outcomes if isinstance(each, np.ndarray)]
+    if not usable:
+        return next((each for each in outcomes if isinstance(each, Unusable)), Unusable("it is too short"))
+    if usable[0].ndim == 2:
+        return FileRows(usable[0], (np.arange(len(usable[0]))[:, None] + [0, 1]) / FRAME_RATE)
+    nothing = np.full(len(feature_set.columns), np.nan, np.float32)
+    values = np.array([nothing if isinstance(each, Unusable) else each for each in outcomes])
+    # What is left after the last whole window may be too short to describe.
+    kept = len(values) - isinstance(outcomes[-1], Unusable)
+    return FileRows(values[:kept], bounds[:kept] if every else None)
