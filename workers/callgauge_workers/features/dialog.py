@@ -28,7 +28,7 @@ def _of_both(*names: str) -> tuple[str, ...]:
     return tuple(f"{speaker}_{name}" for name in names for speaker in OTHER_PARTY)
 
 
-_ENDING = (*_of_both("words_per_turn", "likeness", "question_share"), "misheard_share")
+_ENDING = (*_of_both("words_per_turn", "likeness", "question_share", "wordless_share"), "misheard_share")
 _GROUPS = {
     "counts and lengths": (
         "turns_before",
@@ -49,11 +49,15 @@ _LOGGED = {"turns_before", "misheard_turns", "state_repeats", "longest_state_run
 )
 
 
-def _facts(turns: Sequence[Turn], said: Sequence[Wording | None]) -> dict[str, float]:
+def _facts(turns: Sequence[Turn], said: Sequence[Wording | None], transcribed: bool) -> dict[str, float]:
+    """In a call that is ``transcribed``, a turn with no transcript is one in which nothing was said."""
     facts = wording_facts(said)
     for speaker in OTHER_PARTY:
-        facts[f"{speaker}_turns"] = sum(turn.speaker == speaker for turn in turns)
-        if not (own := [each for each in said if each and each.speaker == speaker]):
+        count = facts[f"{speaker}_turns"] = sum(turn.speaker == speaker for turn in turns)
+        own = [each for each in said if each and each.speaker == speaker]
+        if count and transcribed:
+            facts[f"{speaker}_wordless_share"] = 1 - sum(bool(each.words) for each in own) / count
+        if not own:
             continue
         texts = [turn.transcript for turn in turns if turn.speaker == speaker and turn.transcript]
         words = [word for each in own for word in each.words]
@@ -67,7 +71,6 @@ def _facts(turns: Sequence[Turn], said: Sequence[Wording | None]) -> dict[str, f
             "length_variation": fmean(abs(length / usual - 1) for length in lengths),
             "question_share": fmean(not _QUESTION_MARKS.isdisjoint(text) for text in texts),
             "acknowledgement_share": fmean(is_acknowledgement(each.words) for each in own),
-            "wordless_share": fmean(not each.words for each in own),
             "repeat_share": fmean(each.repeats for each in own),
             "likeness": fmean(each.likeness for each in own),
             "echo": fmean(each.echo for each in own),
@@ -105,6 +108,7 @@ def _state_terms(states: list[str]) -> Iterator[tuple[str, str, float]]:
 
 def _start(spans: Sequence[Span], context: CallContext) -> WithoutMedia:
     turns, said, timetable = context.turns, wordings(context.turns), Timetable(context.turns)
+    transcribed = any(said)
 
     def describe(span: Span) -> Outcome:
         if not (inside := timetable.turns_in(span)):
@@ -115,8 +119,11 @@ def _start(spans: Sequence[Span], context: CallContext) -> WithoutMedia:
             slice(max(inside.stop - _ENDING_TURNS, 0), inside.stop),
         )
         states = states_of(turns[own])
-        facts = _facts(turns[own], said[own]) | (_state_facts(states) if states else {})
-        facts |= {f"ending_{name}": value for name, value in _facts(turns[ending], said[ending]).items()}
+        facts = _facts(turns[own], said[own], transcribed) | (_state_facts(states) if states else {})
+        facts |= {
+            f"ending_{name}": value
+            for name, value in _facts(turns[ending], said[ending], transcribed).items()
+        }
         facts |= {"turns_before": inside.start, "caller_ends": turns[inside[-1]].speaker == "caller"}
         fixed = (
             (name, name, log1p(facts[name]) if name in _LOGGED else facts[name])
