@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from callgauge_workers.extractors.routing import WithoutMedia
 from callgauge_workers.spans import OTHER_PARTY, Span
 from callgauge_workers.text.reading import NO_WORDS, Reader
 from callgauge_workers.text.sentence_encoder import DEFAULT_MODEL, Encoder
+
+_POOLINGS = ("mean", "max")
+"""The mean is what a party mostly spoke of. The maximum keeps what it said only once."""
 
 
 def _start(encode: Encoder, spans: Sequence[Span], context: CallContext) -> WithoutMedia:
@@ -23,23 +27,24 @@ def _start(encode: Encoder, spans: Sequence[Span], context: CallContext) -> With
             return NO_WORDS
         if new := list({passage.text for passage in passages} - vectors.keys()):
             vectors.update(zip(new, encode(new), strict=True))
-        weights = np.array(
-            [[each.weight * (each.speaker == who) for each in passages] for who in OTHER_PARTY]
-        )
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        return (
-            (weights @ np.array([vectors[each.text] for each in passages], float)).astype(np.float32).ravel()
-        )
+        pooled = np.zeros((len(OTHER_PARTY), len(_POOLINGS), len(vectors[passages[0].text])), np.float32)
+        for place, speaker in enumerate(OTHER_PARTY):
+            if own := [each for each in passages if each.speaker == speaker]:
+                weights = np.array([[each.weight] for each in own])
+                weighted = weights * [vectors[each.text] for each in own]
+                pooled[place] = weighted.sum(axis=0) / max(weights.sum(), 1), weighted.max(axis=0)
+        return pooled.ravel()
 
     return WithoutMedia(spans, describe)
 
 
 def _feature_set(encoder: Encoder, dimensions: int) -> FeatureSet:
+    cells = list(product(OTHER_PARTY, _POOLINGS, range(dimensions)))
     return FeatureSet(
         version=1,
         needs=("words",),
-        columns=tuple(f"{speaker}_{axis}" for speaker in OTHER_PARTY for axis in range(dimensions)),
-        groups=tuple(f"the {speaker}'s words" for speaker in OTHER_PARTY for _ in range(dimensions)),
+        columns=tuple(f"{speaker}_{pooling}_{axis}" for speaker, pooling, axis in cells),
+        groups=tuple(f"the {speaker}'s words" for speaker, *_ in cells),
         start=partial(_start, encoder),
         one_unit=True,
         sentence_encoder=encoder,
