@@ -12,6 +12,7 @@ _PARTIES = {
     **dict.fromkeys(["system", "agent", "bot", "assistant", "ai", "operator", "ivr", "voicebot"], "system"),
     **dict.fromkeys(["chatbot", "assistent", "agente", "asistente", "sistema", "système"], "system"),
 }
+_SOUNDS = re.compile(r"(?:\s*[\[(<][^\])>]*[\])>])+")
 _NUMBERED = re.compile(r"(?i)(speaker|spk|sprecher|voice|channel|s)?[\s_-]*\d+|speaker[\s_-]*[a-z]|[a-z]")
 
 
@@ -52,7 +53,9 @@ def with_parties(
 
     The guess is that the first of several speakers is the system, and that a sole speaker is the caller.
     """
-    labels = list(dict.fromkeys(turn.speaker for turn in conversation.turns))
+    # A cough before the greeting does not open the call.
+    spoken_first = sorted(conversation.turns, key=lambda turn: bool(_SOUNDS.fullmatch(turn.transcript or "")))
+    labels = list(dict.fromkeys(turn.speaker for turn in spoken_first))
     parties = parties_of(labels, speakers, voices)
     if guessed := not all(parties.values()):
         parties = parties_of(labels, speakers, "system-first" if labels[1:] else "caller-only")

@@ -92,8 +92,6 @@ class Contents:
     settings: StudySettings
     calls: pd.DataFrame
     """A row for each call and file that describes it: calls.csv's first, then logs', then recordings'."""
-    call_columns: list[str]
-    """The columns that calls.csv has. A blank there clears what is stored."""
     claims: pd.DataFrame
     """What each assignment says of the calls that it rates, in the shape of ``calls``."""
     turns: pd.DataFrame

@@ -97,12 +97,6 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
         folder,
         settings,
         calls=calls,
-        call_columns=[
-            ours
-            for table in call_tables
-            for name, ours in own_tables.CALL_COLUMNS.items()
-            if table.find(name)
-        ],
         claims=claims,
         turns=turns,
         assignments=stacked([each.assignments for each in answers], ASSIGNMENTS),

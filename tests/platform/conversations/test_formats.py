@@ -105,6 +105,11 @@ def test_labels_become_parties(tmp_path, labels, options, parties):
     ]
 
 
+def test_a_noise_does_not_open_the_call(tmp_path):
+    turns = read_turns(subtitles(tmp_path, "S1: [noise]", "S2: Pizza line.", "S1: Hello."))
+    assert [turn.speaker for turn in turns] == ["caller", "system", "caller"]
+
+
 def test_words_before_a_colon_and_sounds_in_brackets_are_no_speakers(tmp_path):
     texts = ["[Music] Hello.", "Remember: at 10:30.", "Fish &amp; chips."]
     turns = read_turns(subtitles(tmp_path, *texts))

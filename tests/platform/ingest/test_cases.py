@@ -7,11 +7,15 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from callgauge.ingest import ingest_study, write_draft
+from callgauge.ratings.agreement import agreement
 from callgauge.ratings.raters import rater_quality
+from callgauge.runs.execution import run_experiment
 from stored_study import counted, everything, stored
+from study_folders import rating, write_table, write_wav
 
 CASES = Path(__file__).parent / "cases"
 
@@ -125,3 +129,32 @@ def test_failed_checks_flag_their_raters_and_comments_are_kept(sqlite_home, cli,
     cli("forget", first, "--yes")
     assert len(stored(sqlite_home, "comments", "text")) == 3 * 5
     assert first not in str(everything(sqlite_home))
+
+
+def test_stretches_are_the_items_of_agreement_runs_and_exports(sqlite_home, cli, tmp_path):
+    """Each call is low for a second and then high, and is rated so, by two experts."""
+    ratings = []
+    for number in range(6):
+        halves = [
+            write_wav(tmp_path / "half.wav", pitch=pitch + number).read_bytes()[44:] for pitch in (110, 260)
+        ]
+        whole = write_wav(tmp_path / f"s/c{number}.wav", seconds=2)
+        whole.write_bytes(whole.read_bytes()[:44] + b"".join(halves))
+        ratings += [
+            rating(f"c{number}", expert, mood, rubric="mood", start=start, end=start + 0.9)
+            for expert in ("e1", "e2")
+            for start, mood in ((0, "calm"), (1.1, "cross"))
+        ]
+    write_table(tmp_path / "s/ratings.csv", ratings)
+    write_draft(tmp_path / "s")
+    ingest_study(sqlite_home, tmp_path / "s")
+    [agreed] = agreement(sqlite_home).to_dict("records")
+    assert (agreed["items"], agreed["krippendorff_alpha"]) == (12, 1)
+    found = run_experiment(sqlite_home, features="emobase", learner="svc", folds=3)
+    assert found.results[["level", "n", "accuracy"]].to_numpy().tolist() == [["turn", 12, 1]]
+    cli("export", "--out", tmp_path / "out")
+    exported = pd.read_csv(tmp_path / "out/ratings.csv")
+    assert set(zip(exported["start"], exported["end"], exported["value"], strict=True)) == {
+        (0, 0.9, "calm"),
+        (1.1, 2, "cross"),
+    }

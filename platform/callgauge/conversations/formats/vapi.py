@@ -20,6 +20,7 @@ def read(log: dict[str, Any]) -> Conversation | None:
         return None
     artifact, assistant = call.get("artifact") or {}, call.get("assistant") or {}
     files = artifact.get("recording") or {}
+    files = {"stereoUrl": files} if isinstance(files, str) else files
     links = [files.get("stereoUrl"), artifact.get("stereoRecordingUrl"), call.get("stereoRecordingUrl")]
     links += [
         (files.get("mono") or {}).get("combinedUrl"),

@@ -41,7 +41,7 @@ def guess_paths(files: list[str], *, only_versions: bool) -> tuple[list[str], li
             )
         doubts += [
             f"The folders {listed(sorted({path.parts[at] for path in paths}), 3)} are taken as each call's "
-            f"{column}. If they are another of task, system_version or caller_id, correct paths."
+            f"{column}. If not, correct paths: it takes task, system_version, caller_id or any name."
             for at, column in meanings.items()
         ]
     return patterns, doubts

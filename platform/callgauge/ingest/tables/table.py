@@ -101,8 +101,10 @@ class Table:
         """With no password or signature in any URL. ``links`` is given the whole URLs."""
         cells = self.cells.copy(deep=False)
         for name, column in self.cells.items():
-            if len(urls := column[column.str.contains(r"://\S*[?@]")]):
-                cells.loc[urls.index, name] = urls.map(lambda text: without_secrets(text, links))
+            urls = column[column.str.contains("://", regex=False)]
+            if len(urls) and len(urls := urls[urls.str.contains("[?@]")]):
+                cleaned = {text: without_secrets(text, links) for text in urls.unique()}
+                cells.loc[urls.index, name] = urls.map(cleaned)
         return replace(self, cells=cells)
 
     def refuse(self, faulty: pd.Series, cells: pd.Series, problem: str) -> None:
