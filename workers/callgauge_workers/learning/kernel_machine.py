@@ -18,7 +18,8 @@ _ROWS_AT_ONCE = 500
 
 
 def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    distances = -2 * rows @ others.T
+    distances = rows @ others.T  # Scaled afterwards, since NumPy halves the work for rows with themselves.
+    distances *= -2
     distances += np.einsum("ij,ij->i", rows, rows)[:, None]
     distances += np.einsum("ij,ij->i", others, others)
     return np.maximum(distances, 0, out=distances)
