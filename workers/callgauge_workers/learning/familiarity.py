@@ -6,7 +6,7 @@ import numpy as np
 
 _FARTHEST_DEVIATIONS = 5.0
 _USUAL_SHARE = 0.99
-_MARGIN = 1.25
+_MARGIN = 1.1
 
 
 @dataclass(frozen=True)
