@@ -56,6 +56,7 @@ class History:
         self._inputs, self._attributes = inputs, attributes
         self._tapes = {speaker: _Tape() for speaker in speakers}
         self.turns: list[Turn] = []
+        self._has_times = True
         self._shared: dict[str, object] = {}
         self._kinds: set[tuple[str, bool]] = set()
         self._known: dict[Span, dict[str, Outcome]] = {}
@@ -66,10 +67,11 @@ class History:
 
     def add(self, turn: Turn) -> None:
         """Turns are pushed as they end, and kept in the order in which they start."""
-        if turn.start is None or any(each.start is None for each in self.turns):
-            self.turns.append(turn)
-        else:
+        self._has_times = self._has_times and turn.start is not None
+        if self._has_times:
             insort(self.turns, turn, key=lambda each: each.start or 0.0)
+        else:
+            self.turns.append(turn)
         # A party's first turn or first words change what a set is shown of the whole call.
         if (kind := (turn.speaker, bool(turn.transcript))) not in self._kinds:
             self._kinds.add(kind)

@@ -84,5 +84,6 @@ def predict(
     if as_json:
         print_json(found)
     elif len(table) and not out:
-        table = table.loc[:, (table.notna() & (table != "")).any()]
+        # The warnings have given the reasons, which are too long for a column.
+        table = table.loc[:, (table.notna() & (table != "")).any() & (table.columns != "reason")]
         print_table(list(table.columns), table.astype(object).to_numpy().tolist())
