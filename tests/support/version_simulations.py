@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from callgauge.ratings.contrasts import Contrast
 from callgauge.ratings.intervals import estimate_mean
+from callgauge.ratings.powered import AllCalls, estimate_powered
 from rating_simulations import CUTS, points
 from study_folders import rating
 
@@ -107,6 +108,33 @@ def coverage(design, *, trials=1000, seed=0):
         }
         hits.append([each.low <= truth <= each.high for each, truth in found.values()])
     return dict(zip(found, np.mean(hits, axis=0), strict=True))
+
+
+PREDICTORS = {
+    "good": lambda study, noise: study.quality + 0.3 * noise,
+    "useless": lambda study, noise: noise,
+    "flatters B": lambda study, noise: study.quality + 0.3 * noise + study.side * (1 + study.task),
+    "backwards on B": lambda study, noise: (
+        np.where(study.side, 2 - study.quality, study.quality) + 0.3 * noise
+    ),
+}
+
+
+def powered_coverage(design, *, rated=0.25, trials=1000, seed=0):
+    """With a share of the calls rated: for each predictor, how often the interval holds, and a rating's worth."""
+    random = np.random.default_rng(seed)
+    found = {name: [] for name in PREDICTORS}
+    for _ in range(trials):
+        study = simulate(design, random)
+        kept = (random.random(len(study.side)) < rated)[study.call]
+        call, values, contrast = study.call[kept], study.value[kept], contrast_of(study, kept)
+        truth = contrast.weights @ expected(design, study.task[call], study.side[call])
+        plain, noise = contrast.estimate(values, 1), random.normal(size=len(study.side))
+        for name, predict in PREDICTORS.items():
+            calls = AllCalls(study.side, study.task, study.caller, predict(study, noise))
+            each = estimate_powered(contrast, values, call, calls, 1) or plain
+            found[name].append((each.low <= truth <= each.high, (plain.error / each.error) ** 2))
+    return {name: np.mean(trials, axis=0) for name, trials in found.items()}
 
 
 DESIGNS = {

@@ -28,3 +28,13 @@ def rubric_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     label = click.option("--label", metavar="NAME", help="For unordered labels: the one whose share matters.")
     return rubric(role(label(command)))
+
+
+def all_calls_options(command: Callable[..., None]) -> Callable[..., None]:
+    all_calls = click.option(
+        "--all-calls", is_flag=True, help="Use unrated calls too, through predicted ratings."
+    )
+    judge = click.option(
+        "--judge", metavar="NAME", help="--all-calls, with this automatic judge's scores as predictions."
+    )
+    return all_calls(judge(command))

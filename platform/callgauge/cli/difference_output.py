@@ -40,6 +40,11 @@ def print_differences(table: "pd.DataFrame", kind: str) -> None:
         )
     tried = "pairs and measures" if table["measure"].notna().any() else "pairs"
     click.echo(f"Intervals count callers and raters as samples. Verdicts allow for the number of {tried}.")
+    for predictor, rows in table.groupby("predictor"):
+        worth = (rows["worth_ratings"] / rows["n_compared"]).median()
+        click.echo(
+            printable(f"With {predictor}'s predictions for all calls, each rating was worth {worth:.1f}.")
+        )
     for note in table["notes"].explode().dropna().unique():
         remedy = " --across-tasks compares them all the same." * (note == Note.NO_SHARED_TASK)
         click.echo(printable(f"{_words(note).capitalize()}: {NOTES[note]}{remedy}"))
@@ -79,11 +84,12 @@ def _row(row: Any) -> tuple[str, ...]:
     else:
         verdict = "unclear" if not row.clear else "higher" if row.difference > 0 else "lower"
         verdict += "".join(f" ({_words(note)})" for note in row.notes)
+    worth = f" (worth {row.worth_ratings:,.0f} in all)" if row.unrated_calls else ""
     return (
         subject(row),
         row.group,
         row.against,
-        f"{row.n} vs {row.n_against}",
+        f"{row.n} vs {row.n_against}{worth}",
         f"{row.mean:.{decimals(row)}f} vs {row.mean_against:.{decimals(row)}f}",
         signed(row.difference, decimals(row)),
         interval(row),

@@ -4,13 +4,15 @@ A scale has one mean. Unordered labels have one for each ``label``: the share of
 """
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from callgauge.decisions.differences import Difference, differences
 from callgauge.decisions.groups import group_calls
-from callgauge.decisions.outcomes import Outcome, by_shared_rows, measure_outcomes, rating_outcomes
+from callgauge.decisions.outcomes import Outcome, Work, by_shared_rows, measure_outcomes, rating_outcomes
+from callgauge.decisions.predictors import Predictor
 from callgauge.decisions.roles import compare_roles
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
@@ -21,11 +23,14 @@ from callgauge.study.filters import EVERY_CALL, Filters, refuse_unknown
 from callgauge.study.studies import ROLES
 from callgauge_workers.errors import CallgaugeError
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 _MEAN_COLUMNS = ["rubric", "role", "label", "group", "n", "callers", "mean", "low", "high"]
 _DIFFERENCE_COLUMNS = [
     *("rubric", "role", "label", "group", "against", "n", "n_against", "callers", "callers_against"),
     *("mean", "mean_against", "difference", "low", "high", "clear", "p_value"),
-    *("measure", "n_compared", "within", "notes"),
+    *("measure", "n_compared", "within", "notes", "predictor", "unrated_calls", "worth_ratings"),
 ]
 
 
@@ -55,9 +60,13 @@ def compare(
     *,
     against: str | None = None,
     measures: bool = False,
+    all_calls: bool = False,
+    judge: str | None = None,
     across_tasks: bool = False,
     study: str | None = None,
     filters: Filters = EVERY_CALL,
+    workers: int | None = None,
+    client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
     """Differences between groups of calls: ``group`` less ``against``, between ``low`` and ``high``.
@@ -68,20 +77,24 @@ def compare(
     ``clear`` if ``p_value``, which is corrected for the pairs compared, is under 0.05. ``notes`` are keys of
     ``NOTES``. Roles are compared on the calls that both rated, and ``n`` then counts those calls.
 
-    With ``measures``, rows that name a ``measure`` follow those of the rubrics.
+    With ``measures``, rows that name a ``measure`` follow those of the rubrics. With ``all_calls``, unrated
+    calls narrow the intervals through their predicted ratings: those of ``auto``, or of the named ``judge``.
     """
     if column_key(by) == "role":
-        if measures:
-            raise CallgaugeError("Roles rate the same calls, so they can differ only in their ratings.")
+        if measures or all_calls or judge:
+            raise CallgaugeError(
+                "Roles are compared on calls that both rated: measures and other calls add nothing."
+            )
         refuse_unknown("role", [against] if against is not None else [], ROLES)
         return difference_table(compare_roles(group_calls(home, None, study, filters).selection, against))
     grouping = group_calls(home, by, study, filters)
     if against is not None:
         grouping.check(against)
-    outcomes = list(rating_outcomes(grouping.selection))
+    outcomes, work = list(rating_outcomes(grouping.selection)), Work(workers, client, progress)
     if measures:
-        outcomes += measure_outcomes(grouping, progress)
-    found = zip(outcomes, differences(grouping, outcomes, against, across_tasks), strict=True)
+        outcomes += measure_outcomes(grouping, work)
+    predictor = Predictor(grouping, judge, work) if all_calls or judge else None
+    found = zip(outcomes, differences(grouping, outcomes, against, across_tasks, predictor), strict=True)
     return difference_table((outcome, each) for outcome, some in found for each in some)
 
 

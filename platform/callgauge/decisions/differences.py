@@ -1,15 +1,18 @@
 """The difference between two groups of calls on one outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from callgauge.decisions.groups import Grouping, pairs_of
 from callgauge.decisions.outcomes import Outcome, by_shared_rows
+from callgauge.decisions.predictors import Predictions, Predictor
 from callgauge.ratings.contrasts import Contrast
 from callgauge.ratings.intervals import Estimate
+from callgauge.ratings.powered import AllCalls, estimate_powered, looks_random
 
 
 class Note(StrEnum):
@@ -19,6 +22,8 @@ class Note(StrEnum):
     NO_SHARED_TASK = "no_shared_task"
     TOO_FEW_CALLERS = "too_few_callers"
     TOO_FEW_RATERS = "too_few_raters"
+    RATED_CALLS_ONLY = "rated_calls_only"
+    NOT_RANDOM = "not_a_random_sample"
 
 
 NOTES = {
@@ -26,6 +31,13 @@ NOTES = {
     Note.NO_SHARED_TASK: "The groups share no task, so a gap between them may be the tasks' alone.",
     Note.TOO_FEW_CALLERS: "One side has a single caller, so a gap may be that person's alone.",
     Note.TOO_FEW_RATERS: "One side has a single rater of its own, so a gap may be that person's alone.",
+    Note.RATED_CALLS_ONLY: (
+        "No unrated calls were used. That takes predictions for them, and for 10 rated calls on each side."
+    ),
+    Note.NOT_RANDOM: (
+        "The rated calls differ from the others in date, length or predicted rating, so they may not "
+        "speak for all calls, with or without predictions. Have a random sample rated."
+    ),
 }
 
 
@@ -47,6 +59,11 @@ class Difference:
     within: tuple[str, ...] = ()
     """What was held equal, of task, system_version, rater and caller."""
     notes: tuple[Note, ...] = ()
+    predictor: str | None = None
+    """What predicted the unrated calls' ratings, if they were used."""
+    unrated_calls: int = 0
+    worth_ratings: float = np.nan
+    """How many ratings alone would have been as precise, against the ``n_compared`` that there are."""
 
 
 class Pair:
@@ -61,7 +78,7 @@ class Pair:
         group: str,
         across_tasks: bool = False,
     ) -> None:
-        self.group, self.against = group, against
+        self.grouping, self.group, self.against = grouping, group, against
         self._sides = rows[group], rows[against]
         self._callers = [len(pd.unique(grouping.callers[outcome.calls[at]])) for at in self._sides]
         both = np.concatenate(self._sides)
@@ -106,19 +123,56 @@ class Pair:
             notes=self._notes or (Note.TOO_FEW_CALLERS,) * bool(np.isnan(estimate.error)),
         )
 
+    def with_all_calls(self, outcome: Outcome, predictions: Predictions | None) -> Difference:
+        """The difference, sharpened by the unrated calls."""
+        plain = self.difference(outcome)
+        if outcome.rubric is None or self.contrast is None or plain.notes:
+            return plain
+        if predictions is None:
+            return replace(plain, notes=(Note.RATED_CALLS_ONLY,))
+        groups, chosen = self.grouping.groups, self.grouping.selection.chosen
+        at = np.flatnonzero(
+            chosen & groups.isin([self.group, self.against]) & np.isin(self.strata, self.strata[self.calls])
+        )
+        calls = AllCalls(
+            groups[at] == self.group, self.strata[at], self.grouping.callers[at], predictions.values[at]
+        )
+        rated = np.searchsorted(at, self.calls)
+        notes = (
+            () if looks_random(rated, calls, [fact[at] for fact in predictions.facts]) else (Note.NOT_RANDOM,)
+        )
+        powered = estimate_powered(self.contrast, outcome.values[self.rows], rated, calls, outcome.step)
+        if powered is None:
+            return replace(plain, notes=(Note.RATED_CALLS_ONLY, *notes))
+        return replace(
+            plain,
+            estimate=powered,
+            notes=notes,
+            predictor=predictions.predictor,
+            unrated_calls=int(np.isfinite(np.delete(calls.predictions, rated)).sum()),
+            worth_ratings=plain.n_compared * (plain.estimate.error / powered.error) ** 2,
+        )
+
 
 def differences(
-    grouping: Grouping, outcomes: list[Outcome], against: str | None, across_tasks: bool = False
+    grouping: Grouping,
+    outcomes: list[Outcome],
+    against: str | None,
+    across_tasks: bool = False,
+    predictor: Predictor | None = None,
 ) -> list[list[Difference]]:
     """For each outcome, those of the pairs of groups that have it; see ``pairs_of``."""
     found: list[list[Difference]] = [[] for _ in outcomes]
     for alike in by_shared_rows(outcomes):
         first = next(iter(alike.values()))
         rows = grouping.rows(first.calls)
+        predict = cache(lambda at: predictor and predictor.predict(outcomes[at]))
         for other, group in pairs_of(list(rows), against):
             pair = Pair(grouping, first, rows, other, group, across_tasks)
             for at, outcome in alike.items():
-                found[at].append(pair.difference(outcome))
+                found[at].append(
+                    pair.with_all_calls(outcome, predict(at)) if predictor else pair.difference(outcome)
+                )
     return found
 
 

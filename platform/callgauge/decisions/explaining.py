@@ -5,6 +5,7 @@ It finds association, not cause.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from callgauge.decisions.examples import Example, find_examples
 from callgauge.decisions.groups import Grouping, group_calls
 from callgauge.decisions.outcomes import (
     Outcome,
+    Work,
     choose_outcome,
     measure_outcomes,
     rating_outcomes,
@@ -27,6 +29,9 @@ from callgauge.progress import Progress, no_progress
 from callgauge.ratings.intervals import Estimate
 from callgauge.results.significance import SIGNIFICANCE, holm
 from callgauge.study.filters import EVERY_CALL, Filters
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Most faults also make a call longer. Where both go with about as much of the gap, the fault is of more use.
 _WEIGHT_OF_LENGTH = 0.75
@@ -80,6 +85,8 @@ def explain(
     by: str = "system_version",
     study: str | None = None,
     filters: Filters = EVERY_CALL,
+    workers: int | None = None,
+    client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> Explanation:
     """The measures and dialog states that differ, ranked by how much of the rating gap goes with them.
@@ -96,9 +103,10 @@ def explain(
         if rated
         else difference_table([])
     )
-    turns = with_states(read_measures(grouping, "turn", progress))
+    work = Work(workers, client, progress)
+    turns = with_states(read_measures(grouping, "turn", work))
     kinds = [
-        [measure_trait(each) for each in measure_outcomes(grouping, progress)],
+        [measure_trait(each) for each in measure_outcomes(grouping, work)],
         list(state_traits(turns)),
     ]
     # Each kind has its own share of the risk, so that a host of states cannot drown the few measures.

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from math import isfinite, nan
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from callgauge.decisions.differences import Note, Pair
+from callgauge.decisions.differences import Note, differences
 from callgauge.decisions.groups import Grouping, group_calls
-from callgauge.decisions.outcomes import Outcome, choose_outcome, measure_outcomes
+from callgauge.decisions.outcomes import Outcome, Work, choose_outcome, measure_outcomes
+from callgauge.decisions.predictors import Predictor
 from callgauge.features.measure_names import CALL_MEASURES
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
 from callgauge.study.filters import EVERY_CALL, Filters, refuse_unknown
 from callgauge_workers.errors import CallgaugeError
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Direction = Literal["higher", "lower"]
 
@@ -35,6 +39,8 @@ class GateResult:
     n: int = 0
     n_against: int = 0
     notes: tuple[Note, ...] = ()
+    predictor: str | None = None
+    worth_ratings: float = nan
 
 
 def gate(
@@ -48,9 +54,13 @@ def gate(
     role: str | None = None,
     label: str | None = None,
     better: Direction | None = None,
+    all_calls: bool = False,
+    judge: str | None = None,
     by: str = "system_version",
     study: str | None = None,
     filters: Filters = EVERY_CALL,
+    workers: int | None = None,
+    client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> GateResult:
     """Pass if the whole interval says that ``candidate`` is not worse than ``baseline`` by ``margin``.
@@ -63,6 +73,7 @@ def gate(
     if better not in (None, "higher", "lower"):
         raise CallgaugeError(f"What is better is 'higher' or 'lower', not {better!r}.")
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
+    work = Work(workers, client, progress)
     if measure is None:
         outcome, better = choose_outcome(grouping, rubric, role, label), better or "higher"
     elif rubric or role or label:
@@ -70,12 +81,13 @@ def gate(
     else:
         refuse_unknown("measure", [measure], list(CALL_MEASURES))
         better = better or _better_way(measure)
-        outcome = _measure(grouping, measure, progress)
+        outcome = _measure(grouping, measure, work)
     asked = baseline, candidate, margin, better, outcome.rubric, outcome.role, outcome.label, outcome.measure
     if len(rows := grouping.rows(outcome.calls)) < 2:
         n, n_against = (len(rows.get(name, ())) for name in (candidate, baseline))
         return GateResult("inconclusive", *asked, n=n, n_against=n_against, notes=(Note.NO_VALUES,))
-    found = Pair(grouping, outcome, rows, baseline, candidate).difference(outcome)
+    predictor = Predictor(grouping, judge, work) if (all_calls or judge) and measure is None else None
+    ((found,),) = differences(grouping, [outcome], baseline, predictor=predictor)
     low, high = found.estimate.interval()
     worst, best = (low, high) if better == "higher" else (-high, -low)
     return GateResult(
@@ -87,6 +99,8 @@ def gate(
         n=found.n,
         n_against=found.n_against,
         notes=found.notes,
+        predictor=found.predictor,
+        worth_ratings=found.worth_ratings,
     )
 
 
@@ -96,8 +110,8 @@ def _better_way(measure: str) -> Direction:
     return "lower" if worse == "higher" else "higher"
 
 
-def _measure(grouping: Grouping, name: str, progress: Progress) -> Outcome:
-    defined = {str(each.measure): each for each in measure_outcomes(grouping, progress)}
+def _measure(grouping: Grouping, name: str, work: Work) -> Outcome:
+    defined = {str(each.measure): each for each in measure_outcomes(grouping, work)}
     if name not in defined:
         raise CallgaugeError(f"None of these calls has a {name}. They have: {', '.join(defined) or 'none'}.")
     return defined[name]

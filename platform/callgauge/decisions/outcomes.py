@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,19 @@ from callgauge.study.filters import refuse_unknown
 from callgauge.study.studies import Rubric
 from callgauge_workers.errors import CallgaugeError
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 _PREFERRED_ROLES = ("expert", "crowd", "caller")
 _WORDS_FOR_SUCCESS = ("yes", "true", "success", "successful", "pass", "solved")
+
+
+class Work(NamedTuple):
+    """Where measures and features are computed, and who is told of the progress."""
+
+    workers: int | None
+    client: "Client | None"
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -112,21 +123,21 @@ def _choose_label(rubric: Rubric, label: str | None) -> str | None:
     return matching[0]
 
 
-def read_measures(grouping: Grouping, level: Literal["call", "turn"], progress: Progress) -> pd.DataFrame:
+def read_measures(grouping: Grouping, level: Literal["call", "turn"], work: Work) -> pd.DataFrame:
     """``call_measures`` of the chosen calls, with each one's position in the snapshot as ``call``."""
     # Imported here, since it loads the decoders, which comparing ratings can do without.
     from callgauge.features.measures import call_measures
 
     table = call_measures(
-        grouping.home, level=level, study=grouping.study, filters=grouping.filters, progress=progress
+        grouping.home, level=level, study=grouping.study, filters=grouping.filters, **work._asdict()
     )
     table["call"] = grouping.call_names.get_indexer(table["call_id"])
     return table[(table["call"] >= 0) & grouping.selection.chosen[table["call"]]]
 
 
-def measure_outcomes(grouping: Grouping, progress: Progress) -> Iterator[Outcome]:
+def measure_outcomes(grouping: Grouping, work: Work) -> Iterator[Outcome]:
     """One for each measure that some chosen call has."""
-    table = read_measures(grouping, "call", progress)
+    table = read_measures(grouping, "call", work)
     for name, measure in CALL_MEASURES.items():
         if len(known := table[["call", name]].dropna()):
             calls, values = known["call"].to_numpy(), known[name].to_numpy(float)

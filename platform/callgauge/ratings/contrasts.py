@@ -52,6 +52,7 @@ class Contrast:
             people = {"rater": numbers} | people
         self.controls = {"stratum": pd.factorize(strata)[0]}
         """The groupings that the difference is taken within: stratum, and perhaps rater and caller."""
+        self._pooled_except: dict[str, np.ndarray] = {}
         self._fit = FixedEffects([self.controls["stratum"]])
         self._varying = self._fit.residuals(side)
         for name in people:
@@ -85,6 +86,14 @@ class Contrast:
         sampling = Sampling(weights, *self._people, self._fit.groupings, sloped=True)
         return sampling.estimate(slope, unexplained - slope * varying)
 
+    def caller_levels(self, callers: np.ndarray) -> list[np.ndarray]:
+        """How it would group other rows of these ``callers``: one way, or none if they are no controls."""
+        if "caller" not in self.controls:
+            return []
+        if (apart := self._pooled_except.get("caller")) is None:
+            return [callers]
+        return [np.where(np.isin(callers, self._people[0][apart]), callers, -1)]
+
     def _control_for(self, name: str, people: dict[str, np.ndarray]) -> None:
         levels = people[name]
         on_side = np.bincount(levels, self.side)
@@ -100,6 +109,8 @@ class Contrast:
             varying = fit.residuals(self.side)
             if _likely_variance(varying, people) <= allowed:
                 self._fit, self._varying, self.controls[name] = fit, varying, choice
+                if choice is not levels and not saw_both.all():
+                    self._pooled_except[name] = saw_both[levels]
                 return
 
     def _lacks(self, name: str, levels: np.ndarray) -> bool:

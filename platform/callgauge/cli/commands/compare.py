@@ -1,14 +1,12 @@
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from callgauge.cli.bars import progress_bars
+from callgauge.cli.decision_options import all_calls_options
 from callgauge.cli.difference_output import print_differences
-from callgauge.cli.options import filter_options, json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option, workers_option
 from callgauge.cli.output import print_json, printable
-
-if TYPE_CHECKING:
-    from callgauge.study.filters import Filters
 
 
 @click.command()
@@ -21,44 +19,30 @@ if TYPE_CHECKING:
 )
 @click.option("--against", metavar="NAME", help="Compare each group with this one only.")
 @click.option("--measures", is_flag=True, help="Also compare reply times, repeats and the other measures.")
+@all_calls_options
 @click.option("--across-tasks", is_flag=True, help="Do not hold the task equal.")
 @study_option
 @filter_options
+@workers_option
 @json_option
-def compare(
-    by: str,
-    against: str | None,
-    measures: bool,
-    across_tasks: bool,
-    study: str | None,
-    filters: "Filters",
-    as_json: bool,
-) -> None:
+def compare(by: str, workers: int | None, as_json: bool, **question: Any) -> None:
     """Show how groups of calls differ, like with like, with 95% intervals.
 
     Groups are compared within tasks, and callers and raters who saw both sides with themselves. Roles are
     compared on the calls that both rated. Unordered labels are compared by each label's share.
     """
+    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.decisions.comparison import compare as compare_groups
     from callgauge.home import Home
 
     with progress_bars() as progress:
-        table = compare_groups(
-            Home(),
-            by,
-            against=against,
-            measures=measures,
-            across_tasks=across_tasks,
-            study=study,
-            filters=filters,
-            progress=progress,
-        )
+        table = compare_groups(Home(), by, workers=workers or ALL_CORES, progress=progress, **question)
     kind = by.replace("_", " ")
     if as_json:
         print_json(table)
     elif table.empty:
         needed = "calls that two roles rated" if by == "role" else f"ratings of more than one {kind}"
-        hint = "" if measures or by == "role" else " --measures needs no ratings."
+        hint = "" if question["measures"] or by == "role" else " --measures needs no ratings."
         click.echo(printable(f"There is nothing to compare: no rubric has {needed}.{hint}"))
     else:
         print_differences(table, kind)

@@ -5,7 +5,7 @@ import click
 from callgauge.cli.bars import progress_bars
 from callgauge.cli.decision_options import rubric_options, sides_options
 from callgauge.cli.difference_output import decimals, interval, signed, subject
-from callgauge.cli.options import filter_options, json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option, workers_option
 from callgauge.cli.output import print_json, printable
 
 if TYPE_CHECKING:
@@ -21,17 +21,19 @@ _LONGEST_QUOTE = 100
 @rubric_options
 @study_option
 @filter_options
+@workers_option
 @json_option
-def explain(as_json: bool, **question: Any) -> None:
+def explain(workers: int | None, as_json: bool, **question: Any) -> None:
     """Show what differs between two versions, how it goes with the ratings, and example turns.
 
     Without --rubric, it takes the scale on which they differ most clearly.
     """
+    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.decisions.explaining import explain as find_explanation
     from callgauge.home import Home
 
     with progress_bars() as progress:
-        found = find_explanation(Home(), progress=progress, **question)
+        found = find_explanation(Home(), workers=workers or ALL_CORES, progress=progress, **question)
     if as_json:
         print_json(vars(found) | {"gap": next(iter(found.gap.to_dict("records")), None)})
         return

@@ -3,12 +3,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from callgauge.cli.bars import progress_bars
-from callgauge.cli.decision_options import rubric_options, sides_options
+from callgauge.cli.decision_options import all_calls_options, rubric_options, sides_options
 from callgauge.cli.difference_output import decimals, interval, signed, subject
-from callgauge.cli.options import filter_options, json_option, study_option
+from callgauge.cli.options import filter_options, json_option, study_option, workers_option
 from callgauge.cli.output import print_json, printable
 
 if TYPE_CHECKING:
+    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.decisions.gating import GateResult
 
 _EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
@@ -31,10 +32,12 @@ _EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
     type=click.Choice(["higher", "lower"]),
     help="[default: higher ratings, and for a measure its own way]",
 )
+@all_calls_options
 @study_option
 @filter_options
+@workers_option
 @json_option
-def gate(as_json: bool, **question: Any) -> None:
+def gate(workers: int | None, as_json: bool, **question: Any) -> None:
     """Test for a release pipeline that version B is not worse than A.
 
     Exits 0 if B is not worse by the margin, 3 if it is, and 4 if the data cannot say.
@@ -43,7 +46,7 @@ def gate(as_json: bool, **question: Any) -> None:
     from callgauge.home import Home
 
     with progress_bars() as progress:
-        found = run_gate(Home(), progress=progress, **question)
+        found = run_gate(Home(), workers=workers or ALL_CORES, progress=progress, **question)
     if as_json:
         print_json(found)
     else:
@@ -67,6 +70,10 @@ def _sentences(found: "GateResult") -> list[str]:
             f"from {found.n:,} and {found.n_against:,} {'calls' if found.measure else 'ratings'}. "
             f"{found.better.capitalize()} is better."
         )
+        if found.predictor:
+            lines.append(
+                f"With {found.predictor}'s predictions, that is worth {found.worth_ratings:,.0f} ratings."
+            )
         if found.verdict == "inconclusive" and not found.margin:
             lines.append(
                 "With no margin, only a clearly better version passes. --margin says what loss is bearable."

@@ -1,0 +1,93 @@
+"""Prediction-powered inference: a difference in ratings, sharpened by predictions for the unrated calls.
+
+The rated calls of each side were, by chance, a little better or worse than all its calls. Predictions show by
+how much, and the difference is corrected by that, times the weight that makes it most precise (Angelopoulos,
+Duchi and Zrnic 2023). The correction averages 0 however poor or biased the predictions are.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from callgauge.ratings.contrasts import Contrast, FixedEffects
+from callgauge.ratings.intervals import Estimate, Sampling
+
+_FEWEST_RATED = 10
+_ROUNDING = 1e-18
+_RISK_OF_FALSE_DOUBT = 0.01
+
+
+@dataclass(frozen=True)
+class AllCalls:
+    """Both sides' calls, rated or not. Each array has an entry for each call."""
+
+    side: np.ndarray
+    strata: np.ndarray
+    callers: np.ndarray
+    predictions: np.ndarray
+    """NaN where there is none. No call's may have been fitted on its caller's ratings."""
+
+
+def estimate_powered(
+    contrast: Contrast, values: np.ndarray, rated: np.ndarray, calls: AllCalls, step: float = 0.0
+) -> Estimate | None:
+    """The contrast's difference in ``values``, or None if too few calls have predictions to help.
+
+    ``rated`` has the position in ``calls`` of each value's call.
+    """
+    known = np.isfinite(calls.predictions)
+    weights = np.bincount(rated, contrast.weights, len(known))[known]
+    is_rated = np.bincount(rated, minlength=len(known))[known] > 0
+    side, strata, callers = calls.side[known], calls.strata[known], calls.callers[known]
+    if is_rated.all() or np.bincount(side[is_rated], minlength=2).min() < _FEWEST_RATED:
+        return None
+    # Rated calls stand for those of their own task and side, and of their caller if callers are controls.
+    own = contrast.caller_levels(callers)
+    alike = [2 * strata + side, *own]
+    among_all, among_rated = _fit(alike), _fit([levels[is_rated] for levels in alike])
+    surprises = among_all.residuals(calls.predictions[known])
+    # Evened out, since how many ratings a call got may depend on the call.
+    of_all = weights - among_all.residuals(weights)
+    of_rated = weights[is_rated] - among_rated.residuals(weights[is_rated])
+    correction = -of_rated @ surprises[is_rated]
+
+    as_ratings = _fit([levels[is_rated] for levels in (strata, side, *own)])
+    pulls = Sampling(of_all, callers, None, among_all.groupings).pulls(surprises)
+    sampled = Sampling(of_rated, callers[is_rated], None, as_ratings.groupings)
+    pulls = pulls.sub(sampled.pulls(as_ratings.residuals(surprises[is_rated])), fill_value=0)
+    difference, residuals = contrast.fit(values)
+    if (spread := pulls @ pulls) < _ROUNDING:
+        return None
+    weight = -contrast.sampling.pulls(residuals).mul(pulls, fill_value=0).sum() / spread
+    found = contrast.sampling.estimate(
+        difference + weight * correction, residuals, step=step, further=weight * pulls
+    )
+    # The weight was tuned on the same ratings, which both flatters the error and adds to it.
+    return replace(found, error=found.error * np.sqrt(1 + 2 / contrast.sampling.callers.freedom))
+
+
+def looks_random(rated: np.ndarray, calls: AllCalls, facts: list[np.ndarray]) -> bool:
+    """Whether each side's rated calls resemble its others, task by task, in predictions and in ``facts``."""
+    is_rated = np.bincount(rated, minlength=len(calls.side)) > 0
+    p_values = [p for fact in (calls.predictions, *facts) for p in _p_values(is_rated, calls, fact)]
+    return not any(p_value < _RISK_OF_FALSE_DOUBT / len(p_values) for p_value in p_values)
+
+
+def _p_values(is_rated: np.ndarray, calls: AllCalls, fact: np.ndarray) -> Iterator[float]:
+    for side in (calls.side, ~calls.side):
+        kept = side & np.isfinite(fact)
+        if np.bincount(is_rated[kept], minlength=2).min() < _FEWEST_RATED:
+            continue
+        # Ranks, since a few very long calls would otherwise decide.
+        fit = _fit([calls.strata[kept]])
+        varying, ranks = fit.residuals(is_rated[kept]), fit.residuals(pd.Series(fact[kept]).rank().to_numpy())
+        if (information := varying @ varying) > 1:
+            gap = varying @ ranks / information
+            sampling = Sampling(varying / information, calls.callers[kept], None, fit.groupings, sloped=True)
+            yield sampling.estimate(gap, ranks - gap * varying).p_value()
+
+
+def _fit(groupings: list[np.ndarray]) -> FixedEffects:
+    return FixedEffects([pd.factorize(levels)[0] for levels in groupings])
