@@ -27,6 +27,7 @@ FUNCTIONS = {
     "rating_distributions": rating_distributions,
     "agreement": agreement,
     "rubric_means by batch": partial(rubric_means, by="batch"),
+    "compare by version": compare,
     "compare by role": partial(compare, by="role"),
     "rater_quality": rater_quality,
 }
@@ -42,7 +43,7 @@ def main(scratch: Path) -> None:
     ordinary = Home(scratch / "ordinary")
     run_command(ordinary, "ingest", str(DATA / "listening-test"))
     print(f"{'whole process, seconds':28}{'listening-test':>16}{'million ratings':>17}")
-    for command in ("status", "ratings", "agreement", "raters"):
+    for command in ("status", "ratings", "agreement", "raters", "compare"):
         small, big = (
             wall_seconds(partial(run_command, home, command, "--json"), 3) for home in (ordinary, large)
         )

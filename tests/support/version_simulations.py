@@ -1,11 +1,13 @@
 """Synthetic tests of two versions on a scale of 1 to 5, whose true difference is known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 from types import SimpleNamespace
 
 import numpy as np
 from scipy.special import ndtr
 
+from callgauge.decisions.planning import Noise
 from callgauge.ratings.contrasts import Contrast
 from callgauge.ratings.intervals import estimate_mean
 from callgauge.ratings.powered import AllCalls, estimate_powered
@@ -108,6 +110,25 @@ def coverage(design, *, trials=1000, seed=0):
         }
         hits.append([each.low <= truth <= each.high for each, truth in found.values()])
     return dict(zip(found, np.mean(hits, axis=0), strict=True))
+
+
+def planned_power(design, *, power=0.8, trials=1000, seed=0):
+    """How often a study comes out clear, if each time it has the size that a pilot of its own called for."""
+    random = np.random.default_rng(seed)
+    clear = []
+    for _ in range(trials):
+        pilot = simulate(design, random)
+        contrast = contrast_of(pilot)
+        truth = contrast.weights @ expected(design, pilot.task[pilot.call], pilot.side[pilot.call])
+        sides = [pilot.call[contrast.side], pilot.call[~contrast.side]]
+        noise = Noise.of(contrast.estimate(pilot.value, 1), contrast.sampling, sides, pilot.rater)
+        calls = noise.calls_for(truth, power)
+        raters = design.raters and noise.raters_for(calls) // (1 if design.same_raters else 2)
+        study = simulate(
+            replace(design, callers=ceil(2 * calls * noise.callers_per_call), raters=raters), random
+        )
+        clear.append(contrast_of(study).estimate(study.value, 1).low > 0)
+    return np.mean(clear)
 
 
 PREDICTORS = {

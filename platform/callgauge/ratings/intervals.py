@@ -170,7 +170,8 @@ class Sampling:
             1 - by_rater.leverage
         )
         added = max(whole - max(counted_twice, 0), 0)
-        return added, added * whole / by_rater.freedom
+        # The doubt about the raters sets in with their share, so that raters who are alike cost little.
+        return added, min(2 * added, whole) * whole / by_rater.freedom
 
 
 class _Clusters:

@@ -54,18 +54,23 @@ def estimate_powered(
     correction = -of_rated @ surprises[is_rated]
 
     as_ratings = _fit([levels[is_rated] for levels in (strata, side, *own)])
-    pulls = Sampling(of_all, callers, None, among_all.groupings).pulls(surprises)
-    sampled = Sampling(of_rated, callers[is_rated], None, as_ratings.groupings)
-    pulls = pulls.sub(sampled.pulls(as_ratings.residuals(surprises[is_rated])), fill_value=0)
+    left_over = as_ratings.residuals(surprises[is_rated])
     difference, residuals = contrast.fit(values)
-    if (spread := pulls @ pulls) < _ROUNDING:
+    # The weight is tuned call by call, since a few busy callers would decide it otherwise.
+    by_call = of_all * surprises
+    by_call[is_rated] -= of_rated * left_over
+    if (spread := by_call @ by_call) < _ROUNDING:
         return None
-    weight = -contrast.sampling.pulls(residuals).mul(pulls, fill_value=0).sum() / spread
+    weight = -np.bincount(rated, contrast.weights * residuals, len(known))[known] @ by_call / spread
+    pulls = Sampling(of_all, callers, None, among_all.groupings).pulls(surprises)
+    sampled = Sampling(of_rated, callers[is_rated], None, as_ratings.groupings).pulls(left_over)
+    further = weight * pulls.sub(sampled, fill_value=0)
     found = contrast.sampling.estimate(
-        difference + weight * correction, residuals, step=step, further=weight * pulls
+        difference + weight * correction, residuals, step=step, further=further
     )
-    # The weight was tuned on the same ratings, which both flatters the error and adds to it.
-    return replace(found, error=found.error * np.sqrt(1 + 2 / contrast.sampling.callers.freedom))
+    # Tuning on the same ratings both flatters the error and adds to it, each by one call's share.
+    share = (of_rated**4).sum() / (of_rated @ of_rated) ** 2
+    return replace(found, error=found.error * np.sqrt(1 + 2 * share))
 
 
 def looks_random(rated: np.ndarray, calls: AllCalls, facts: list[np.ndarray]) -> bool:
