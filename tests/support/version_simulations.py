@@ -142,7 +142,7 @@ PREDICTORS = {
 
 
 def powered_coverage(design, *, rated=0.25, trials=1000, seed=0):
-    """With a share of the calls rated: for each predictor, how often the interval holds, and a rating's worth."""
+    """With some calls rated: for each predictor, how often the interval holds, and a rating's worth."""
     random = np.random.default_rng(seed)
     found = {name: [] for name in PREDICTORS}
     for _ in range(trials):

@@ -166,7 +166,7 @@ def differences(
     for alike in by_shared_rows(outcomes):
         first = next(iter(alike.values()))
         rows = grouping.rows(first.calls)
-        predict = cache(lambda at: predictor and predictor.predict(outcomes[at]))
+        predict = cache(lambda at: predictor.predict(outcomes[at]) if predictor else None)
         for other, group in pairs_of(list(rows), against):
             pair = Pair(grouping, first, rows, other, group, across_tasks)
             for at, outcome in alike.items():

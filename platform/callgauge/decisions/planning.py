@@ -55,7 +55,10 @@ class Noise:
     ratings_per_call: float
     callers_per_call: float
     raters: float
-    """How many there were."""
+    calls: float
+    """Of each version, on average."""
+    freedom: float
+    """How well the noise is known."""
 
     @classmethod
     def of(
@@ -72,12 +75,18 @@ class Noise:
             len(raters) / calls.sum(),
             len(sampling.callers.names) / calls.sum(),
             people,
+            calls.mean(),
+            estimate.freedom,
         )
 
     def raters_for(self, calls: int) -> int:
-        """As many as now, or more if they would otherwise add more noise than the calls do."""
+        """They grow with the calls, or faster if they would otherwise add more noise than the calls do.
+
+        A few raters cannot show that they agree about versions, so their number is never simply kept.
+        """
+        alike = ceil(self.raters * max(calls / self.calls, 1)) if self.raters > 1 else 1
         balanced = 2 * ceil(self.per_rater * calls / (4 * self.per_call))
-        return min(max(ceil(self.raters), balanced), ceil(2 * calls * self.ratings_per_call))
+        return min(max(alike, balanced), ceil(2 * calls * self.ratings_per_call))
 
     def power(self, difference: float, calls: int) -> float:
         """With that many calls of each version."""
@@ -85,9 +94,10 @@ class Noise:
         parts = np.array([2 * self.per_call / calls, self.per_rater / raters])
         freedoms = np.maximum([2 * calls * self.freedom_per_call - 1, raters - 2], 1)
         freedom = parts.sum() ** 2 / (parts**2 / freedoms).sum()
-        missed = nctdtr(freedom, abs(difference) / np.sqrt(parts.sum()), stdtrit(freedom, 0.975))
-        # SciPy gives NaN where the chance of a miss is too small to compute.
-        return 1 - float(np.nan_to_num(missed))
+        # This allows for the pilot's having shown too little noise, or too much.
+        chance = nctdtr(self.freedom, stdtrit(freedom, 0.975), abs(difference) / np.sqrt(parts.sum()))
+        # SciPy gives NaN in the far tails.
+        return float(np.nan_to_num(chance, nan=stdtrit(freedom, 0.975) ** 2 * parts.sum() < difference**2))
 
     def calls_for(self, difference: float, power: float) -> int:
         sizes = range(_MOST_CALLS)

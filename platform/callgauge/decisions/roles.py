@@ -27,7 +27,7 @@ def compare_roles(selection: Selection, against: str | None) -> Iterator[tuple[O
 def _difference(this: Outcome, other: Outcome, callers: np.ndarray) -> Difference | None:
     assert this.raters is not None and other.raters is not None
     given = np.array([np.bincount(each.calls, minlength=len(callers)) for each in (this, other)])
-    both = given.all(axis=0)
+    both = given.min(axis=0) > 0
     if not (n := int(both.sum())):
         return None
     calls = np.r_[this.calls, other.calls]

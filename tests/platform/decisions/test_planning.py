@@ -24,7 +24,7 @@ def test_independent_calls_need_what_the_textbook_says(sqlite_home, cli, version
     load_pilot(sqlite_home, versions, 200)
     found = json.loads(cli("plan", "--rubric", "quality", "--difference", 0.5, "--json").stdout)
     needed = TTestIndPower().solve_power(0.5 / VALUES.std(ddof=1), alpha=0.05, power=0.8)
-    assert found["calls_per_version"] == pytest.approx(needed, abs=1.5)
+    assert found["calls_per_version"] == pytest.approx(needed, rel=0.03)
     assert found["calls"] == found["ratings"] == 2 * found["calls_per_version"]
     assert f"{found['calls']}" in cli("plan", "--difference", 0.5).stdout
 
@@ -35,7 +35,7 @@ def test_callers_who_try_both_versions_need_what_a_paired_test_does(sqlite_home)
     spread = (VALUES[::2] - VALUES[1::2]).std(ddof=1)
     assert found.same_callers
     assert found.callers == pytest.approx(
-        TTestPower().solve_power(0.4 / spread, alpha=0.05, power=0.9), abs=1.5
+        TTestPower().solve_power(0.4 / spread, alpha=0.05, power=0.9), rel=0.04
     )
 
 
