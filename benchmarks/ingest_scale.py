@@ -1,4 +1,4 @@
-"""Time and peak memory of `callgauge ingest` on large synthetic studies, first and repeated.
+"""Time and peak memory of `callgauge ingest` on large synthetic studies, first, repeated and edited.
 
 python benchmarks/ingest_scale.py [RATINGS [RECORDINGS [LOGS]]]
 
@@ -92,6 +92,11 @@ def call_logs(folder: Path, count: int) -> str:
     return ""
 
 
+def drop_last_row(table: Path) -> None:
+    content = table.read_bytes()
+    table.write_bytes(content[: content.rindex(b"\n", 0, -1) + 1])
+
+
 def measure(folder: Path) -> str:
     environment = {key: value for key, value in os.environ.items() if not key.startswith("CALLGAUGE_")}
     started = time.perf_counter()
@@ -125,7 +130,9 @@ def main(ratings: int = 1_000_000, files: int = 10_000, logs: int = 10_000) -> N
             (study / "study.toml").write_text(
                 f'name = "large"\nsynthetic = true\n{rubrics}{write(study, size)}'
             )
-            for occasion in ("first", "again"):
+            for occasion in ("first", "again", "edited"):
+                if occasion == "edited":
+                    drop_last_row(max(study.glob("*.csv"), key=lambda table: table.stat().st_size))
                 print(f"{f'{size:,} {title}':40}{occasion:8}{measure(Path(temporary))}", flush=True)
 
 

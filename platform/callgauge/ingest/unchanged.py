@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import sqlalchemy as sa
 
 from callgauge.db.frames import records
+from callgauge.db.tables.ingests import ingests
 from callgauge.digests import digest
 from callgauge.ingest.files import list_files
 from callgauge.ingest.report import IngestReport
@@ -37,12 +39,13 @@ def _state(path: Path) -> object:
         return error.errno
 
 
-def findings_of(report: IngestReport) -> dict[str, Any]:
-    """What the next ingest of the same folder would say again, as JSON."""
-    return {name: getattr(report, name) for name in _FINDINGS} | {
-        "conflicts": records(report.conflicts),
-        "kinds": list(report.added),
-    }
+def remember_findings(connection: sa.Connection, ingest: int, fingerprint: str, report: IngestReport) -> None:
+    """Keep what the next ingest would say again, for as long as its ``fingerprint`` is the same."""
+    findings = {name: getattr(report, name) for name in _FINDINGS}
+    findings |= {"conflicts": records(report.conflicts), "kinds": list(report.added)}
+    connection.execute(
+        ingests.update().filter_by(id=ingest).values(fingerprint=fingerprint, findings=findings)
+    )
 
 
 def repeated_report(study: str, dry_run: bool, findings: dict[str, Any]) -> IngestReport:

@@ -156,7 +156,10 @@ class History:
         fresh = Home(scratch / "home")
         for name in self.random.sample(sorted(self.ingested[-1]), len(self.ingested[-1])):
             ingest_study(fresh, write_folder(scratch / name, self.ingested[-1][name]))
-        assert by_names(self.home) == by_names(fresh)
+        ours, theirs = by_names(self.home), by_names(fresh)
+        # A study.toml may still define a rubric whose ratings were removed.
+        assert all(rubric in ours["rubrics"] for rubric in theirs["rubrics"])
+        assert ours | {"rubrics": None} == theirs | {"rubrics": None}
         fresh.engine.dispose()
         names = dict(stored(self.home, "calls", "id name"))
         kept = stored(self.home, "ratings", "call_id rater code ingested")

@@ -11,6 +11,7 @@ from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import turns
 from callgauge.home import Home
 from callgauge.ingest import ingest_study
+from callgauge.ingest.saving import study as saving
 from callgauge_workers.errors import CallgaugeError
 from real_data import DATA, needs_real_data
 from stored_study import everything, stored
@@ -55,7 +56,8 @@ def test_ingesting_twice_changes_nothing(home, tmp_path):
     assert everything(home) == before
 
 
-def test_a_correction_replaces_the_value_and_makes_runs_stale(home, tmp_path):
+def test_a_correction_replaces_the_value_and_makes_runs_stale(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "_RATINGS_AT_ONCE", 2)
     rows = [rating("c1", "e1", 2), rating("c1", "e2", 4), rating("c1", "e3", 5), rating("c2", "e1", 9)]
     ingest_study(home, write_study(tmp_path, ratings=rows))
     add_run(home, "expert")
@@ -143,7 +145,7 @@ def test_a_kill_just_before_the_commit_leaves_the_database_as_it_was(sqlite_home
     before = everything(sqlite_home)
     script = (
         "import os, sys; from callgauge.home import Home; from callgauge.ingest import study;"
-        "study.findings_of = lambda *_: os.kill(os.getpid(), 9);"
+        "study.remember_findings = lambda *_: os.kill(os.getpid(), 9);"
         "study.ingest_study(Home(sys.argv[1]), sys.argv[2])"
     )
     folder = write_study(tmp_path / "study", ratings=[rating("c1", "e1", 2)])

@@ -57,7 +57,7 @@ def _series(cells: tuple[Any, ...], kind: str) -> pd.Series:
 def difference(stored: pd.DataFrame, wanted: pd.DataFrame, keys: Sequence[Sequence[str]]) -> Difference:
     """Pairs the rows that agree in the first key's columns, then of the rest those that agree in the next."""
     if stored.empty or wanted.empty:
-        return Difference(wanted, stored[:0], wanted[:0].assign(id=stored["id"][:0]), stored)
+        return Difference(wanted, stored.take([]), wanted.take([]).assign(id=stored["id"].take([])), stored)
     partner = np.full(len(wanted), -1)
     unpaired = np.ones(len(stored), bool)
     for key in keys:

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from callgauge.db.frames import insert_frame
-from callgauge.db.tables.ingests import withdrawn_ratings
+from callgauge.db.tables.ingests import ingests, withdrawn_ratings
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.ingest.ledger.history import add_ingest, latest_ingest, write_ledger
@@ -30,6 +30,7 @@ def save_step(
     changes = save_study(connection, study_id, ledger, reading=folder, deleter=deleter)
     describe(changes, report)
     latest = latest_ingest(connection, study_id)
+    connection.execute(ingests.update().filter_by(study_id=study_id).values(fingerprint=None, findings=None))
     if latest and not (report.changes_anything or has_new_files):
         write_ledger(connection, latest.id, ledger)
         return latest.id

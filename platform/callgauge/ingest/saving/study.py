@@ -1,5 +1,6 @@
 """Brings a stored study in line with its ledger."""
 
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ from callgauge.db.tables.ratings import assignments, attention_checks, checks, c
 from callgauge.db.tables.studies import batches, calls, recordings, rubrics, studies, turns
 from callgauge.ingest.deriving.answers import SPAN
 from callgauge.ingest.deriving.study import Derived, derive_study
-from callgauge.ingest.frames import looked_up
+from callgauge.ingest.frames import looked_up, without
 from callgauge.ingest.ledger.ledger import Ledger
 from callgauge.ingest.ledger.media import KINDS
 from callgauge.ingest.saving.changes import Changes, definition_of
@@ -21,6 +22,7 @@ from callgauge.study.people import id_keys
 from callgauge.study.studies import touch_study
 from callgauge_workers.errors import CallgaugeError
 
+_RATINGS_AT_ONCE, _BEYOND_ALL_IDS = 100_000, 2**31
 _ASKED = ["call_id", "rubric_id", "assignment_id", "repeat"]
 # A rating keeps its id when its rater is respelled, its role corrected, or its turn renumbered or cut anew.
 _RATING_KEYS = [
@@ -43,6 +45,8 @@ def save_study(
 
     ``reading`` is the folder of an ingest, as for ``derive_study``.
     """
+    # On PostgreSQL, a rating that came in from here on could otherwise be deleted with its call.
+    connection.execute(sa.select(calls.c.id).filter_by(study_id=study_id).with_for_update()).all()
     entered = Entered(connection, study_id)
     derived = derive_study(ledger, entered.people, reading=reading)
     writer = _Writer(connection, study_id, derived, entered)
@@ -209,8 +213,24 @@ class _Writer:
         wanted = self._entered.not_overruled(
             self._with_ids(self._derived.ratings), self._changes.doubts.notes
         )
-        stored = self._stored(ratings, ours, ratings.c.ingested)
-        self._write(ratings, difference(keyed(stored), keyed(wanted).assign(ingested=True), _RATING_KEYS))
+        counting = (
+            sa.select(ratings.c.call_id, sa.func.count().label("n")).where(ours).group_by(ratings.c.call_id)
+        )
+        sizes = read_typed(self._connection, counting.order_by(ratings.c.call_id)).set_index("call_id")["n"]
+        wanted = keyed(wanted).assign(ingested=True)
+        # Some calls at a time, so that memory never holds all the stored ratings beside all the wanted ones.
+        firsts = sizes.index[~(sizes.cumsum() // _RATINGS_AT_ONCE).duplicated()].tolist()[1:]
+        parts = []
+        for first, beyond in pairwise([0, *firsts, _BEYOND_ALL_IDS]):
+            stored = self._stored(
+                ratings, ours, ratings.c.ingested, ratings.c.call_id.between(first, beyond - 1)
+            )
+            some = without(wanted, ~wanted["call_id"].between(first, beyond - 1))
+            parts.append(difference(keyed(stored), some, _RATING_KEYS))
+        self._write(
+            ratings,
+            Difference(*(pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))),
+        )
 
 
 def _sparing(change: Difference, ids: Any) -> Difference:

@@ -1,0 +1,73 @@
+"""Works out the ledger that an ingest would leave, before the database is locked."""
+
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from callgauge.ingest.contents import Contents
+from callgauge.ingest.files import list_files
+from callgauge.ingest.ledger.forgetting import Cleaned, with_redacted_names, without_forgotten
+from callgauge.ingest.ledger.history import current_ledger, latest_ingest
+from callgauge.ingest.ledger.ledger import UPLOAD, Ledger, empty_ledger, ledger_of
+from callgauge.ingest.ledger.updating import updated
+from callgauge.ingest.unlisted import check_unlisted
+from callgauge.study.forgotten import Forgotten
+from callgauge.study.studies import Study, find_study, study_names
+
+
+class Seen(NamedTuple):
+    """The state of a study on which an ingest builds."""
+
+    study: Study | None
+    latest: sa.Row[Any] | None
+    forgotten: Forgotten
+
+    @property
+    def version(self) -> tuple[object, ...]:
+        """Ratings from the rating page make no difference to it."""
+        return self.study and (self.study.id, self.study.base_revision), self.latest, len(self.forgotten)
+
+
+def look(connection: sa.Connection, name: str) -> Seen:
+    study = find_study(connection, name) if name in study_names(connection) else None
+    return Seen(study, study and latest_ingest(connection, study.id), Forgotten(connection, name))
+
+
+class Plan(NamedTuple):
+    folder: str
+    """What the ledger calls the folder."""
+    cleaned: Cleaned
+    has_new_files: bool
+    unmasks_stored_calls: bool
+    """Whether the files show for the first time that a stored call is a forgotten person's."""
+    notes: list[str]
+    news: list[str]
+    """Notes that hold for this ingest only, and not for the next of the same files."""
+
+
+def plan_ingest(connection: sa.Connection, seen: Seen, contents: Contents, origin: str | None) -> Plan:
+    """``origin`` is the folder's path, or None for an upload."""
+    old, forgotten = current_ledger(connection, seen.study) if seen.study else empty_ledger(), seen.forgotten
+    folder = forgotten.redact(origin or _next_upload(old))
+    # A file that cannot be read for now is no reason to withdraw what it said.
+    in_folder = forgotten.redact(list(set(list_files(contents.folder)) - set(contents.broken)))
+    update = updated(old, with_redacted_names(ledger_of(contents, folder), forgotten), in_folder)
+    cleaned = without_forgotten(update.ledger, forgotten)
+    notes, news = list(contents.notes), [*update.notes, *check_unlisted(old, cleaned.ledger, folder)]
+    calls, ratings = (
+        len(cleaned.theirs.calls),
+        len(update.ledger.rows["ratings"]) - len(cleaned.ledger.rows["ratings"]),
+    )
+    if calls or ratings:
+        notes.append(f"Left out, as from or about forgotten people: {calls:,} calls and {ratings:,} ratings.")
+    if unmasks := bool(old.mentions["call"].isin(cleaned.theirs.calls).any()):
+        news.append(
+            "Some stored calls turn out to be a forgotten person's, and are taken out. "
+            "Run `callgauge forget` for them again, to wipe the files."
+        )
+    return Plan(folder, cleaned, update.has_new_files, unmasks, notes, news)
+
+
+def _next_upload(ledger: Ledger) -> str:
+    numbers = (int(folder.removeprefix(UPLOAD)) for folder in ledger.settings if folder.startswith(UPLOAD))
+    return f"{UPLOAD}{max(numbers, default=0) + 1}"
