@@ -51,6 +51,6 @@ FEATURE_SET = FeatureSet(
     needs=("words",),
     columns=("component*",),
     start=lambda spans, context: WithoutMedia(spans, partial(_describe, Reader(context))),
-    vocabulary=VocabularySettings(components=96),
+    vocabulary=VocabularySettings(components=128),
     one_unit=True,
 )

@@ -85,7 +85,9 @@ class Vocabulary(TransformerMixin, BaseEstimator):
         if weighted.nnz:
             with one_quiet_thread():
                 found = randomized_svd(weighted[sample], components, n_iter=1, random_state=self.seed)[2]
-            directions[:, : len(found)] = found.T
+            # The later directions fit the training spans better than new ones, so each counts by its spread.
+            spreads = (weighted[sample] @ found.T).std(axis=0)
+            directions[:, : len(found)] = found.T * spreads / (spreads.max() or 1)
         return directions
 
 
