@@ -68,12 +68,14 @@ def timed_run(command: Command, study: Path, *flags: str) -> tuple[float, str]:
     """The seconds of a run in a new home, and what ``auto`` scored on its first rubrics."""
     with tempfile.TemporaryDirectory() as home:
         command(home, "ingest", study)
+        before = sum(os.times()[2:4])
         run = command(home, "run", *flags, "--json")
+        cpu = sum(os.times()[2:4]) - before
     rows = [row for row in run.json()["results"] if row["task"] is None and row["learner"] == "auto"]
     scores = (
         f"{row['rubric']} {row['accuracy'] if row['qwk'] is None else row['qwk']:.3f}" for row in rows[:3]
     )
-    return run.seconds, f"{run.worker_mb:.0f} MB a worker; {', '.join(scores)}"
+    return run.seconds, f"{cpu:.0f} CPU s, {run.worker_mb:.0f} MB a worker; {', '.join(scores)}"
 
 
 def timed_prediction(command: Command) -> tuple[float, str]:

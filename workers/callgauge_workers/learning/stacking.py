@@ -22,7 +22,8 @@ from callgauge_workers.learning.rounding import Rounding
 _MIN_ROWS = 3
 _MIN_ROWS_TO_WEIGH = 20
 _MAX_KERNEL_ROWS = 3_000
-_MIN_TREE_ROWS = 40
+# With fewer rows, trees add next to nothing, and take most of the time.
+_MIN_TREE_ROWS = 500
 _MAX_TREE_COLUMNS = 512
 # Turns regressions on labels into rough probabilities.
 _SHARPNESS = 6.0
