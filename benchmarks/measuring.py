@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-DATA = Path(os.environ.get("CALLGAUGE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+DATA = Path(os.environ.get("CALLGAUGE_TEST_DATA", Path(__file__).parents[1] / "data"))
 
 
 def cpu_seconds(job: Callable[[], object], repeats: int = 1) -> float:
