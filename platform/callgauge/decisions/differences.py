@@ -32,7 +32,7 @@ NOTES = {
     Note.TOO_FEW_CALLERS: "One side has a single caller, so a gap may be that person's alone.",
     Note.TOO_FEW_RATERS: "One side has a single rater of its own, so a gap may be that person's alone.",
     Note.RATED_CALLS_ONLY: (
-        "No unrated calls were used. That takes predictions for them, and for 10 rated calls on each side."
+        "No unrated call has a predicted rating, or fewer than 10 rated calls on one side have."
     ),
     Note.NOT_RANDOM: (
         "The rated calls differ from the others in date, length or predicted rating, so they may not "

@@ -46,3 +46,5 @@ def compare(by: str, workers: int | None, as_json: bool, **question: Any) -> Non
         click.echo(printable(f"There is nothing to compare: no rubric has {needed}.{hint}"))
     else:
         print_differences(table, kind)
+        if question["measures"] and table["measure"].isna().all():
+            click.echo("There are no measures to compare: those need turns or recordings on both sides.")

@@ -9,7 +9,6 @@ from callgauge.cli.options import filter_options, json_option, study_option, wor
 from callgauge.cli.output import print_json, printable
 
 if TYPE_CHECKING:
-    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.decisions.gating import GateResult
 
 _EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
@@ -42,6 +41,7 @@ def gate(workers: int | None, as_json: bool, **question: Any) -> None:
 
     Exits 0 if B is not worse by the margin, 3 if it is, and 4 if the data cannot say.
     """
+    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.decisions.gating import gate as run_gate
     from callgauge.home import Home
 

@@ -48,3 +48,5 @@ def plan(as_json: bool, **question: Any) -> None:
     if not found.same_raters:
         who = "caller tries" if found.role == "caller" else "rater hears"
         click.echo(f"Fewer will usually do if each {who} both versions.")
+    elif found.role != "caller" and found.raters > 1:
+        click.echo("Fewer raters will do if they agree about which version is better.")
