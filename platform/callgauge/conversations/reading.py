@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
@@ -85,19 +85,13 @@ def read_labelled(path: Path, name: str) -> tuple[dict[int, Conversation], list[
     try:
         if suffix in (".vtt", ".srt"):
             return {1: read_subtitles(text, suffix[1:])}, []
-        logs = list(_lines(text) if suffix in LINES_SUFFIXES else enumerate(_logs(json.loads(text)), 1))
+        unit, logs = _split(text, by_line=suffix in LINES_SUFFIXES)
     except _MISFITS as error:
         raise CallgaugeError(f"{name}: {_explained(error)}. Export it again.") from None
     for number, log in logs:
-        place = (
-            f"{name}, line {number}"
-            if suffix in LINES_SUFFIXES
-            else f"{name}, call {number}"
-            if logs[1:]
-            else name
-        )
+        place = f"{name}, {unit} {number}" if len(logs) > 1 else name
         try:
-            if conversation := _conversation(json.loads(log) if suffix in LINES_SUFFIXES else log):
+            if conversation := _conversation(json.loads(log) if unit == "line" else log):
                 found[number] = conversation
             else:
                 unknown.append(place)
@@ -111,9 +105,15 @@ def read_labelled(path: Path, name: str) -> tuple[dict[int, Conversation], list[
     return found, problems + [f"{place} is no call in a known format." for place in unknown]
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+def _split(text: str, *, by_line: bool) -> tuple[str, list[tuple[int, Any]]]:
+    """The file's numbered logs: each ``call`` of one JSON document, or each ``line``, still as text."""
+    try:
+        return "call", list(enumerate(_logs(json.loads(text)), 1))
+    except json.JSONDecodeError as error:
+        if not (by_line or (error.msg == "Extra data" and "\n" not in text[: error.pos].strip())):
+            raise
     # Not splitlines, which also breaks at characters that JSON allows within a text.
-    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    return "line", [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
 def _logs(document: Any) -> list[Any]:
@@ -139,8 +139,7 @@ def _conversation(log: Any) -> Conversation | None:
 def _explained(error: Exception) -> str:
     """Without the log's own text, which is personal."""
     if isinstance(error, json.JSONDecodeError):
-        several = ", or holds a call a line and should end in .jsonl" if error.msg == "Extra data" else ""
-        return f"it is not valid JSON at character {error.pos + 1:,}{several}"
+        return f"it is not valid JSON at character {error.pos + 1:,}"
     if isinstance(error, ValidationError):
         fault = error.errors()[0]
         field = "turns" if isinstance(fault["loc"][0], int) else fault["loc"][0]

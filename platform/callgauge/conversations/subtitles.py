@@ -25,7 +25,7 @@ _PREFIX = re.compile(
 def read_subtitles(text: str, kind: str) -> Conversation:
     """``kind`` is vtt or srt. Raises ``ValueError`` for a file that is not of its kind, or is damaged."""
     try:
-        captions = webvtt.from_buffer(text.strip().splitlines(), format=kind).captions
+        captions = webvtt.from_buffer(map(str.strip, text.strip().splitlines()), format=kind).captions
     except (MalformedFileError, MalformedCaptionError):
         raise ValueError(f"it is not a valid {kind.upper()} file") from None
     # The library passes over a cue that it cannot read.

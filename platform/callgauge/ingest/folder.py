@@ -141,7 +141,7 @@ class _Reader:
             exports = [read_table(self._folder / name, name, USUAL_NAMES) for name in names]
             participants = read_participants(exports, batch, self._settings) if exports else None
             table = read_table(self._folder / file, file, expected_columns(batch))
-            table = with_answers_as_columns(table).without_secrets(self.links)
+            table = with_answers_as_columns(table.without_footer(self.notes)).without_secrets(self.links)
             batches.append(
                 read_batch(table, batch_name(file), batch, self._settings, participants, self.notes)
             )

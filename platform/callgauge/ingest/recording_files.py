@@ -70,7 +70,7 @@ def short_names(paths: Iterable[str]) -> dict[str, str]:
     paths = list(dict.fromkeys(paths))
     times = Counter(_plain(PurePosixPath(path).name) for path in paths)
     shared = [path for path in paths if times[_plain(PurePosixPath(path).name)] > 1]
-    root = PurePosixPath(os.path.commonpath([PurePosixPath(path).parent for path in shared] or ["."]))
+    root = PurePosixPath(os.path.commonpath([path.rpartition("/")[0] for path in shared] or ["."]))
     names = {path: PurePosixPath(path).name for path in paths}
     names |= {path: PurePosixPath(path).relative_to(root).as_posix() for path in shared}
     return {path: plain_text(name).strip() or name for path, name in names.items()}

@@ -76,6 +76,7 @@ def test_webhooks_and_lists_hold_the_same_calls(tmp_path):
     ]
     alone = [read_conversations(FILES / f"{name}.json")[0] for name in ("retell", "vapi", "elevenlabs")]
     assert read_conversations(written(tmp_path, "a.jsonl", "\r\n".join(map(json.dumps, hooks)))) == alone
+    assert read_conversations(written(tmp_path, "a.json", "\n".join(map(json.dumps, hooks)))) == alone
     assert read_conversations(written(tmp_path, "a.json", {"items": hooks})) == alone
 
 
@@ -130,11 +131,12 @@ def test_two_speakers_in_one_cue_share_it(tmp_path):
         ("a.json", '{"call_id": "c", "transcript_object": [{"content": "Hi"}]}', "lacks 'role'"),
         ("a.json", '{"segments": [{"start": "soon", "text": "Hi"}]}', "its turns cannot be used"),
         ("a.jsonl", '{"messages": [{"role": "user", "content": "Hi"}]}\n{"mess', "line 2"),
+        ("a.jsonl", '{"messages": [{"role": "guest", "content": "Hi"}]}', "role 'guest'"),
         ("a.vtt", "Hello", "not a valid VTT"),
         ("a.srt", "", "not a valid SRT"),
         ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nHi\n\n00:03.000 --> 00:", "one of its cues"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_broken_file_is_named_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(CallgaugeError, match=f"{name}.*{cause}"):

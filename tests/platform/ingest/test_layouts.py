@@ -38,6 +38,12 @@ def counting(contents, *columns):
             "File;Rater 1;Rater 2;Notes / a.wav;1;2;loud here / b.wav;;5;",
             "a.wav Rater 1 1, a.wav Rater 2 2, b.wav Rater 2 5",
         ),
+        (
+            ",sc1,sc2 / k1,1,2 / k2,5,4.0e+00 / Mean,3,3 / SD,2.8,1.4",
+            "k1 sc1 1, k1 sc2 2, k2 sc1 5, k2 sc2 4",
+        ),
+        ("ResponseId,Q1,k1,k2 / ID,Tired?,Good?,Good? / R_1,3,1,5", "k1 R_1 1, k2 R_1 5"),
+        ("ResponseId,Q1,Q2 / ID,Quick?,Good? / R_1,1,5", "R_1 R_1 1, R_1 R_1 5"),
         ("Name,k1,k2 / Anna,1,2 / Ben,5,", "k1 Anna 1, k1 Ben 5, k2 Anna 2"),
         ("Timestamp,Listener,a.wav,b.wav / 2026-03-02 10:00,L1,1,5", "a.wav L1 1, b.wav L1 5"),
         ("WorkerId,Input.clips,Answer.q0,Answer.q1 / W,a.wav|b.wav,1,5", "a.wav W 1, b.wav W 5"),
@@ -97,7 +103,7 @@ IMPORT_IDS = ",".join(f"\"{{'ImportId': '{name}'}}\"" for name in ("status", "_r
         LEGACY.format("IDRisposta,Set,Nome,Rif,Posta,Indirizzo,Stato,Inizio,Fine,Finito,Chiamata,Com'era?"),
         "Status,ResponseId,call_id,Q1 / Type,ID de réponse,Appel,Avis / "
         "Aperçu de l'enquête,R_a,c,1 / Adresse IP,R_b,c,4",
-        f"Stato,Risposta,call_id,Q1 / 種類,回答,通話,評価 / {IMPORT_IDS} / "
+        f"Stato,Risposta,call_id,Q1 / 種類,回答,通話,評価 / {IMPORT_IDS} /  / "
         "Survey Preview Spam,R_a,c,1 / IPアドレス,R_b,c,4",
         "Status,ResponseId,DistributionChannel,call_id,Q1 / Tyyppi,Tunnus,Kanava,Puhelu,Arvio / "
         "x,R_a,preview,c,1 / y,R_b,anonymous,c,4",

@@ -5,9 +5,9 @@ from typing import Any
 from callgauge.conversations.conversation import Conversation
 from callgauge_workers.spans import Turn
 
-# The roles "system" and "developer" are the prompt, and "tool" is a tool's result.
-_SPEAKERS = {"assistant": "system", "model": "system", "agent": "system", "bot": "system"}
-_SPEAKERS |= {"user": "caller", "human": "caller"}
+_SPEAKERS = dict.fromkeys(["assistant", "model", "agent", "bot", "ai"], "system")
+_SPEAKERS |= dict.fromkeys(["user", "human", "customer", "caller"], "caller")
+_NOT_SPOKEN = ("system", "developer", "tool", "function", "ipython")
 
 
 def read(log: dict[str, Any]) -> Conversation | None:
@@ -21,11 +21,14 @@ def read(log: dict[str, Any]) -> Conversation | None:
     def fact(*keys: str) -> Any:
         return next((facts[key] for key in keys if isinstance(facts.get(key), str | int)), None)
 
+    roles = [message["role"].strip().lower() for message in messages]
+    if unknown := [role for role in roles if role not in _SPEAKERS and not role.startswith(_NOT_SPOKEN)]:
+        raise ValueError(f"the role {unknown[0][:30]!r} is neither user nor assistant")
     return Conversation(
         tuple(
-            Turn(_SPEAKERS[message["role"].lower()], transcript=_text(message.get("content")))
-            for message in messages
-            if message["role"].lower() in _SPEAKERS
+            Turn(_SPEAKERS[role], transcript=_text(message.get("content")))
+            for role, message in zip(roles, messages, strict=True)
+            if role in _SPEAKERS
         ),
         id=fact("call_id", "conversation_id", "id", "session_id"),
         caller=fact("caller_id", "user_id", "user"),

@@ -30,7 +30,7 @@ def read(log: dict[str, Any]) -> Conversation | None:
     agent = call.get("assistantId") or call.get("squadId") or call.get("workflowId")
     messages = artifact.get("messages") or call.get("messages") or []
     return Conversation(
-        tuple(_turn(message) for message in messages if message["role"] in _SPEAKERS),
+        tuple(_turn(message) for message in messages if message["role"].strip().lower() in _SPEAKERS),
         id=call["id"],
         caller=(call.get("customer") or {}).get("number") or call.get("customerId"),
         system_version=version_name(
@@ -48,4 +48,4 @@ def _turn(message: dict[str, Any]) -> Turn:
     # These two count milliseconds. `duration` is documented in seconds, yet logs have milliseconds there.
     if None not in (start, message.get("time"), message.get("endTime")):
         end = start + (message["endTime"] - message["time"]) / 1000
-    return Turn(_SPEAKERS[message["role"]], start, end, message.get("message"))
+    return Turn(_SPEAKERS[message["role"].strip().lower()], start, end, message.get("message"))

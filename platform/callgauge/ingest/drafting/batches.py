@@ -41,13 +41,17 @@ def draft_batches(
     batches = []
     for group in alike.values():
         files = [table.name for table in group]
-        table = replace(group[0], cells=pd.concat([table.cells for table in group], ignore_index=True))
+        table = replace(
+            group[0], cells=pd.concat([each.without_footer([]).cells for each in group], ignore_index=True)
+        )
         if keys := _remembered_mapping(table, remembered, bool(exports)):
             doubts = [f"it is mapped as the study's earlier files were, with the role {keys['role']}."]
         else:
             guess = ColumnGuess(table, known_calls, participants)
             if not guess.answers:
-                findings.doubts.append(f"{listed(files)}: no column looks like ratings, so it is left out.")
+                findings.doubts.append(
+                    f"{listed(files)}: no columns look like calls and their ratings, so it is left out."
+                )
                 continue
             keys = {"role": _guess_role(table, guess.keys), **guess.keys}
             for name, given in guess.answers.items():

@@ -1,7 +1,7 @@
 """Guesses which of a batch's columns hold the call, the ratings and the rest."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -165,9 +165,10 @@ class ColumnGuess:
         likeness = {name: self._call_likeness(name, values) for name, values in self._free.items()}
         columns = without_summaries(self._rating_columns(self._free))
         others = [name for name in self._free if name not in columns and likeness[name] >= 0]
-        scales = {name for name in columns if "scale" in (guess_rubric(self._free[name]) or {})}
-        if len(columns) < 2 or any(likeness[name] >= 1 for name in self._free if name not in scales):
+        like_calls = (values for name, values in self._free.items() if likeness[name] >= 1)
+        if len(columns) < 2 or any("scale" not in (guess_rubric(values) or {}) for values in like_calls):
             return False
+        columns = self._alike(columns)
         sheet = as_sheet(columns, "{call}", self._known_calls, self._table.wording)
         calls = list(next(iter(sheet.values())))
         known = share(pd.Series(calls), lambda call: self._is_known(call) or names_a_recording(call)) > 0.5
@@ -182,10 +183,20 @@ class ColumnGuess:
         self.doubts.append(f"each of the columns {listed(columns, 3)} is taken as one call's.")
         return self._take_sheet(sheet)
 
+    def _alike(self, columns: list[str]) -> list[str]:
+        """Without questions about the rater: those that name no known call, or that are asked only once."""
+        times_asked = Counter(self._table.wording.get(column) for column in columns)
+        known = [column for column in columns if self._is_known(column)]
+        repeated = [column for column in columns if times_asked[self._table.wording.get(column)] > 1]
+        return next(some for some in (known, repeated, columns) if len(some) > 1)
+
     def _guess_one_call(self) -> None:
         likeness = {name: self._call_likeness(name, values) for name, values in self._free.items()}
         best = max(likeness, key=lambda name: (likeness[name], self._names_rows(name)), default=None)
         call = best if best and likeness[best] >= 1 else self._table.find("HITId") or best
+        if best and call == best and likeness[best] < 1 and not self._may_name_calls(best):
+            # Each response to a survey may be about a call of its own.
+            call = self._table.find("ResponseId")
         if call is None:
             return
         if likeness.get(call, 0) < 4:
@@ -224,6 +235,15 @@ class ColumnGuess:
         values = self._free[name].dropna()
         is_id = share(values, lambda text: not re.search(r"\s|^\d+[-/.]\d+[-/.]\d+", text)) > 0.8
         return is_id and ("id" in words_of(name).split() or not guess_rubric(values, labels=False))
+
+    def _may_name_calls(self, name: str) -> bool:
+        """Small numbers may, in a sheet's first column."""
+        is_first = name == next(iter(self._free)) and not self._table.is_survey
+        return (
+            not guess_rubric(self._free[name], labels=False)
+            or self._names_rows(name)
+            or (is_first and (self._has_rater or self._free[name].is_unique))
+        )
 
     def _call_likeness(self, name: str, values: pd.Series) -> float:
         """From 1 the column may name calls, and from 4 it surely does."""

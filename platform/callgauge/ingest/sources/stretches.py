@@ -12,7 +12,7 @@ _NAMES = [
     *(("onset", "offset"), ("tmin", "tmax"), ("xmin", "xmax")),
 ]
 # Not a date, and not the seconds since 1970: those say when the rater worked.
-_WITHIN_A_CALL = r"(\d+:){0,2}\d{1,8}([.,]\d+)?\s*s?"
+_WITHIN_A_CALL = r"(\d+:){0,2}\d{1,8}([.,]\d+)?([eE][+-]0[0-7])?\s*s?"
 _DECIMALS = 3
 
 

@@ -58,7 +58,7 @@ def without_header_rows(cells: pd.DataFrame) -> Survey:
     """The responses alone, with Qualtrics' own columns under their usual short names."""
     top = cells.head(2)
     imports = next((number for number, row in top.iterrows() if _are_import_ids(row.dropna().tolist())), None)
-    has_wording = imports != top.index[0] if imports else _starts_with_wording(cells)
+    has_wording = bool(imports != top.index[0]) if imports else _starts_with_wording(cells)
     if not (imports or has_wording):
         return Survey(cells, {}, None)
     wording = top.iloc[0].dropna().to_dict() if has_wording else {name: name for name in cells}

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _SEPARATORS = re.compile(r"(?<!\d)[\s_-]+|[\s_-]++(?!\d)")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]\d\d)?")
 
 
 @lru_cache(maxsize=100_000)

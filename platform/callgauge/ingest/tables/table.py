@@ -1,12 +1,13 @@
 """The one table reader: every source becomes named columns of text."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,10 @@ from callgauge_workers.errors import CallgaugeError
 MAX_COLUMNS = 10_000
 
 _HEADER_WITHIN_ROWS = 50
+_FOOTER = re.compile(
+    r"(?i)((grand )?totals?|sum|count|average|avg|mean|median|sd|std|stdev|summe|mittelwert|moyenne):?"
+)
+_FOOTER_ROWS = 5
 _CELLS_AT_ONCE = 500_000
 
 
@@ -107,6 +112,16 @@ class Table:
                 cells.loc[urls.index, name] = urls.map(cleaned)
         return replace(self, cells=cells)
 
+    def without_footer(self, notes: list[str]) -> "Table":
+        """Without the last rows, where they hold a spreadsheet's sums or means."""
+        last = self.cells.tail(_FOOTER_ROWS).iloc[::-1]
+        footer = list(
+            takewhile(lambda row: _FOOTER.fullmatch(next(iter(last.loc[row].dropna()), "")), last.index)
+        )
+        if footer:
+            notes.append(f"{self.name}: left out as a footer, row {listed(sorted(footer))}.")
+        return replace(self, cells=self.cells.drop(footer)) if footer else self
+
     def refuse(self, faulty: pd.Series, cells: pd.Series, problem: str) -> None:
         """Stop at the first faulty row, naming it, its column and its value."""
         if faulty.any():
@@ -139,6 +154,8 @@ def read_table(path: Path, name: str, expected: Iterable[str]) -> Table:
         raise CallgaugeError(
             f"{name} has more than {MAX_COLUMNS:,} columns. Delete some, or give it one rating a row."
         )
+    if not header[0] and _starts_with_names(islice(ways[way](), header_row + 1, header_row + 20)):
+        header[0] = "column 1"
     header, repeated = _numbered_where_repeated(header)
     cells, wording, zone = qualtrics.without_header_rows(
         _read_body(rows, header, repeated, header_row + 2, name)
@@ -161,6 +178,11 @@ def _find_header(reading: Reading, keys: set[str]) -> tuple[tuple[int, int], int
     # Among rows that name as many columns, a later one must be far fuller: data may overflow its header.
     first = next(row for row, score in enumerate(scores) if score[0] == hits and 2 * score[1] > filled - 0.5)
     return scores[first], first
+
+
+def _starts_with_names(rows: Iterable[list[str]]) -> bool:
+    """R and pandas give the rows' names no heading. Mere numbers of rows say nothing."""
+    return any(row and row[0].strip() and not row[0].strip().isdigit() for row in rows)
 
 
 def _numbered_where_repeated(header: list[str]) -> tuple[list[str], dict[str, str]]:
