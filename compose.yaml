@@ -111,6 +111,21 @@ services:
       migrate: {condition: service_completed_successfully}
       scheduler: {condition: service_healthy}
 
+  # Strangers reach it, so it has no certificate for the cluster, and only reads the store.
+  collect:
+    <<: *callgauge
+    command: [callgauge, collect, --host=0.0.0.0, --port=8601, --behind-proxy]
+    environment:
+      <<: [*database, *store]
+      CALLGAUGE_PUBLIC_URL: ${CALLGAUGE_PUBLIC_URL:-https://localhost:8443}
+    volumes: ["store:/data/store:ro", "home:/data/home"]
+    networks: [crowd, database]
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8601/health')"]
+    depends_on:
+      migrate: {condition: service_completed_successfully}
+
   proxy:
     build: {context: ., target: proxy}
     restart: unless-stopped
@@ -120,12 +135,13 @@ services:
     ports: ["${CALLGAUGE_PUBLISH:-127.0.0.1:8443}:8443"]
     secrets: [users, roles]
     volumes: ["proxy:/data"]
-    networks: [front]
+    networks: [front, crowd]
     healthcheck:
       <<: *health
       test: [CMD, nc, -z, 127.0.0.1, "8443"]
     depends_on:
       dashboard: {condition: service_healthy}
+      collect: {condition: service_healthy}
 
 secrets:
   users: {file: deploy/users}
@@ -133,6 +149,7 @@ secrets:
 
 networks:
   front:
+  crowd:
   work:
   control: {internal: true}
   database: {internal: true}

@@ -13,6 +13,11 @@ class Visitor:
     role: str
 
     @property
+    def may_read(self) -> bool:
+        """See ratings, predictions and calls. A rater may not, so that they rate blind."""
+        return self.role != "rater"
+
+    @property
     def may_rate(self) -> bool:
         return self.role != "viewer"
 

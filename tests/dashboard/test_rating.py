@@ -1,142 +1,108 @@
-import time
-from concurrent.futures import ThreadPoolExecutor
+"""The dashboard's way to the rating page, and its roles. The page itself is tested with ``collect``."""
 
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
 from playwright.sync_api import expect
 
-from callgauge.calls.detail import call_ratings
+from callgauge.collect.experts import invite_expert
 from callgauge.ingest import ingest_study
-from callgauge.runs.records import create_run, list_runs, start_in_background
-from callgauge.runs.spec import make_spec
+from callgauge.ratings.exclusions import exclusion_history
+from callgauge.runs.records import list_runs
+from callgauge.serving import running_dashboard
+from callgauge.study.actions import action_history
 from callgauge.study.calls import find_call
+from crowd import given_ratings
+from rating_page import RatingTab
 from study_folders import rating, turn, write_study, write_wav
 
 
-def sit_down(tab, study, name):
-    tab.open("rate", study=study)
-    tab.page.get_by_label("Your name").fill(name)
-    tab.press("Start rating")
-    return tab.sees(f"{name}, you have rated")
+def signed_in(user, role):
+    return {"X-Callgauge-User": user, "X-Callgauge-Role": role}
 
 
-def answer(tab, text):
-    tab.main.get_by_test_id("stButtonGroup").get_by_text(text, exact=True).click()
+def codes_of(home, rater):
+    return [code for name, _, _, code, _ in given_ratings(home) if name == rater]
 
 
-def chosen(tab):
-    return tab.main.get_by_test_id("stButtonGroup").locator("[aria-checked=true]")
+@pytest.fixture(scope="module")
+def proxied(served_home):
+    with running_dashboard(served_home, port=0, public_hosts=["127.0.0.1"]) as (site, _):
+        yield site
 
 
-def item(tab):
-    return int(tab.query["item"][0])
+def test_rate_opens_the_page_where_a_typed_name_never_opens_anothers_ratings(tab, served_home, own_study):
+    tab.open("raters", study=own_study, task="pizza")
+    tab.page.get_by_test_id("stSidebarNav").get_by_text("Rate", exact=True).click()
+    page = RatingTab(tab.page).sit_down("Ann")
+    assert tab.query == {"study": [own_study], "task": ["pizza"], "level": ["call"]}
+    assert page.answer(4).saved() == {"quality": 4}
+    page.page.get_by_text("What to rate").click()
+    page.press("Rate as someone else")
+    for taken in ("ann", "E1"):
+        page.page.get_by_label("Your name").fill(taken)
+        with page.page.expect_response("**/name?*") as reply:
+            page.press("Start rating")
+        assert reply.value.status == 422
+        page.sees("An expert already has this name")
+    assert page.sit_down("Bob").answer(1).saved() == {"quality": 1}
+    assert page.open(tab.site + invite_expert(served_home, "Ann", study=own_study)).saved() == {"quality": 4}
+    assert [codes_of(served_home, name) for name in ("Ann", "Bob")] == [[4], [1]]
 
 
-def next_call(tab):
-    before = tab.page.url
-    tab.press("Next call")
-    expect(tab.page).not_to_have_url(before)
-    expect(tab.page.get_by_role("button", name="Next call")).to_have_count(0)
-    expect(chosen(tab)).to_have_count(0)
-
-
-def given(home, study, call, rater):
-    ratings = call_ratings(home, find_call(home, call, study=study), study=study)
-    return ratings[ratings["rater"] == rater]
-
-
-def test_an_expert_rates_blind_with_nothing_preselected_and_it_is_saved_at_once(tab, served_home, own_study):
-    sit_down(tab, own_study, "Ann").sees("number 1 of the 5 that every expert rates")
-    first = item(tab)
-    expect(tab.page.locator("audio")).to_be_visible()
-    expect(chosen(tab)).to_have_count(0)
-    for secret in ("e1", "e2", "predict", find_call(served_home, first, study=own_study).name):
-        expect(tab.main).not_to_contain_text(secret)
-    answer(tab, "4")
-    tab.sees("All your answers are saved.").sees("you have rated 1 of 12 calls")
-    assert given(served_home, own_study, first, "Ann")[["role", "value"]].to_numpy().tolist() == [
-        ["expert", "4"]
-    ]
-    tab.page.set_viewport_size({"width": 1280, "height": 300})
-    next_call(tab)
-    expect(tab.main).to_have_js_property("scrollTop", 0)
-    tab.page.set_viewport_size({"width": 1280, "height": 800})
-    tab.sees("number 2 of the 5").press("Go back")
-    tab.press("Open it")
-    expect(chosen(tab)).to_have_text("4")
-    tab.page.keyboard.press("Escape")
-    answer(tab, "4")
-    tab.sees("you have rated 0 of 12 calls")
-    assert given(served_home, own_study, first, "Ann").empty
-
-
-def test_exchanges_are_rated_one_by_one(tab, served_home, tmp_path):
+def test_a_reload_or_a_sent_link_keeps_to_turns_or_whole_calls(new_tab, proxied, served_home, tmp_path):
     write_wav(tmp_path / "a.wav", seconds=4)
     tables = {
         "calls": [{"call_id": "a", "recording": "a.wav"}],
-        "turns": [turn("a", "system", 0, 1), turn("a", "caller", 1, 2), turn("a", "system", 2.5, 3)],
-        "ratings": [rating("a", "e1", "A", rubric="state", turn=1)],
+        "turns": [turn("a", "system", 0, 1), turn("a", "caller", 1, 2)],
+        "ratings": [rating("a", "e1", 3, turn=1)],
     }
-    rubrics = {"state": {"labels": ["A", "B"]}}
-    ingest_study(served_home, write_study(tmp_path, name="states", rubrics=rubrics, **tables))
-    sit_down(tab, "states", "Ann").sees("Turn 1 and the wait after it")
-    answer(tab, "B")
-    onward = tab.sees("1 of 1 answered").page.get_by_role("button", name="Next turn")
-    place = onward.bounding_box()["x"]
-    onward.click()
-    tab.sees("Turn 3 and the wait after it")
-    expect(onward).to_be_disabled()
-    assert onward.bounding_box()["x"] == place
-    expect(tab.page.locator("audio")).to_have_js_property("currentTime", 2.5)
-    answer(tab, "A")
-    tab.sees("1 of 1 answered")
-    assert given(served_home, "states", "a", "Ann")[["start", "value"]].to_numpy().tolist() == [
-        [0, "B"],
-        [2.5, "A"],
-    ]
-    tab.press("Next call")
-    tab.sees("That is all there are for now.")
+    ingest_study(served_home, write_study(tmp_path, name="levels", **tables))
+    rita, rob = (RatingTab(new_tab(proxied, signed_in(name, "rater")).page) for name in ("ria", "rob"))
+    sent = rita.open(f"{proxied}/rate?study=levels").sees("Turn 1 and the wait after it").page.url
+    assert parse_qs(urlsplit(sent).query)["level"] == ["exchange"]
+    # This makes whole calls the study's usual level.
+    rob.open(f"{proxied}/rate?study=levels&level=call").answer(2).saved()
+    rita.page.reload()
+    for page in (rita, rob.open(sent)):
+        page.sees("Turn 1 and the wait after it")
 
 
-def test_two_experts_lose_nothing_during_an_ingest_and_a_run(new_tab, served_home, own_study, tmp_path):
-    experts = {name: sit_down(new_tab(), own_study, name) for name in ("Ann", "Bob")}
-    assert item(experts["Ann"]) == item(experts["Bob"])
-    spec = make_spec({"role": "expert", "features": "emobase", "learner": "tree", "folds": 2})
-    start_in_background(served_home, create_run(served_home, spec, study=own_study))
-    more = write_study(
-        tmp_path / "more", name=own_study, ratings=[rating(f"x{n}", "e9", 3) for n in range(5000)]
-    )
-    meant = {}
+def test_a_rater_sees_nothing_but_the_rating_page_and_cannot_save_once_demoted(
+    new_tab, proxied, served_home, own_study
+):
+    page = RatingTab(new_tab(proxied, signed_in("rita", "rater")).page)
+    page.open(f"{proxied}/?study={own_study}").sees("rita, you have rated 0").answer(2).saved()
+    expect(page.page.get_by_role("link", name="Dashboard")).to_have_count(0)
+    recording = find_call(served_home, "c000", study=own_study).recordings[0].sha256
+    for path in ("/calls", "/raters", "/_stcore/stream", "/media/any.csv", f"/recordings/{recording}"):
+        assert page.page.evaluate("async (path) => (await fetch(path)).status", path) == 403
 
-    def rate(*values):
-        for name, tab in experts.items():
-            for value in values:
-                answer(tab, value)
-            meant[name, item(tab)] = values[-1]
+    page.page.route("**/state?*", lambda route: route.abort())
+    page.page.set_extra_http_headers(signed_in("rita", "viewer"))
+    page.answer(5).sees("viewers cannot rate").sees("Your latest answers were not saved.")
+    assert codes_of(served_home, "rita") == [2]
 
-    with ThreadPoolExecutor(1) as pool:
-        ingest = pool.submit(ingest_study, served_home, more)
-        for value in "12":
-            rate(value)
-            for tab in experts.values():
-                next_call(tab)
-    assert ingest.result().added["ratings"] == 5000
 
-    # As a very large ingest does, hold the database for longer than the experts stay.
-    with served_home.writing():
-        rate("3", "4")
-        for tab in experts.values():
-            next_call(tab)
-        rate("5")
-        for tab in experts.values():
-            expect(tab.main).to_contain_text("Saving 2 answers. The database is busy")
-        experts["Bob"].page.close()
-    experts["Ann"].sees("All your answers are saved.")
+def test_an_admins_role_is_checked_at_each_write_and_their_name_recorded(
+    new_tab, proxied, served_home, own_study
+):
+    tab = new_tab(proxied, signed_in("ada", "admin")).open("raters", study=own_study)
+    tab.press("e1")
+    tab.page.get_by_label("Reason for excluding").fill("careless")
+    tab.page.set_extra_http_headers(signed_in("ada", "viewer"))
+    tab.press("Exclude")
+    tab.sees("You are no longer an admin")
+    assert exclusion_history(served_home, study=own_study).empty
 
-    deadline = time.monotonic() + 180
-    while (
-        list_runs(served_home, study=own_study)["status"][0] in ("queued", "running")
-        and time.monotonic() < deadline
-    ):
-        time.sleep(0.2)
-    assert list_runs(served_home, study=own_study)["status"][0] == "finished"
-    assert len(meant) == 8
-    assert {key: given(served_home, own_study, key[1], key[0])["value"].item() for key in meant} == meant
+    tab.page.set_extra_http_headers(signed_in("ada", "admin"))
+    tab.press("Exclude")
+    tab.sees("no longer count")
+    assert tab.rows("Exclusions")[0]["Excluded by"] == "ada"
+
+    tab.go("Runs").page.set_extra_http_headers(signed_in("ada", "viewer"))
+    tab.press("Launch")
+    tab.sees("You are no longer an admin")
+    assert list_runs(served_home, study=own_study).empty
+    done = action_history(served_home, study=own_study)
+    assert done[["done_by", "action"]].to_numpy().tolist() == [["ada", "excluded a rater"]]

@@ -11,6 +11,7 @@ from callgauge.ratings.raters import FLAGS, rater_quality
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_no_ratings
 from callgauge_dashboard.paging import page_of
+from callgauge_dashboard.permission import admin_action
 from callgauge_dashboard.tables import UNFILTERED, offer_download, show_table
 from callgauge_dashboard.text import explained, say, show_facts
 from callgauge_dashboard.view import View, the_home
@@ -116,7 +117,8 @@ def _show_rater(view: View, rater: Any) -> None:
     elif rater["excluded"]:
         if st.button("Restore", type="primary"):
             with explained():
-                stale = restore_rater(the_home(), rater["rater"], study=view.study.name)
+                with admin_action(view, "restored a rater") as admin:
+                    stale = restore_rater(the_home(), rater["rater"], study=view.study.name, by=admin)
                 _report(f"The ratings of {rater['rater']} count again.", stale)
     else:
         with st.form("exclude", border=False):
@@ -127,7 +129,10 @@ def _show_rater(view: View, rater: Any) -> None:
             )
             if st.form_submit_button("Exclude", type="primary"):
                 with explained():
-                    stale = exclude_rater(the_home(), rater["rater"], reason, study=view.study.name)
+                    with admin_action(view, "excluded a rater") as admin:
+                        stale = exclude_rater(
+                            the_home(), rater["rater"], reason, study=view.study.name, by=admin
+                        )
                     _report(f"The ratings of {rater['rater']} no longer count.", stale)
 
 
@@ -142,5 +147,10 @@ def _show_history(view: View) -> None:
     if len(history):
         st.header("Exclusions so far")
         when = "%Y-%m-%d %H:%M"
-        columns = {"excluded_at": ("Excluded (UTC)", when), "restored_at": ("Restored (UTC)", when)}
+        columns = {
+            "excluded_at": ("Excluded (UTC)", when),
+            "excluded_by": "Excluded by",
+            "restored_at": ("Restored (UTC)", when),
+            "restored_by": "Restored by",
+        }
         show_table("Exclusions", history, {"rater": "Rater", "reason": "Reason", **columns}, about=UNFILTERED)

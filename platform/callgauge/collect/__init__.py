@@ -1,1 +1,1 @@
-"""Experts rating calls in the dashboard: which call comes next, and saving each answer."""
+"""The rating page, for experts, crowd workers and callers: who gets which call, and saving each answer."""

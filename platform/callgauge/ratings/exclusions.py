@@ -13,8 +13,13 @@ from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
 
 
-def exclude_rater(home: Home, rater: str, reason: str, *, study: str | None = None) -> list[int]:
-    """Stop counting the rater's ratings, later ones too. Returns the runs that this makes stale."""
+def exclude_rater(
+    home: Home, rater: str, reason: str, *, study: str | None = None, by: str | None = None
+) -> list[int]:
+    """Stop counting the rater's ratings, later ones too. Returns the runs that this makes stale.
+
+    ``by`` is who decided, for the record.
+    """
     if not reason.strip():
         raise CallgaugeError("An exclusion is recorded with its reason. Give one, with --reason TEXT.")
     with home.writing() as connection:
@@ -27,13 +32,13 @@ def exclude_rater(home: Home, rater: str, reason: str, *, study: str | None = No
             raise CallgaugeError(f"{rater} is already excluded. To change the reason, restore them first.")
         connection.execute(
             rater_exclusions.insert().values(
-                study_id=found.id, rater=rater, reason=reason.strip(), excluded_at=now()
+                study_id=found.id, rater=rater, reason=reason.strip(), excluded_at=now(), excluded_by=by
             )
         )
         return _mark_runs(connection, rater, found, "a rater was excluded")
 
 
-def restore_rater(home: Home, rater: str, *, study: str | None = None) -> list[int]:
+def restore_rater(home: Home, rater: str, *, study: str | None = None, by: str | None = None) -> list[int]:
     """Count the rater's ratings again. Returns the runs that this makes stale."""
     with home.writing() as connection:
         found = _study_to_change(connection, study)
@@ -42,14 +47,18 @@ def restore_rater(home: Home, rater: str, *, study: str | None = None) -> list[i
             raise CallgaugeError(f"{rater!r} is not excluded. `callgauge raters --history` shows who is.")
         ids = in_force.with_only_columns(rater_exclusions.c.id).correlate(None)
         connection.execute(
-            rater_exclusions.update().where(rater_exclusions.c.id.in_(ids)).values(restored_at=now())
+            rater_exclusions.update()
+            .where(rater_exclusions.c.id.in_(ids))
+            .values(restored_at=now(), restored_by=by)
         )
         return _mark_runs(connection, rater, found, "a rater was restored")
 
 
 def exclusion_history(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """Each exclusion's ``rater``, ``reason``, ``excluded_at`` and ``restored_at``, oldest first."""
-    columns = rater_exclusions.c["rater", "reason", "excluded_at", "restored_at"]
+    """Each exclusion's ``rater`` and ``reason``, with who made and undid it and when, oldest first."""
+    columns = rater_exclusions.c[
+        "rater", "reason", "excluded_at", "restored_at", "excluded_by", "restored_by"
+    ]
     with home.reading() as connection:
         in_study = rater_exclusions.c.study_id == find_study(connection, study).id
         return read_frame(connection, sa.select(*columns).where(in_study).order_by(rater_exclusions.c.id))

@@ -8,6 +8,7 @@ from callgauge.runs.inventory import usable_features
 from callgauge.runs.records import create_run, start_in_background
 from callgauge.runs.spec import make_spec
 from callgauge_dashboard.choices import say_how_to_add_recordings
+from callgauge_dashboard.permission import admin_action
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import LEVELS, ROLES, capital, features_name, joined, learner_name, title
@@ -57,7 +58,7 @@ def show_launch(view: View) -> None:
             settings["features"] = [*settings["features"], "+".join(settings["features"])]
         if st.form_submit_button("Launch", type="primary", icon=":material/play_arrow:"):
             spec = make_spec({key: value for key, value in settings.items() if value not in (None, "")})
-            with st.spinner("Checking the settings"):
+            with admin_action(view, "launched a run"), st.spinner("Checking the settings"):
                 start_in_background(the_home(), create_run(the_home(), spec, study=study.name))
             st.rerun()
 

@@ -9,6 +9,7 @@ from callgauge.results.left_out import why_nothing_scored
 from callgauge.results.notes import NoteKind
 from callgauge.results.reading import RunResults
 from callgauge.runs.records import cancel_run, list_runs, requeue_run, start_in_background
+from callgauge_dashboard.permission import admin_action
 from callgauge_dashboard.results import results_of, settings_in_words, target_name
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import explained, say, say_each
@@ -36,7 +37,8 @@ def show_runs(view: View, was_busy: bool) -> None:
             with st.container(horizontal=True):
                 for number in runs.loc[runs["status"].isin(_ENDINGS) & ~_scored_nothing(runs), "run"].head(3):
                     if st.button(f"Resume run {number}", icon=":material/play_arrow:"):
-                        start_in_background(the_home(), requeue_run(the_home(), number))
+                        with admin_action(view, f"resumed run {number}"):
+                            start_in_background(the_home(), requeue_run(the_home(), number))
                         st.rerun()
 
 
@@ -82,7 +84,8 @@ def _show_progress(view: View, run: Any) -> None:
             say(f"Run {run.run}. {capital(stage['stage'])}{steps}{tested}")
             st.progress(min(stage["done"] / (stage["total"] or 1), 1))
         if view.visitor.may_manage and st.button(f"Cancel run {run.run}"):
-            cancel_run(the_home(), run.run)
+            with admin_action(view, f"cancelled run {run.run}"):
+                cancel_run(the_home(), run.run)
             st.toast(f"Run {run.run} will stop within seconds.")
 
 

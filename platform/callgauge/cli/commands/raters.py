@@ -72,11 +72,22 @@ def _print_history(table: "pd.DataFrame") -> None:
     if table.empty:
         click.echo("No rater has been excluded.")
         return
+
+    def when(time: "pd.Timestamp | None") -> str | None:
+        return f"{time:%Y-%m-%d %H:%M}" if time and time == time else None
+
     rows = [
-        (rater, reason, *(f"{time:%Y-%m-%d %H:%M}" if time and time == time else None for time in times))
-        for rater, reason, *times in table.itertuples(index=False)
+        (
+            row.rater,
+            row.reason,
+            when(row.excluded_at),
+            row.excluded_by,
+            when(row.restored_at),
+            row.restored_by,
+        )
+        for row in table.itertuples()
     ]
-    print_table(["rater", "reason", "excluded (UTC)", "restored (UTC)"], rows, text_columns=4)
+    print_table(["rater", "reason", "excluded (UTC)", "by", "restored (UTC)", "by"], rows, text_columns=6)
 
 
 def _print_quality(table: "pd.DataFrame", everyone: bool) -> None:
