@@ -19,6 +19,7 @@ from callgauge.ratings.distributions import rating_distributions
 from callgauge.study.studies import study_names
 from callgauge_dashboard.app import apologise, show_app
 from callgauge_dashboard.gate import Gate
+from callgauge_dashboard.pages.rate import rating_routes
 from callgauge_dashboard.recordings import RECORDING_ROUTE
 from callgauge_dashboard.theme import THEME
 from callgauge_dashboard.view import the_home
@@ -73,7 +74,7 @@ def main(host: str, port: str, *public_hosts: str) -> None:
     app = st.App(
         partial(show_app, bool(public_hosts)),
         on_script_error=apologise,
-        routes=[RECORDING_ROUTE, Route("/overview", _to_first_page)],
+        routes=[*rating_routes(bool(public_hosts)), RECORDING_ROUTE, Route("/overview", _to_first_page)],
         middleware=[Middleware(Gate, hosts=names, behind_proxy=bool(public_hosts))],
     )
     app.run(config=_SETTINGS | THEME | {"server.address": host, "server.port": int(port)})

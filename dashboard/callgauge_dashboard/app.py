@@ -36,8 +36,6 @@ _LOGO = source("logo.svg")
 
 
 def show_app(behind_proxy: bool) -> None:
-    # First, so that an answer given just before leaving the page is saved whatever follows.
-    rate.send_answers()
     st.set_page_config(page_icon=source("icon.svg"), layout="wide", initial_sidebar_state=260)
     st.html(_STYLE)
     st.logo(_LOGO, icon_image=source("icon.svg"))
@@ -62,8 +60,7 @@ def show_app(behind_proxy: bool) -> None:
         with st.sidebar:
             st.session_state["view"] = choose_view(visitor)
         chosen.run()
-    if chosen.title != "Rate":
-        link.write_address(chosen.title)
+    link.write_address(chosen.title)
 
 
 def _show_page(page: _Page, visitor: Visitor) -> None:

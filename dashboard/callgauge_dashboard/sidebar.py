@@ -13,7 +13,6 @@ from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.visitors import Visitor
 from callgauge_workers.errors import CallgaugeError
 
-IN_URL = {"bind": "query-params"}
 _EARLIEST, _LATEST = date(1970, 1, 1), date(2200, 1, 1)
 _OF_A_STUDY = (*link.FILTER_KEYS, "call", "run", "against")
 
@@ -31,7 +30,7 @@ def choose_view(visitor: Visitor) -> View | None:
             link.keep("study")
             raise CallgaugeError(f"The link's study “{name}” is not here. Choose a study in the sidebar.")
         study = find_study(connection, name)
-    choices = View(study, EVERY_CALL, visitor).ask_unfiltered(filter_choices)
+    choices = View(study, EVERY_CALL, visitor).ask_of_calls(filter_choices)
     # Above the filters, whose open lists and calendars would cover it, and always there, so that none moves.
     if st.button("Clear filters", icon=":material/filter_alt_off:", type="tertiary"):
         link.change(**dict.fromkeys(link.FILTER_KEYS))

@@ -42,8 +42,15 @@ class View:
         return self.ask_unfiltered(question, *arguments, filters=self.filters, **options)
 
     def ask_unfiltered(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+        return self._ask(self.study.revision, question, *arguments, **options)
+
+    def ask_of_calls(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+        """The same for a question that reads no ratings, whose answer is kept while people rate."""
+        return self._ask(self.study.base_revision, question, *arguments, **options)
+
+    def _ask(self, revision: int, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
         options["study"] = self.study.name
-        state = (self.study.id, self.study.revision, question.__module__, question.__name__)
+        state = (self.study.id, revision, question.__module__, question.__name__)
         return _remembered(
             repr((state, arguments, options)), lambda: question(the_home(), *arguments, **options)
         )

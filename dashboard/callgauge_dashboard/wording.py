@@ -1,6 +1,5 @@
 """Plain words for names and numbers."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -94,11 +93,3 @@ def formatted(value: Any, form: str) -> str:
 def clock(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}:{rest:02}"
-
-
-def literal(text: str) -> str:
-    """For the labels of choices, where Streamlit takes nothing but Markdown.
-
-    Escapes alone leave links, icons and emoji codes live, so an invisible joiner parts them too.
-    """
-    return re.sub(r"[!-/:-@\[-`{-~]", "\N{WORD JOINER}" r"\\\g<0>" "\N{WORD JOINER}", " ".join(text.split()))

@@ -153,7 +153,7 @@ def test_a_rubric_shows_only_its_own_notes(tab, served_home, tmp_path):
 def test_what_is_missing_says_what_to_do_and_new_data_shows_at_once(tab, served_home, tmp_path, own_study):
     ingest_study(served_home, write_study(tmp_path / "a", name="silent", ratings=[rating("c1", "e1", 2)]))
     tab.open(study="silent").sees("Experts rate quality 2.0 out of 5")
-    for page in ("Predictions", "Rate", "Runs"):
+    for page in ("Predictions", "Runs"):
         tab.go(page).sees("together with its recordings")
     ingest_study(served_home, write_study(tmp_path / "b", name="silent", ratings=[rating("c2", "e1", 5)]))
     tab.go("Overview").sees("Experts rate quality 3.5 out of 5")

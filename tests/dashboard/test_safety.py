@@ -7,12 +7,12 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from callgauge.calls.detail import call_ratings
 from callgauge.db.tables.studies import rubrics
 from callgauge.ingest import ingest_study
 from callgauge.serving import running_dashboard
 from callgauge.study.calls import find_call
 from callgauge.study.studies import find_study
+from rating_page import RatingTab
 from study_folders import rating, turn, write_study, write_wav
 
 MARKUP = '=1+1 **bold** <img src="/seen.png"> ![x](/seen.png) :red[x] $x$ www.a.example'
@@ -68,14 +68,11 @@ def test_a_workers_text_stays_text_in_pages_and_downloads(tab, served_home, tmp_
     tab.press("=1+1")
     expect(tab.page.locator(".transcript")).to_contain_text(MARKUP)
     stays_text()
-    tab.go("Rate").page.get_by_label("Your name").fill(MARKUP.upper()[:20])
-    tab.press("Start rating")
-    option = tab.main.get_by_test_id("stButtonGroup").get_by_role("radio").first
-    assert option.inner_text().replace("\N{WORD JOINER}", "") == MARKUP
-    assert option.locator("p").evaluate("label => label.scrollWidth <= label.clientWidth"), "It is cut."
-    stays_text()
     assert tab.go("Raters").rows("Raters")[0]["Rater"] == MARKUP
     assert list(csv.reader(io.StringIO(tab.download("Download every figure"))))[1][0] == f"'{MARKUP}"
+    rating_page = RatingTab(tab.page).open(f"{tab.site}/rate?study=markup").sit_down(MARKUP.upper()[:20])
+    for shown in ("legend", ".choices span", ".task", ".said"):
+        expect(rating_page.page.locator(f".work {shown}").first).to_contain_text(MARKUP)
     assert not [url for url in tab.requested if url.endswith("/seen.png")]
 
 
@@ -100,26 +97,16 @@ def test_the_server_keeps_to_loopback_and_to_its_own_name(server, recording):
     assert {(each.laddr.ip, each.laddr.port) for each in sockets} == {("127.0.0.1", urlsplit(site).port)}
 
 
-def test_behind_a_proxy_its_user_rates_and_a_viewer_only_looks(new_tab, served_home, own_study, recording):
+def test_behind_a_proxy_a_viewer_only_looks(new_tab, served_home, own_study, recording):
     with running_dashboard(served_home, port=0, public_hosts=["127.0.0.1"]) as (site, _):
         for headers in ({}, {"X-Callgauge-User": "vera"}, signed_in("vera", "owner"), signed_in("", "admin")):
             assert [status(site, path, headers) for path in ("/", recording)] == [401, 401]
             assert status(site, "/_stcore/stream", UPGRADE | headers) == 403
         assert status(site, "/_stcore/health") == status(site, recording, signed_in("vera", "viewer")) == 200
 
-        viewer = new_tab(site, signed_in("vera", "viewer")).open("rate", study=own_study)
-        viewer.sees("viewers cannot rate").go("Runs").sees("Only an admin can launch")
+        viewer = new_tab(site, signed_in("vera", "viewer")).open("raters", study=own_study)
+        assert status(site, "/rate", signed_in("vera", "viewer")) == 403
+        viewer.go("Rate").sees("viewers cannot rate").go("Runs").sees("Only an admin can launch")
         expect(viewer.main.locator("input, form, [data-testid=stForm]")).to_have_count(0)
         viewer.go("Raters").press("e1")
         viewer.sees("Only an admin can exclude").page.close()
-
-        rater = (
-            new_tab(site, signed_in("rita", "rater"))
-            .open("rate", study=own_study)
-            .sees("rita, you have rated 0")
-        )
-        rater.main.get_by_test_id("stButtonGroup").get_by_text("2", exact=True).click()
-        rater.sees("All your answers are saved.")
-        call = find_call(served_home, int(rater.query["item"][0]), study=own_study)
-        assert call_ratings(served_home, call, study=own_study).set_index("rater").at["rita", "value"] == "2"
-        rater.go("Runs").sees("Only an admin can launch").page.close()

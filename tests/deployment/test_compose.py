@@ -40,7 +40,7 @@ def test_only_the_proxy_is_published_and_all_that_stays_up_is_health_checked(ser
 
 
 def test_workers_are_kept_from_the_database_and_the_dashboard(services):
-    for other in ("postgres", "dashboard"):
+    for other in ("postgres", "dashboard", "collect"):
         assert not services["worker"]["networks"].keys() & services[other]["networks"].keys()
     assert "secret" not in json.dumps(services["worker"])
 
@@ -50,4 +50,4 @@ def test_each_command_is_one_that_callgauge_takes(services):
         words[1:] for each in services.values() if (words := each.get("command")) and words[0] == "callgauge"
     ]
     parsed = [main.commands[name].make_context(name, words).info_name for name, *words in commands]
-    assert sorted(parsed) == ["dashboard", "migrate", "scheduler", "worker"]
+    assert sorted(parsed) == ["collect", "dashboard", "migrate", "scheduler", "worker"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import socket
 import ssl
 import subprocess
 from pathlib import Path
@@ -10,18 +11,18 @@ import pytest
 import urllib3
 
 from browsing import Tab, launch_options
-from callgauge import Home, ingest_study
-from callgauge.calls.detail import call_ratings
+from callgauge import Home
 from callgauge.serving import running_dashboard
-from callgauge.study.calls import find_call
-from processes import Process, free_port, wait_until
-from study_folders import write_rated_calls
+from crowd import given_ratings, start_collection
+from processes import Process, callgauge, free_port, wait_until
+from rating_page import RatingTab
 
 CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
 
 
 class Site:
-    def __init__(self, home, port, authority, recording):
+    def __init__(self, home, port, authority, recording, link):
+        self.link = link
         self.home, self.url, self.recording = home, f"https://localhost:{port}", recording
         trusting = ssl.create_default_context(cafile=authority)
         self._http = urllib3.PoolManager(ssl_context=trusting, retries=False)
@@ -31,13 +32,19 @@ class Site:
         return self._http.request("GET", self.url + path, headers=signed | (headers or {})).status
 
 
+def start_caddy(caddy, folder, port, **settings):
+    settings |= {"PROXY_BIND": "127.0.0.1", "PROXY_PORT": port}
+    settings |= dict.fromkeys(("PROXY_SECRETS", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), folder)
+    return Process(folder / "caddy", [caddy, "run", "--config", CADDYFILE], settings)
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     caddy = shutil.which("caddy") or pytest.skip("install Caddy")
     folder = tmp_path_factory.mktemp("proxy")
     home = Home(folder / "home")
-    ingest_study(home, write_rated_calls(folder / "study"))
-    recording = hashlib.sha256((folder / "study/audio/c000.wav").read_bytes()).hexdigest()
+    link = start_collection(home, folder / "study", "sound_check = false", seconds=0.3)
+    recording = hashlib.sha256((folder / "study/secret000.wav").read_bytes()).hexdigest()
     hashed = subprocess.check_output(
         [caddy, "hash-password", "--plaintext", "open sesame"], text=True
     ).strip()
@@ -45,19 +52,21 @@ def site(tmp_path_factory):
     (folder / "roles").write_text("rater-1 rater\n")
     port = free_port()
     with running_dashboard(home, port=0, public_hosts=["localhost"]) as (upstream, _):
-        settings = {
-            "CALLGAUGE_PUBLIC_HOST": "localhost",
-            "PROXY_BIND": "127.0.0.1",
-            "PROXY_PORT": port,
-            "PROXY_SECRETS": folder,
+        collect_port = free_port()
+        words = ("collect", "--port", collect_port, "--behind-proxy")
+        collect = callgauge(folder / "collect", *words, **home.environment())
+        upstreams = {
             "PROXY_UPSTREAM": upstream.removeprefix("http://"),
-        } | dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), folder)
-        proxy = Process(folder / "caddy", [caddy, "run", "--config", CADDYFILE], settings)
+            "PROXY_COLLECT": f"127.0.0.1:{collect_port}",
+        }
+        proxy = start_caddy(caddy, folder, port, CALLGAUGE_PUBLIC_HOST="localhost", **upstreams)
         try:
             proxy.says("certificate obtained successfully")
+            collect.says("Ctrl-C")
             authority = wait_until(lambda: next(folder.rglob("root.crt"), None), "Caddy's authority")
-            yield Site(home, port, authority, f"/recordings/{recording}")
+            yield Site(home, port, authority, f"/recordings/{recording}", link)
         finally:
+            collect.kill()
             proxy.kill()
 
 
@@ -78,13 +87,36 @@ def test_the_proxys_user_is_the_rater_and_a_viewer_cannot_claim_more(site, playw
                 extra_http_headers={"X-Callgauge-User": "someone-else", "X-Callgauge-Role": "admin"},
                 ignore_https_errors=True,
             )
-            return Tab(context.new_page(), site.url).open("rate")
+            return context.new_page()
 
-        sign_in("viewer-1").sees("viewers cannot rate").go("Runs").sees(
-            "Only an admin can launch"
-        ).page.close()
-        rater = sign_in("rater-1").sees("rater-1, you have rated 0")
-        rater.main.get_by_test_id("stButtonGroup").get_by_text("2", exact=True).click()
-        rater.sees("All your answers are saved.")
-        call = find_call(site.home, int(rater.query["item"][0]))
-    assert call_ratings(site.home, call).set_index("rater").at["rater-1", "value"] == "2"
+        viewer = Tab(sign_in("viewer-1"), site.url).open("runs").sees("Only an admin can launch")
+        viewer.go("Rate").sees("viewers cannot rate").page.close()
+        RatingTab(sign_in("rater-1")).open(site.url).sees("rater-1, you have rated 0").answer(2).saved()
+        worker = RatingTab(browser.new_page(ignore_https_errors=True)).open(
+            f"{site.url}{site.link}?worker=w1"
+        )
+        worker.press("Start").press("Play").answer(4).saved()
+        assert [cookie["secure"] for cookie in worker.page.context.cookies()] == [True]
+    assert [(row[0], row[3]) for row in given_ratings(site.home)] == [("rater-1", 2), ("w1", 4)]
+
+
+def test_a_workers_link_leads_to_nothing_but_the_rating_page(site):
+    assert site.status(site.link) == 200
+    for path in ("/collect/", "/collect/wrong", f"/collect{site.recording}", "/collect/%2e%2e/calls"):
+        assert site.status(path) in (401, 404)
+
+
+def test_a_host_that_is_an_address_is_served_to_a_browser_that_names_no_server(tmp_path):
+    caddy, port = shutil.which("caddy") or pytest.skip("install Caddy"), free_port()
+    for name in ("users", "roles"):
+        (tmp_path / name).write_text("# nobody\n")
+    # As behind Docker's NAT, the address that people type is not the one that Caddy listens on.
+    proxy = start_caddy(caddy, tmp_path, port, CALLGAUGE_PUBLIC_HOST="127.0.0.2")
+    try:
+        proxy.says("certificate obtained successfully")
+        authority = wait_until(lambda: next(tmp_path.rglob("root.crt"), None), "Caddy's authority")
+        trusting = ssl.create_default_context(cafile=authority)
+        with socket.create_connection(("127.0.0.1", port)) as plain:
+            trusting.wrap_socket(plain, server_hostname="127.0.0.2").close()
+    finally:
+        proxy.kill()

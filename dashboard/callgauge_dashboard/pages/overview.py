@@ -132,7 +132,7 @@ def _chart_means(view: View, means: pd.DataFrame) -> None:
 
 
 def _show_change(view: View, means: pd.DataFrame) -> None:
-    choices = view.ask_unfiltered(filter_choices)
+    choices = view.ask_of_calls(filter_choices)
     sizes = {"system_version": len(choices.system_versions), "batch": len(choices.batches)}
     groupings = [name for name, size in sizes.items() if size > 1]
     st.header("Change over versions and batches")

@@ -14,6 +14,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.columns import read_columns
+from callgauge.db.tables.collecting import sessions
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import batches, calls
 from callgauge.home import Home
@@ -89,7 +90,8 @@ class Selection:
         )
 
 
-_latest: WeakKeyDictionary[Home, Snapshot] = WeakKeyDictionary()
+_Frames = dict[tuple[Rubric, str], pd.DataFrame]
+_latest: WeakKeyDictionary[Home, tuple[Snapshot, _Frames]] = WeakKeyDictionary()
 _reading = threading.Lock()
 
 
@@ -97,16 +99,25 @@ def select_ratings(home: Home, connection: sa.Connection, study: str | None, fil
     found = find_study(connection, study)
     filters.check(connection, found.id)
     with _reading:
-        if home not in _latest or _latest[home].study != found:
-            _latest[home] = _read_snapshot(connection, found)
-        snapshot = _latest[home]
+        snapshot, frames = _latest.get(home, (None, {}))
+        if snapshot is None or snapshot.study != found:
+            if snapshot is None or replace(snapshot.study, revision=found.revision) != found:
+                snapshot, frames = _read_calls(connection, found), _read_ratings(connection, found, ROLES)
+            else:
+                # Only the rating page has been at work, so all that it cannot write is kept.
+                roles = _roles_on_the_rating_page(connection, found)
+                frames = {panel: rows for panel, rows in frames.items() if panel[1] not in roles}
+                frames |= _read_ratings(connection, found, roles)
+            snapshot = _with_panels(connection, replace(snapshot, study=found), frames)
+            _latest[home] = snapshot, frames
     if not (conditions := filters.conditions()):
         return Selection(snapshot, np.ones(len(snapshot.call_ids), bool))
     passing = read_columns(connection, sa.select(calls.c.id).where(calls.c.study_id == found.id, *conditions))
     return Selection(snapshot, snapshot.call_ids.isin(passing["id"]))
 
 
-def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
+def _read_calls(connection: sa.Connection, study: Study) -> Snapshot:
+    """With no ratings yet."""
     of_call = (
         calls.c.id,
         calls.c.task,
@@ -117,7 +128,23 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
         connection, sa.select(*of_call).outerjoin(batches).where(calls.c.study_id == study.id)
     )
     call_ids = pd.Index(described["id"])
-    frames = _read_ratings(connection, study)
+    known = read_choices(connection, study.id)
+    orders = zip(GROUPINGS, (known.tasks, known.system_versions, known.batches), strict=True)
+    groups = {name: pd.Categorical(described[name], pd.Index(order, dtype="str")) for name, order in orders}
+    callers = call_groups(connection, study.id).reindex(call_ids).to_numpy()
+    return Snapshot(study, call_ids, groups, callers, pd.Index([]), [])
+
+
+def _roles_on_the_rating_page(connection: sa.Connection, study: Study) -> set[str]:
+    """A caller's survey is not among them: it tells who made a call, so everything is read again."""
+    of_experts = sa.select(sessions.c.collection_id.is_(None)).where(sessions.c.study_id == study.id)
+    return {"expert" if each else "crowd" for each in connection.scalars(of_experts.distinct())}
+
+
+def _with_panels(connection: sa.Connection, snapshot: Snapshot, frames: _Frames) -> Snapshot:
+    study, call_ids = snapshot.study, snapshot.call_ids
+    # In one order, however they were read, since it decides the raters' numbers.
+    frames = {panel: frames[panel] for panel in product(study.rubrics, ROLES) if panel in frames}
     numbers, raters = pd.factorize(
         pd.concat([pd.Series(dtype="str"), *(rows["rater"] for rows in frames.values())])
     )
@@ -131,14 +158,10 @@ def _read_snapshot(connection: sa.Connection, study: Study) -> Snapshot:
             item = np.where(rows["start"].isna() & rows["turn"].isna(), call, len(call_ids) + span)
         counted = rows["accepted"].to_numpy() & trusted[rater]
         panels.append(Panel(rubric, role, call, item, rater, rows["code"].to_numpy(), counted))
-    known = read_choices(connection, study.id)
-    orders = zip(GROUPINGS, (known.tasks, known.system_versions, known.batches), strict=True)
-    groups = {name: pd.Categorical(described[name], pd.Index(order, dtype="str")) for name, order in orders}
-    callers = call_groups(connection, study.id).reindex(call_ids).to_numpy()
-    return Snapshot(study, call_ids, groups, callers, raters, panels)
+    return replace(snapshot, raters=raters, panels=panels)
 
 
-def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric, str], pd.DataFrame]:
+def _read_ratings(connection: sa.Connection, study: Study, roles: Iterable[str]) -> _Frames:
     """Each query is one stretch of the covering index, which leaves nothing to work out row by row."""
     of_panel = sa.select(ratings.c.id, ratings.c.call_id, ratings.c.code, ratings.c.rater).where(
         ratings.c.rubric_id == sa.bindparam("rubric"),
@@ -157,7 +180,7 @@ def _read_ratings(connection: sa.Connection, study: Study) -> dict[tuple[Rubric,
     ]
     which_exist = sa.select(*(query.exists() for _, query in stretches))
     frames = {}
-    for rubric, role in product(study.rubrics, ROLES):
+    for rubric, role in product(study.rubrics, roles):
         panel = {"rubric": rubric.id, "role": role}
         if pieces := [
             read_columns(connection, query.params(panel)).assign(accepted=accepted)

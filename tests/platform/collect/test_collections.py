@@ -6,15 +6,16 @@ import wave
 import numpy as np
 import pytest
 
-from callgauge import export_study, forget_person, rater_quality, rating_distributions, remove_batch
+from callgauge import Home, export_study, forget_person, rater_quality, rating_distributions, remove_batch
 from callgauge.collect.collections import open_collection
+from callgauge.collect.experts import invite_expert
 from callgauge.ingest import ingest_study
 from callgauge.study.calls import find_call
-from callgauge.study.studies import find_study
+from callgauge.study.studies import ROLES, find_study
 from callgauge_workers.errors import CallgaugeError
 from crowd import Client, Refused, call_rows, given_ratings, start_collection
 from stored_study import everything, stored
-from study_folders import write_study
+from study_folders import rating, write_study
 
 CHECKED = """calls_per_session = 2
 comment = "Anything else?"
@@ -154,3 +155,22 @@ def test_the_command_keeps_an_open_link_and_leaves_a_closed_collection_closed(cl
     assert "0 of 6" in cli("collect", "--status").stdout
     assert links("main")["main"] != first["main"]
     assert "will not listen" in cli("collect", "--host", "127.1").stderr
+
+
+def test_figures_that_are_kept_while_people_rate_equal_those_read_afresh(sqlite_home, sqlite_site, tmp_path):
+    earlier = [rating(f"secret00{n}", f"r{n % 3}", n % 5 + 1, role=role) for n in range(8) for role in ROLES]
+    path = start_collection(sqlite_home, tmp_path, ratings=earlier)
+    expert = Client(sqlite_site, invite_expert(sqlite_home, "Ann"), level="call").open()
+    steps = [
+        lambda: expert.answer(5),
+        Client(sqlite_site, path, worker="w").start().finish,
+        lambda: expert.answer(None),
+    ]
+    for step in steps:
+        before = rating_distributions(sqlite_home)
+        step()
+        fresh = Home(sqlite_home.path)
+        assert not rating_distributions(sqlite_home).equals(before)
+        for figures in (rating_distributions, rater_quality):
+            assert figures(sqlite_home).equals(figures(fresh))
+        fresh.engine.dispose()

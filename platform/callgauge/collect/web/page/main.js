@@ -10,6 +10,7 @@ const page = {
   problem: null,
   moving: false,
   navigating: false,
+  resting: new Set(),
 
   show(state) {
     if (state.session && state.session === this.state.session && state.version < this.state.version) return;
@@ -48,19 +49,25 @@ const page = {
     banner.hidden = !server.failing;
   },
 
-  // One step at a time, and none straight after another, so that a double click is one step.
-  async navigate(step) {
-    if (this.navigating) return;
+  // One step at a time. A named step rests a moment afterwards, so that a double tap is one step.
+  async navigate(step, name = null) {
+    if (this.isBusy(name)) return;
     this.navigating = true;
     this.update();
     try {
       await step();
-      this.update();
-      await sleep(DOUBLE_CLICK_MS);
     } finally {
       this.navigating = false;
+      this.resting.add(name);
       this.update();
     }
+    await sleep(DOUBLE_CLICK_MS);
+    this.resting.delete(name);
+    this.update();
+  },
+
+  isBusy(name = null) {
+    return this.navigating || (name !== null && this.resting.has(name));
   },
 
   async move(to) {

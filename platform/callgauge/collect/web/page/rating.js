@@ -38,9 +38,9 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
   const about = element("h2", { hidden: part.turn === null });
   const gate = element("p.gate", { role: "status" });
   const status = element("p.status", { role: "status" });
-  const back = button("", "Back", () => page.navigate(goBack));
-  const skip = button("", "Skip this call", () => page.navigate(() => page.move("skip")));
-  const next = button(".primary", "Next", () => page.navigate(goOn));
+  const back = button("", "Back", () => page.navigate(goBack, "back"));
+  const skip = button("", "Skip this call", () => page.navigate(() => page.move("skip"), "skip"));
+  const next = button(".primary", "Next", () => page.navigate(goOn, "next"));
   const tools = expert && expertTools(page.state);
 
   function makeLine(turn, at) {
@@ -126,8 +126,10 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
     const moreTurns = part !== parts.at(-1) || (!complete && isAnswered(given, part));
     setText(next, moreTurns ? "Next turn" : lastCall ? "Finish" : "Next call");
     back.hidden = part === parts[0] && place() <= 0;
-    for (const each of [back, skip]) each.ariaDisabled = String(page.navigating);
-    next.ariaDisabled = String(page.navigating || !isAnswered(given, part));
+    // Marked and not disabled, so that they keep the keyboard's focus, and Next can say what is missing.
+    back.ariaDisabled = String(page.isBusy("back"));
+    skip.ariaDisabled = String(page.isBusy("skip"));
+    next.ariaDisabled = String(page.isBusy("next") || !isAnswered(given, part));
     const anySaved = done > 0 || Object.keys(given.answers).length > 0 || given.comment;
     const saved = anySaved ? "All your answers are saved." : "Each answer is saved as you give it.";
     setText(status, page.problem ?? (hint || (outbox.waiting.size ? "Saving…" : saved)));

@@ -19,7 +19,7 @@ const SCREENS = {
       "Rate calls as an expert",
       element("p", {}, "You will see nobody else's ratings, and no prediction."),
       form(
-        () => page.attempt(register),
+        () => page.navigate(() => page.attempt(register)),
         field("Your name", name),
         element("p.aside", {}, "Your ratings are kept under this name, and this browser remembers you."),
         element("button.primary", {}, "Start rating"),
@@ -82,7 +82,7 @@ const SCREENS = {
     function update() {
       played ||= player.now !== null;
       question.show(beeps, { unsaved: false, locked: !played });
-      onward.ariaDisabled = String(beeps === null || page.navigating);
+      onward.ariaDisabled = String(beeps === null || page.isBusy());
       screen.update();
     }
     screen.node.classList.add("sound");
