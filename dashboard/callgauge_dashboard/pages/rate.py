@@ -21,7 +21,7 @@ def show(view: View) -> None:
         say("Ask whoever runs this dashboard for the rater role.", "next")
         return
     filters = view.filters
-    chosen = {"study": view.study.name, "since": filters.since, "until": filters.until}
+    chosen: dict[str, object] = {"study": view.study.name, "since": filters.since, "until": filters.until}
     chosen |= {"task": filters.tasks, "batch": filters.batches, "version": filters.system_versions}
     query = urlencode({key: value for key, value in chosen.items() if value}, doseq=True)
     say("Opening the rating page.", "aside")

@@ -90,7 +90,8 @@ def check_admission(connection: sa.Connection, collection: Collection, worker: W
     study = collection.catalog.study
     forgotten = Forgotten(connection, study.name)
     excluded = {id_key(each) for each in connection.scalars(excluded_raters(study.id))}
-    if forgotten.people([worker.id]) or forgotten.calls([worker.call]) or id_key(worker.rater) in excluded:
+    gone = forgotten.people([worker.id], "caller" if collection.is_survey else "rater")
+    if gone or forgotten.calls([worker.call]) or id_key(worker.rater) in excluded:
         raise Refusal(_NOT_FOR_YOU)
 
 

@@ -74,7 +74,7 @@ class ExpertVisit(Visit):
             offered = offered_calls(connection, self.form, session.rater, self._filters)
             if current and current.call.id in offered:
                 return self.state(connection, session)
-        return self._go(session.name, current and current.row.position, "next", skipping=False)
+        return self._go(session.name, current.row.position if current else None, "next", skipping=False)
 
     def move(self, name: str, move: Move) -> State:
         return self._go(name, move.origin, move.to, skipping=move.to in ("next", "skip"))

@@ -93,7 +93,7 @@ def _ensure_session(connection: sa.Connection, study: Study, name: str) -> Sessi
 
 
 def _refuse_forgotten(connection: sa.Connection, study: Study, name: str) -> None:
-    if Forgotten(connection, study.name).people([name]):
+    if Forgotten(connection, study.name).people([name], "rater"):
         raise Refusal("The person of this name asked to be forgotten, so nothing can be stored under it.")
 
 

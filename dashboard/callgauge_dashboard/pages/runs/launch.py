@@ -26,7 +26,7 @@ _OBJECTIVES = {"accuracy": "Accuracy", "harmonic_mean": "Harmonic mean of recall
 
 def show_launch(view: View) -> None:
     study = view.study
-    if not (sets := view.ask_unfiltered(usable_features)):
+    if not (sets := view.ask_of_calls(usable_features)):
         say("An experiment needs recordings, turns or transcripts, and this study has none.")
         say_how_to_add_recordings()
         return

@@ -34,6 +34,8 @@ _HEADERS = {
     "X-Robots-Tag": "noindex",
 }
 
+_Handler = Callable[[Request, bytes], Response | State]
+
 
 class _Start(BaseModel):
     consents: bool = False
@@ -59,7 +61,7 @@ class RatingRoutes:
 
     @property
     def routes(self) -> list[Route]:
-        handlers = {
+        handlers: dict[str, _Handler] = {
             "POST /{session}/save": self._save,
             "POST /{session}/move": self._move,
             "POST /{session}/state": self._refresh,
@@ -77,9 +79,7 @@ class RatingRoutes:
             for method, path in [request.split(" ")]
         ]
 
-    def _endpoint(
-        self, handler: Callable[[Request, bytes], Response | State]
-    ) -> Callable[[Request], Awaitable[Response]]:
+    def _endpoint(self, handler: _Handler) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             try:
                 self._of_address.count(_address(request))
