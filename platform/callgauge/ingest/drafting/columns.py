@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from callgauge.ingest.drafting import checks
+from callgauge.ingest.drafting.kinds import ColumnKinds
 from callgauge.ingest.drafting.questions import families_of, name_qualities, questions_of, rubric_name, share
 from callgauge.ingest.drafting.scales import guess_rubric
 from callgauge.ingest.drafting.sheets import as_sheet, without_summaries
-from callgauge.ingest.locating import names_a_recording, path_parts
-from callgauge.ingest.privacy import is_personal
+from callgauge.ingest.locating import names_a_recording
 from callgauge.ingest.sources.assignments import USUAL_COLUMNS, USUAL_NAMES
 from callgauge.ingest.sources.slots import items_of
 from callgauge.ingest.sources.stretches import stretch_columns
@@ -20,27 +20,6 @@ from callgauge.ingest.tables import qualtrics
 from callgauge.ingest.tables.spelling import listed, name_key, words_of
 from callgauge.ingest.tables.table import Table
 
-_CALL_WORDS = {
-    "call",
-    "conversation",
-    "dialog",
-    "dialogue",
-    "session",
-    "clip",
-    "utterance",
-    "utt",
-    "stimulus",
-}
-_CALL_WORDS |= {"sample", "item", "recording", "audio", "video", "file", "filename", "url", "code", "case"}
-_CALL_WORDS |= {f"{word}s" for word in _CALL_WORDS} | {"stimuli", "anruf", "appel", "llamada"}
-_PERSON_WORDS = {"rater", "user", "name", "listener", "subject", "reviewer", "coder", "labeler", "pid", "who"}
-_PERSON_WORDS |= {"prolific", "mturk", "worker", "person", "respondent", "participant", "evaluator"}
-# What forms record about the worker and the page, beside the ratings.
-_NO_RATING = re.compile(
-    r"\b(age|gender|sex|birth|country|language|tongue|consent|browser|device|headset|headphones?|attention|check"
-    r"|plays?|played|finish|finished|progress|clicks?|count|seconds|sec|duration|timer|timestamp|date|id|pid"
-    r"|comments?|notes?|distribution|external|recaptcha|role|turn|batch|page submit)\b"
-)
 _FACTS = {
     "task": ("task", "scenario", "task_name"),
     "system_version": ("system_version", "version", "system", "model", "condition", "system_id", "variant"),
@@ -61,7 +40,7 @@ class ColumnGuess:
     """
 
     def __init__(self, table: Table, known_calls: set[str], participants: set[str]) -> None:
-        self._table, self._known_calls = table, known_calls
+        self._table, self._kinds = table, ColumnKinds(table, known_calls)
         self.keys: dict[str, Any] = {}
         self.answers: dict[str, pd.Series] = {}
         self.wording: dict[str, str] = {}
@@ -107,14 +86,7 @@ class ColumnGuess:
             if share(values.str.lower(), participants.__contains__) > 0.5
         ]
         sure += [name for name in self._free if "prolific" in wording.get(name, "").lower()]
-        likely = [
-            name
-            for name, values in self._free.items()
-            if _PERSON_WORDS & (words := set(words_of(name).split()))
-            and not words & _CALL_WORDS
-            and not (len(words - _PERSON_WORDS - {"id"}) and guess_rubric(values, labels=False))
-            and not (usual and is_personal(values))
-        ]
+        likely = [name for name, values in self._free.items() if self._kinds.may_name_raters(name, values)]
         if sure or likely:
             self._claim("rater", (sure or likely)[0])
             self.doubts += [] if sure else [f"is {likely[0]} the column that names the rater?"]
@@ -141,7 +113,7 @@ class ColumnGuess:
                 lists = values.dropna().map(items_of)
                 fitting = [other for other in families if len(families[other]) == lists.map(len).max()]
                 candidates[name] = lists.explode().astype("str"), fitting
-        likeness = {call: self._call_likeness(call, values) for call, (values, _) in candidates.items()}
+        likeness = {call: self._kinds.call_likeness(call, values) for call, (values, _) in candidates.items()}
         for call in sorted(
             (call for call in candidates if likeness[call] >= 1), key=lambda call: -likeness[call]
         ):
@@ -162,20 +134,26 @@ class ColumnGuess:
 
     def _guess_column_per_call(self) -> bool:
         """Where a row is a rater's and no column names a call, the columns of answers are the calls."""
-        likeness = {name: self._call_likeness(name, values) for name, values in self._free.items()}
-        columns = without_summaries(self._rating_columns(self._free))
+        likeness = {name: self._kinds.call_likeness(name, values) for name, values in self._free.items()}
+        columns = without_summaries(self._kinds.rating_columns(self._free))
         others = [name for name in self._free if name not in columns and likeness[name] >= 0]
         like_calls = (values for name, values in self._free.items() if likeness[name] >= 1)
         if len(columns) < 2 or any("scale" not in (guess_rubric(values) or {}) for values in like_calls):
             return False
         columns = self._alike(columns)
-        sheet = as_sheet(columns, "{call}", self._known_calls, self._table.wording)
+        sheet = as_sheet(columns, "{call}", self._kinds.known_calls, self._table.wording)
         calls = list(next(iter(sheet.values())))
-        known = share(pd.Series(calls), lambda call: self._is_known(call) or names_a_recording(call)) > 0.5
+        known = (
+            share(pd.Series(calls), lambda call: self._kinds.is_known(call) or names_a_recording(call)) > 0.5
+        )
         wordings = {self._table.wording.get(column, column) for column in columns}
         asks_alike = len(wordings) == len(sheet) or bool(self._table.wording and len(sheet) > 1)
         unnamed = self._has_rater and not self._table.find("HITId") and not name_qualities(calls)
-        if not (known or asks_alike or (unnamed and not any(self._names_rows(name) for name in others))):
+        if not (
+            known
+            or asks_alike
+            or (unnamed and not any(self._kinds.names_rows(name, self._free[name]) for name in others))
+        ):
             return False
         if not self._has_rater and others:
             self._claim("rater", others[0])
@@ -186,13 +164,17 @@ class ColumnGuess:
     def _alike(self, columns: list[str]) -> list[str]:
         """Without questions about the rater: those that name no known call, or that are asked only once."""
         times_asked = Counter(self._table.wording.get(column) for column in columns)
-        known = [column for column in columns if self._is_known(column)]
+        known = [column for column in columns if self._kinds.is_known(column)]
         repeated = [column for column in columns if times_asked[self._table.wording.get(column)] > 1]
         return next(some for some in (known, repeated, columns) if len(some) > 1)
 
     def _guess_one_call(self) -> None:
-        likeness = {name: self._call_likeness(name, values) for name, values in self._free.items()}
-        best = max(likeness, key=lambda name: (likeness[name], self._names_rows(name)), default=None)
+        likeness = {name: self._kinds.call_likeness(name, values) for name, values in self._free.items()}
+        best = max(
+            likeness,
+            key=lambda name: (likeness[name], self._kinds.names_rows(name, self._free[name])),
+            default=None,
+        )
         call = best if best and likeness[best] >= 1 else self._table.find("HITId") or best
         if best and call == best and likeness[best] < 1 and not self._may_name_calls(best):
             # Each response to a survey may be about a call of its own.
@@ -218,7 +200,7 @@ class ColumnGuess:
             self.doubts.append("no column names the rater, so all its ratings are taken as one person's.")
 
     def _guess_column_per_rater(self) -> bool:
-        columns = without_summaries(self._rating_columns(self._free))
+        columns = without_summaries(self._kinds.rating_columns(self._free))
         sheet = as_sheet(columns, "{rater}", set(), {})
         raters = list(next(iter(sheet.values())))
         if len(raters) < 2 or name_qualities(raters):
@@ -227,68 +209,20 @@ class ColumnGuess:
         self.doubts.append(f"each of the columns {listed(columns, 3)} is taken as one rater's.")
         return self._take_sheet(sheet)
 
-    def _is_known(self, call: str) -> bool:
-        return path_parts(call)[-1].lower() in self._known_calls
-
-    def _names_rows(self, name: str) -> bool:
-        """Whether the column holds ids, and no answers, times or sentences."""
-        values = self._free[name].dropna()
-        is_id = share(values, lambda text: not re.search(r"\s|^\d+[-/.]\d+[-/.]\d+", text)) > 0.8
-        return is_id and ("id" in words_of(name).split() or not guess_rubric(values, labels=False))
-
     def _may_name_calls(self, name: str) -> bool:
         """Small numbers may, in a sheet's first column."""
         is_first = name == next(iter(self._free)) and not self._table.is_survey
         return (
             not guess_rubric(self._free[name], labels=False)
-            or self._names_rows(name)
+            or self._kinds.names_rows(name, self._free[name])
             or (is_first and (self._has_rater or self._free[name].is_unique))
         )
 
-    def _call_likeness(self, name: str, values: pd.Series) -> float:
-        """From 1 the column may name calls, and from 4 it surely does."""
-        if values.isna().mean() > 0.5 or is_personal(values):
-            return -1
-        words = set(words_of(name).split())
-        known = share(values, self._is_known)
-        named = len(words & _CALL_WORDS) > 0
-        # An "audio_quality" of 1 to 5 is a rating, and matches calls that happen to be numbered 1 to 5.
-        if not words <= _CALL_WORDS | {"id", "ids", "input", "answer"} and values.str.len().max() <= 2:
-            return 0
-        if not known and values.str.count(" ").mean() > 1 and not share(values, names_a_recording):
-            return 0
-        spelled_out = name_key(name.rpartition(".")[2]) in ("callid", "call")
-        return (
-            5 * known
-            + 4 * spelled_out
-            + named * (1 + ("id" in words))
-            + 1.5 * share(values, names_a_recording)
-        )
-
-    def _rating_columns(self, candidates: dict[str, pd.Series]) -> list[str]:
-        from_a_form = any(name_key(name).startswith("answer.") for name in self._table.cells)
-        return [
-            column
-            for column, values in candidates.items()
-            if (name_key(column).startswith("answer.") or not from_a_form)
-            and not _NO_RATING.search(words_of(column))
-            and guess_rubric(self._with_choices(column, values))
-            and not is_personal(values.rename(column))
-        ]
-
-    def _with_choices(self, column: str, values: pd.Series) -> pd.Series:
-        """A choice that nobody ticked is on the scale too."""
-        questions = (column.replace("{n}", number) for number in "012")
-        choices = next(
-            (list(found.values()) for each in questions if len(found := self._table.choices(each)) > 1), []
-        )
-        return pd.concat([pd.Series(choices, dtype="str"), values], ignore_index=True) if choices else values
-
     def _take_ratings(self, candidates: dict[str, pd.Series]) -> bool:
-        columns = self._rating_columns(candidates)
+        columns = self._kinds.rating_columns(candidates)
         for column in columns:
             self._take_rubric(
-                rubric_name(column), column, self._with_choices(column, candidates[column]), column
+                rubric_name(column), column, self._kinds.with_choices(column, candidates[column]), column
             )
         asked = {
             name: values

@@ -71,8 +71,9 @@ class Slots:
             cells.dropna(),
             f"lists more than the {places[-1] + 1} calls that have columns of answers. Correct it",
         )
-        items = pd.DataFrame(lists.tolist(), lists.index, dtype="str").reindex(cells.index, columns=places)
-        return [items[place].astype("str").rename(cells.name) for place in places]
+        return [
+            lists.str.get(place).astype("str").reindex(cells.index).rename(cells.name) for place in places
+        ]
 
 
 def items_of(text: str) -> list[str | None]:
