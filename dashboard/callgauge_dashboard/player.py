@@ -33,10 +33,22 @@ def show_player(
             "focus": focus and {"turn": focus[0], "end": focus[1]},
         },
     )
-    if call.speakers_assumed:
-        say("These turns were detected on a mixed channel, so who speaks in each is assumed.", "aside")
+    if notes := _what_was_detected(call):
+        say(" ".join(notes), "aside")
     if call.transcript and not any(turn.transcript for turn in call.turns):
         say(f"Transcript: {call.transcript}")
+
+
+def _what_was_detected(call: Call) -> list[str]:
+    notes = ["These turns were detected in the sound."] if call.turns_detected and call.turns else []
+    if call.parties and call.parties.basis and call.parties.turns:
+        notes.append(f"{call.parties.basis.words.capitalize()}.")
+    elif call.speakers_assumed:
+        notes.append("The transcript names no speakers, so all of it is assumed to be the caller's.")
+    if call.recognised:
+        which = "The" if len(call.recognised) == len(call.turns) else "Some"
+        notes.append(f"{which} words were recognised by Whisper, and may be wrong.")
+    return notes
 
 
 def _times(call: Call, index: int) -> dict[str, float | None]:

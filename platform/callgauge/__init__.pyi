@@ -10,6 +10,7 @@ from .decisions.planning import plan as plan
 from .export import export_study as export_study
 from .features.file_features import file_features as file_features
 from .features.measures import call_measures as call_measures
+from .features.transcribing import transcribe as transcribe
 from .home import CallgaugeError as CallgaugeError
 from .home import Home as Home
 from .ingest import draft_study as draft_study

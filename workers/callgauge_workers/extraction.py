@@ -10,6 +10,7 @@ from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.video import read_video
 from callgauge_workers.spans import SAMPLE_RATE, Span
+from callgauge_workers.stretches import Stretch
 
 _NO_TIMES = Unusable("its turns have no times")
 
@@ -28,16 +29,17 @@ def extract(
     context: CallContext,
     *,
     channel: int | None = None,
+    without: Sequence[Stretch] = (),
     **refusals: bool,
 ) -> dict[str, list[Outcome]]:
     """Describe the ``wanted`` spans by each named set, all of one medium. Raises ``MediaError``.
 
-    With no ``source``, the sets get the context alone. ``refusals`` are those of ``read_audio``.
+    With no ``source``, the sets get the context alone. The keywords are those of ``read_audio``.
     """
     sets = [FEATURE_SETS[name] for name in wanted]
     pieces: Iterable[Any] = ()
     if source and all(each.medium == "audio" for each in sets):
-        pieces = read_audio(source, channel=channel, **refusals)
+        pieces = read_audio(source, channel=channel, without=without, **refusals)
     elif source:
         rates = {each.frame_rate for each in sets}
         pieces = read_video(source, frame_rate=rates.pop() if len(rates) == 1 else None)

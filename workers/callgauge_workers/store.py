@@ -89,6 +89,16 @@ class Store:
     def locate(self, path: str) -> str:
         return f"{self._root}/{path}"
 
+    def open_recording(self, sha256: str) -> BinaryIO:
+        try:
+            return self.open(recording_path(sha256))
+        except FileNotFoundError:
+            if not self.exists("recordings"):
+                raise Unavailable(
+                    f"The store {self.url} holds no recordings. Check that it is in place."
+                ) from None
+            raise FileNotFoundError("it is gone from the store; ingest the study again") from None
+
     def exists(self, path: str) -> bool:
         # Not fs.exists, which takes any fault for a no.
         with suppress(FileNotFoundError), self._explaining_faults():

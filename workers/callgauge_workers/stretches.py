@@ -20,6 +20,14 @@ class Track(NamedTuple):
     """When the other party speaks alone on that channel."""
 
 
+class Said(NamedTuple):
+    """Where one turn is in a recording."""
+
+    track: Track
+    start: float
+    end: float
+
+
 def joined(stretches: Iterable[Stretch], *, gap: float = 0.0) -> list[Stretch]:
     """In order, with those that overlap or are at most ``gap`` apart made one."""
     result: list[Stretch] = []

@@ -20,7 +20,8 @@ from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.spans import Span, Turn
-from callgauge_workers.store import Store, feature_path, recording_path
+from callgauge_workers.store import Store, feature_path
+from callgauge_workers.stretches import Track
 
 if TYPE_CHECKING:
     from callgauge_workers.learning.held_out import HeldOut
@@ -62,17 +63,6 @@ def open_file(path: str) -> BinaryIO:
         raise MediaError(f"it cannot be opened: {error.strerror}") from None
 
 
-def _open_recording(store: Store, sha256: str) -> BinaryIO:
-    try:
-        return store.open(recording_path(sha256))
-    except FileNotFoundError:
-        if not store.exists("recordings"):
-            raise Unavailable(
-                f"The store {store.url} holds no recordings. Check that it is in place."
-            ) from None
-        raise FileNotFoundError("it is gone from the store; ingest the study again") from None
-
-
 @dataclass(frozen=True)
 class ExtractCall:
     """Stores the features of a call's spans, and returns why any of them has none, by key."""
@@ -80,7 +70,7 @@ class ExtractCall:
     store_url: str
     sha256: str | None
     """Of the recording to decode, if any."""
-    channel: int | None
+    track: Track
     context: CallContext
     keys: dict[str, dict[Span, str]]
     """For each feature set, all of one medium and side: the spans wanted, and the key to store each under."""
@@ -90,8 +80,8 @@ class ExtractCall:
 
         store = Store(self.store_url)
         wanted = {name: list(keys) for name, keys in self.keys.items()}
-        with _open_recording(store, self.sha256) if self.sha256 else nullcontext() as source:
-            outcomes = extract(source, wanted, self.context, channel=self.channel, refuse_two_parties=True)
+        with store.open_recording(self.sha256) if self.sha256 else nullcontext() as source:
+            outcomes = extract(source, wanted, self.context, **self.track._asdict(), refuse_two_parties=True)
         problems = {}
         for name, keys in self.keys.items():
             for key, outcome in zip(keys.values(), outcomes[name], strict=True):
@@ -147,19 +137,6 @@ class DescribeFile:
             return describe_file(
                 source, (self.frames and feature_set.by_frame) or feature_set, self.channel, self.every
             )
-
-
-@dataclass(frozen=True)
-class DetectTurns:
-    store_url: str
-    sha256: str
-    channel: int | None
-
-    def run(self) -> list[Turn]:
-        from callgauge_workers.speech.turns import detect_turns
-
-        with _open_recording(Store(self.store_url), self.sha256) as source:
-            return detect_turns(source, caller_channel=self.channel)
 
 
 @dataclass(frozen=True)

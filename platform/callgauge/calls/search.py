@@ -10,12 +10,14 @@ import sqlalchemy as sa
 from callgauge.calls.predicted import held_out_predictions, stored_estimates
 from callgauge.db.columns import read_columns
 from callgauge.db.frames import read_frame
+from callgauge.db.tables.speech import call_words
 from callgauge.db.tables.studies import calls, recordings, turns
 from callgauge.home import Home
 from callgauge.ratings.grouped import group_means
 from callgauge.ratings.labels import vote_table, winning_columns
 from callgauge.ratings.snapshot import Selection, select_ratings
 from callgauge.study.calls import PLAYABLE
+from callgauge.study.detected import WORDS_OF_CALL
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Rubric, find_study
 from callgauge_workers.learning.pooling import pooled_code
@@ -119,7 +121,8 @@ def _matching(connection: sa.Connection, study_id: int, text: str) -> pd.Series:
         return column.icontains(text.replace("\0", ""), autoescape=True)
 
     in_turn = calls.c.id.in_(sa.select(turns.c.call_id).where(holds(turns.c.transcript)))
-    anywhere = sa.or_(*map(holds, calls.c["name", "caller", "task", "transcript"]), in_turn)
+    recognised = sa.exists().correlate(calls).where(WORDS_OF_CALL, holds(call_words.c.transcript))
+    anywhere = sa.or_(*map(holds, calls.c["name", "caller", "task", "transcript"]), in_turn, recognised)
     return read_columns(connection, sa.select(calls.c.id).where(calls.c.study_id == study_id, anywhere))["id"]
 
 

@@ -16,6 +16,7 @@ from callgauge.db.tables.ratings import (
     ratings,
 )
 from callgauge.db.tables.studies import batches, calls, recordings, rubrics, turns
+from callgauge.export.detected_turns import with_detected
 from callgauge.export.source import Source, Table
 from callgauge.ratings.raters import rater_quality
 from callgauge.study.counted import accepted
@@ -54,13 +55,15 @@ def _calls(source: Source) -> pd.DataFrame:
 def _turns(source: Source) -> pd.DataFrame:
     query = (
         sa.select(turns.c.call_id, turns.c.number.label("turn"), calls.c.id.label("caller"))
-        .add_columns(*turns.c["speaker", "start", "end", "origin", "transcript", "heard", "dialog_state"])
+        .add_columns(*turns.c["speaker", "start", "end"], sa.literal("given").label("origin"))
+        .add_columns(*turns.c["transcript", "heard", "dialog_state"])
         .add_columns(turns.c.needs_understanding, turns.c.extra)
         .join_from(turns, calls)
         .where(calls.c.study_id == source.study.id)
         .order_by(turns.c.call_id, turns.c.number)
     )
     frame = source.read(query, text=("transcript", "heard", "dialog_state"))
+    frame = with_detected(source, frame)
     return _with_extras(source, frame, list(map(source.callers.get, frame.pop("caller"))))
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +48,7 @@ class _Pass:
 
     call: Call
     source: FeatureSource
-    """Any of its sets', since they share the recording and the channel."""
+    """Any of its sets', since they share the recording, the track and the turns."""
     keys: dict[str, dict[Span, str]] = field(default_factory=dict)
 
 
@@ -99,8 +99,10 @@ def _passes(
         if key not in known:
             known.add(key)
             medium = source.recording and source.feature_set.medium
-            reading = (need.call_id, medium, source.channel, source.context.mixed)
-            one = passes.get(reading) or passes.setdefault(reading, _Pass(calls[need.call_id], source))
+            call = calls[need.call_id]
+            told = call.context(source.feature_set).turns if call.turns_detected or call.recognised else ()
+            reading = (need.call_id, medium, source.track, told)
+            one = passes.get(reading) or passes.setdefault(reading, _Pass(call, source))
             one.keys.setdefault(need.feature_set, {})[need.span] = key
     return list(passes.values())
 
@@ -129,13 +131,13 @@ def _extract(home: Home, passes: list[_Pass], pool: Pool, progress: Progress) ->
 
 def _job(home: Home, one: _Pass, vectors: dict[str, dict[str, np.ndarray]]) -> Job[_Pass]:
     source, sets = one.source, {name: FEATURE_SETS[name] for name in one.keys}
-    context = one.call.context().only({kind for each in sets.values() for kind in each.reads})
+    context = one.call.context(source.feature_set).only(
+        {kind for each in sets.values() for kind in each.reads}
+    )
     for name in vectors.keys() & sets.keys():
         own = {text: vectors[name][text] for text in sentences_of(context)}
         context.shared[repr(sets[name].sentence_encoder)] = own
-    task = ExtractCall(
-        home.store_url, source.sha256, source.channel, replace(context, mixed=source.context.mixed), one.keys
-    )
+    task = ExtractCall(home.store_url, source.sha256, source.track, context, one.keys)
     if not source.recording:
         return Job(one, task, 0.002 * sum(map(len, one.keys.values())))
     slow = any(each.medium == "video" or each.models for each in sets.values())

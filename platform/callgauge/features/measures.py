@@ -13,8 +13,10 @@ from callgauge.cluster.pool import Job, Pool
 from callgauge.db.frames import chunks
 from callgauge.db.tables.studies import calls
 from callgauge.features.cache import Need, ensure_features, read_cached
+from callgauge.features.detections import DetectorMissing
 from callgauge.features.measure_names import CALL_MEASURES, TURN_MEASURES
-from callgauge.features.turn_detection import DetectorMissing, detect_missing_turns
+from callgauge.features.transcribing import ensure_words
+from callgauge.features.turn_detection import ensure_parties, log_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import PLAYABLE, Call, load_calls
@@ -53,7 +55,7 @@ def call_measures(
 
     A call's row starts with ``call_id``, ``task`` and ``system_version``. A turn's starts with ``call_id``,
     ``turn`` (from 1), ``speaker``, ``start``, ``end``, ``dialog_state`` and ``transcript``. Recorded calls
-    that have no turns get them by voice activity.
+    that have no turns get detected ones.
     """
     if level not in ("call", "turn"):
         raise CallgaugeError(f"Measures are of a call or a turn, and not of {level!r}.")
@@ -78,7 +80,9 @@ def call_measures(
     with Pool(choose_cluster(client, workers, home)) as pool:
         if recorded:
             try:
-                detect_missing_turns(home, study_id, pool, progress)
+                ensure_parties(home, study_id, pool, progress)
+                log_parties(home, study_id)
+                ensure_words(home, study_id, pool, progress)
             except DetectorMissing as error:
                 logger.warning("Recorded calls that have no turns get only their sound's measures. %s", error)
         table = _from_turns(in_parts(ids), len(ids), level, pool, progress)

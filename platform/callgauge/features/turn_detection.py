@@ -1,104 +1,187 @@
-"""Finds turns by voice activity in the calls that came without any."""
+"""Finds who speaks when, and on which channel, in the calls whose study does not say."""
 
-from collections import defaultdict
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from callgauge.cluster.pool import Job, Pool
-from callgauge.db.tables.runs import features
-from callgauge.db.tables.studies import calls, turns
-from callgauge.digests import digest
-from callgauge.features.cache import outcome_row, record_outcomes
+from callgauge.cluster.pool import Pool
+from callgauge.db.frames import chunks
+from callgauge.db.tables.ratings import ratings
+from callgauge.db.tables.speech import call_parties
+from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.features.detections import Detector, DetectorMissing, detect
 from callgauge.home import Home
-from callgauge.progress import Progress
+from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, Recording, load_calls
-from callgauge.study.studies import touch_study
-from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.pretrained import locate
-from callgauge_workers.spans import Turn
-from callgauge_workers.tasks import DetectTurns, Failed
+from callgauge.study.detected import (
+    HAS_GIVEN_TURNS,
+    SPEAKER_ASSUMED,
+    DetectedParties,
+    describe_parties,
+    in_words,
+    load_parties,
+)
+from callgauge.study.staleness import mark_calls_changed
+from callgauge.study.studies import find_study, touch_study
+from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Detection, Parties
+from callgauge_workers.speech.roles import Evidence, assign_roles
+from callgauge_workers.speech.tasks import FindVoices
+from callgauge_workers.speech.turns import DETECTOR_MODELS
 
-_DETECTION = "turns"
-"""Stands where a feature set's name would, in the record of recordings that gave no turns."""
+logger = logging.getLogger("callgauge")
+
+_VOICES = Detector(DETECTOR, "Finding who speaks when", FindVoices, DETECTOR_MODELS)
+_HEARD_AT_INGEST, _SECONDS_AT_INGEST = 24, 1800
 
 
-class DetectorMissing(CallgaugeError):
-    pass
+def _has_recording(*where: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    links = (calls.c.recording_id, calls.c.video_id)
+    usable = (recordings.c.problem.is_(None), recordings.c.channels > 0, *where)
+    return sa.or_(*(sa.exists().where(recordings.c.id == link, *usable).correlate(calls) for link in links))
 
 
-def detect_missing_turns(home: Home, study_id: int, pool: Pool, progress: Progress) -> int:
-    """Return how many calls got turns."""
+_LACKS_CHANNEL = calls.c.caller_channel.is_(None) & _has_recording(recordings.c.channels > 1)
+_LACKS_TURNS = ~HAS_GIVEN_TURNS | sa.exists().correlate(calls).where(
+    turns.c.call_id == calls.c.id, turns.c.start.is_(None) | turns.c.extra[SPEAKER_ASSUMED].as_boolean()
+)
+MAY_HAVE_TWO_PARTIES = _LACKS_CHANNEL | (
+    _LACKS_TURNS & _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= CLIP_SECONDS))
+)
+"""True of a row of ``calls`` whose parties are detected, unless it is a short clip of one channel."""
+
+
+class _Recorded(NamedTuple):
+    call: Call
+    audio: Recording
+
+    @property
+    def is_clip(self) -> bool:
+        return self.audio.channels == 1 and self.audio.duration < CLIP_SECONDS
+
+
+def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *, clips: bool = True) -> None:
+    """Bring a study's detected parties and turns up to date. Whatever reads its sound calls this first.
+
+    Without ``clips``, short recordings of one channel are left, since they are heard whole in any case.
+    Raises ``DetectorMissing``.
+    """
+    recorded = _recorded(home, study_id, _LACKS_CHANNEL | (_LACKS_TURNS & _has_recording()))
+    longer = [each for each in recorded if not each.is_clip]
+    short = [each for each in recorded if each.is_clip]
+    _settle(home, study_id, _parties(home, longer, len(short), pool, progress))
+    if clips:
+        _settle(home, study_id, _parties(home, short, 0, pool, progress))
+
+
+def log_parties(home: Home, study_id: int) -> None:
+    """Say how it was decided who is who."""
     with home.reading() as connection:
-        sources = load_calls(connection, study_id)
-        fruitless = sa.select(features.c.key).where(features.c.feature_set == _DETECTION, ~features.c.retry)
-        tried = set(connection.scalars(fruitless))
-    waiting: dict[tuple[Recording, int | None], list[int]] = defaultdict(list)
-    for call_id, source in sources.items():
-        recording = source.recording("audio")
-        if recording and not source.turns and _key(recording, source.channel) not in tried:
-            waiting[recording, source.channel].append(call_id)
-    if not waiting:
-        return 0
-    models = _prepare_detector()
-
-    jobs = (
-        Job(
-            (recording, channel),
-            DetectTurns(home.store_url, recording.sha256, channel),
-            recording.duration / 200,
-        )
-        for recording, channel in waiting
-    )
-    done = found = 0
-    progress("Finding turns", 0, len(waiting))
-    for batch in pool.map(jobs, models=models):
-        spoken: dict[int, list[Turn]] = {}
-        for (recording, channel), result in batch:
-            if isinstance(result, Failed) or not result:
-                problem = result if isinstance(result, Failed) else "no speech was found in it"
-                record_outcomes(
-                    home, [outcome_row(_key(recording, channel), recording, _DETECTION, 1, problem)]
-                )
-            else:
-                spoken |= dict.fromkeys(waiting[recording, channel], result)
-        found += _store_turns(home, study_id, spoken, sources)
-        done += len(batch)
-        progress("Finding turns", done, len(waiting))
-    return found
+        for sentence in describe_parties(connection, calls.c.study_id == study_id):
+            logger.info(sentence)
 
 
-def _key(recording: Recording, channel: int | None) -> str:
-    return digest(recording.sha256, channel, _DETECTION)
-
-
-def _prepare_detector() -> tuple[str, ...]:
-    from callgauge_workers.speech.turns import DETECTOR_MODELS
-
+def propose_channels(home: Home, study: str, progress: Progress = no_progress) -> list[str]:
+    """Sentences on the caller's channel in a study that sets none, from a sample of its stereo calls."""
+    with home.reading() as connection:
+        study_id = find_study(connection, study).id
+    stereo = [each for each in _recorded(home, study_id, _LACKS_CHANNEL) if each.audio.channels > 1]
+    sample, seconds = [], 0.0
+    for each in stereo[:_HEARD_AT_INGEST]:
+        if seconds + each.audio.duration <= _SECONDS_AT_INGEST:
+            sample.append(each)
+            seconds += each.audio.duration
     try:
-        for model in DETECTOR_MODELS:
-            locate(model)
-    except CallgaugeError as error:
-        raise DetectorMissing(str(error)) from None
-    return DETECTOR_MODELS
-
-
-def _store_turns(home: Home, study_id: int, spoken: dict[int, list[Turn]], sources: dict[int, Call]) -> int:
-    if not spoken:
-        return 0
-    with home.writing() as connection:
-        touch_study(connection, study_id)
-        # An ingest or another run may have given them turns since they were read.
-        still_bare = sa.select(calls.c.id).where(
-            calls.c.id.in_(spoken), ~sa.exists().where(turns.c.call_id == calls.c.id)
+        found = _parties(home, sample, 0, Pool(), progress)
+    except DetectorMissing as error:
+        return [f"Set caller_channel if the stereo recordings have a party on each channel. {error}"]
+    sentences = in_words((each.basis, each.track("caller")) for _, each in found if "system" in each.speakers)
+    if len(sample) < len(stereo) and (sentences or not sample):
+        sentences.append(
+            f"Stereo calls that were heard for this: {len(sample)} of {len(stereo):,}. "
+            "The caller's channel in the others is decided when they are first measured."
         )
-        bare = connection.scalars(still_bare).all()
-        for call_id in bare:
-            recording = sources[call_id].recording("audio")
-            apart = recording is not None and recording.channels > 1 and sources[call_id].channel is not None
-            origin = {"call_id": call_id, "origin": "detected" if apart else "assumed"}
-            rows = [
-                {"number": number, "speaker": turn.speaker, "start": turn.start, "end": turn.end} | origin
-                for number, turn in enumerate(spoken[call_id], 1)
-            ]
-            connection.execute(turns.insert(), rows)
-    return len(bare)
+    return sentences
+
+
+def _recorded(home: Home, study_id: int, which: sa.ColumnElement[bool]) -> list[_Recorded]:
+    """In an order that does not depend on how they were ingested."""
+    with home.reading() as connection:
+        loaded = load_calls(connection, study_id, which, detected=False).values()
+    found = (_Recorded(call, audio) for call in loaded if (audio := call.recording("audio")))
+    return sorted(found, key=lambda each: (each.audio.sha256, each.call.name))
+
+
+def _parties(
+    home: Home, recorded: Sequence[_Recorded], clips: int, pool: Pool, progress: Progress
+) -> list[tuple[_Recorded, Parties]]:
+    is_all_clips = all(each.is_clip for each in recorded)
+    detector = _VOICES._replace(models=DETECTOR_MODELS[:1]) if is_all_clips else _VOICES
+    results = detect(home, detector, [each.audio for each in recorded], pool, progress)
+    heard = [each for each in recorded if results.get(each.audio.id)]
+    evidence = [
+        Evidence(
+            Detection.from_json(results[audio.id]),
+            call.caller_channel,
+            call.voices,
+            call.caller,
+            call.turns if call.says_who_speaks_when else (),
+        )
+        for call, audio in heard
+    ]
+    return list(zip(heard, assign_roles(evidence, clips=clips), strict=True))
+
+
+def _settle(home: Home, study_id: int, found: Sequence[tuple[_Recorded, Parties]]) -> None:
+    if not found:
+        return
+    in_study = calls.c.study_id == study_id
+    with home.reading() as connection:
+        stored = load_parties(connection, in_study)
+        of_turns = sa.select(ratings.c.call_id).join(
+            call_parties, ratings.c.call_id == call_parties.c.call_id
+        )
+        rated = set(
+            connection.scalars(of_turns.where(call_parties.c.basis.is_(None), ratings.c.speaker.is_not(None)))
+        )
+    changed = {}
+    for each, parties in found:
+        speaking = {"caller", *parties.speakers}
+        new = DetectedParties(
+            parties.basis, tuple(parties.turns), {who: parties.track(who) for who in sorted(speaking)}
+        )
+        old = stored.get(each.call.id)
+        # Turns of an earlier release that were rated stay as rated, unless they took two people for one.
+        is_kept = old and each.call.id in rated and (old.has_system or not new.has_system)
+        if new != old and not is_kept:
+            changed[each.call.id] = (each, new)
+    if changed:
+        with home.writing() as connection:
+            _store(connection, study_id, changed)
+            differing = (
+                key for key, (_, new) in changed.items() if key in stored and stored[key].turns != new.turns
+            )
+            mark_calls_changed(connection, differing, "the turns that are detected in its calls changed")
+
+
+def _store(
+    connection: sa.Connection, study_id: int, found: dict[int, tuple[_Recorded, DetectedParties]]
+) -> None:
+    touch_study(connection, study_id)
+    for chunk in chunks(found):
+        # A call may have been removed, or given another recording, since it was read.
+        links = sa.select(*calls.c["id", "recording_id", "video_id"]).where(calls.c.id.in_(chunk))
+        alive = [found[key] for key, *ids in connection.execute(links) if found[key][0].audio.id in ids]
+        connection.execute(call_parties.delete().where(call_parties.c.call_id.in_(chunk)))
+        if rows := [
+            {
+                "call_id": call.id,
+                "recording_id": audio.id,
+                "caller_channel": call.caller_channel,
+                "voices": call.voices,
+            }
+            | parties.as_row()
+            for (call, audio), parties in alive
+        ]:
+            connection.execute(call_parties.insert(), rows)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from callgauge.db.tables.studies import studies
 from callgauge.digests import digest
+from callgauge.features.turn_detection import propose_channels
 from callgauge.home import Home
 from callgauge.ingest.contents import Contents
 from callgauge.ingest.folder import SETTINGS_FILE, read_settings, read_tables
@@ -71,6 +72,8 @@ def ingest_study(
         contents = read_tables(folder, settings, progress)
         while not (report := _try_ingest(home, contents, origin, inputs, reach, dry_run, progress)):
             progress("The study changed meanwhile, so starting again", 0, 1)
+        if not dry_run:
+            report.effects.extend(propose_channels(home, settings.name, progress))
     return report
 
 

@@ -12,10 +12,12 @@ from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.study.calls import Call
 from callgauge_workers.extractors.contract import CallContext, Unusable
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.context import has_readings, usual_readings
 from callgauge_workers.models.inputs import Inputs, Row
 from callgauge_workers.spans import Span
+from callgauge_workers.stretches import Track
 
 Places = dict[str, str | Unusable]
 """For each set, where in the store a span's features are, or why it has none."""
@@ -37,7 +39,9 @@ def inputs_of(
     readings = {}
     for name in filter(has_readings, inputs.sets):
         if contexts := [
-            call.context() for call in trained if isinstance(source_of(call, name), FeatureSource)
+            call.context(FEATURE_SETS[name])
+            for call in trained
+            if isinstance(source_of(call, name), FeatureSource)
         ]:
             readings[name] = usual_readings(name, contexts, level)
     inputs = replace(inputs, readings=readings)
@@ -54,9 +58,7 @@ def inputs_of(
 
 def is_mixed(call: Call) -> bool:
     """Whether both parties are known to speak on the one channel that is heard."""
-    audio = call.recording("audio")
-    has_own_channel = audio and audio.channels > 1 and call.channel is not None
-    return bool(audio) and not has_own_channel and len({turn.speaker for turn in call.turns}) > 1
+    return bool(call.tracks and call.tracks["caller"].without)
 
 
 def place_features(
@@ -73,7 +75,9 @@ def place_features(
 
     def need(key: int, span: Span, name: str) -> Need | Unusable:
         if (variant := given.get((key, name))) is None:
-            context = inputs.context_for(name, calls[key].context())
+            context = inputs.context_for(
+                name, calls[key].context(FEATURE_SETS[name] if inputs.separates_parties else None)
+            )
             variant = given[key, name] = (
                 context
                 if isinstance(context, Unusable)
@@ -83,14 +87,27 @@ def place_features(
 
     needs = [{name: need(key, span, name) for name in names} for key, span, names in wanted]
     as_trained = {
-        number: replace(calls[key], turns=context.turns, transcript=context.transcript)
-        for (key, context), number in variants.items()
+        number: _as_trained(calls[key], context, inputs) for (key, context), number in variants.items()
     }
     usable = (each for of_span in needs for each in of_span.values() if isinstance(each, Need))
     paths = ensure_features(home, as_trained, usable, pool, progress).paths
     return [
         {name: paths[each] if isinstance(each, Need) else each for name, each in row.items()} for row in needs
     ]
+
+
+def _as_trained(call: Call, context: CallContext, inputs: Inputs) -> Call:
+    tracks = call.tracks
+    if not inputs.separates_parties:
+        tracks = {party: Track(track.channel) for party, track in tracks.items()}
+    return replace(
+        call,
+        turns=context.turns,
+        transcript=context.transcript,
+        tracks=tracks,
+        turns_detected=False,
+        recognised=frozenset(),
+    )
 
 
 def read_rows(home: Home, inputs: Inputs, spans: Iterable[Places]) -> list[Row]:

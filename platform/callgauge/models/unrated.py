@@ -14,7 +14,8 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls
-from callgauge.features.turn_detection import detect_missing_turns
+from callgauge.features.detections import DetectorMissing
+from callgauge.features.preparing import prepare_calls
 from callgauge.home import Home
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
 from callgauge.models.records import check_rubric, record_model
@@ -63,8 +64,12 @@ def predict_unrated(
     check_rubric(card, about)
     model.inputs.fetch_pretrained()
     with Pool(choose_cluster(client, workers, home)) as pool:
-        if model.inputs.needs_turns:
-            detect_missing_turns(home, about.id, pool, progress)
+        try:
+            prepare_calls(home, about.id, model.inputs.sets, model.inputs.needs_turns, pool, progress)
+        except DetectorMissing as error:
+            logger.warning(
+                "Parties that share a channel cannot be told apart, and are heard together. %s", error
+            )
         with home.reading() as connection:
             unrated = _unrated(connection, about, card)
         of_spans = _estimate_spans(home, model, unrated, pool, progress)

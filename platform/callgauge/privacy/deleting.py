@@ -11,6 +11,7 @@ from callgauge.db.tables.ingests import ingest_recordings
 from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features, runs
+from callgauge.db.tables.speech import call_parties, call_words, detections
 from callgauge.db.tables.studies import calls, recordings, seen_files
 from callgauge.features.cache import discard_orphaned_call_features
 from callgauge.home import Home
@@ -75,7 +76,7 @@ def release_recordings(connection: sa.Connection) -> int:
     Their own rows stay until the files are gone, so that the next deletion finishes one that was cut short.
     """
     unused = sa.select(recordings.c.id).where(_UNUSED)
-    for table in (features, seen_files):
+    for table in (features, seen_files, detections, call_parties, call_words):
         connection.execute(table.delete().where(table.c.recording_id.in_(unused)))
     return count_rows(connection, recordings, _UNUSED)
 

@@ -17,6 +17,7 @@ _OWN_TABLES = {
     "studies",
     "rubrics",
     "ingest_frames",
+    *("detections", "call_parties", "transcribed_calls"),
 }
 _PEOPLE_COLUMNS = {"caller", "rater"}
 # These hold the program's own words, which a rater called "expert" must not rewrite.

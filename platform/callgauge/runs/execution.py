@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,9 @@ from callgauge.cluster.connecting import choose_cluster
 from callgauge.cluster.pool import Pool
 from callgauge.db.tables.runs import cells, targets
 from callgauge.digests import digest
-from callgauge.features.turn_detection import DetectorMissing, detect_missing_turns
+from callgauge.features.detections import DetectorMissing
+from callgauge.features.preparing import prepare_calls
+from callgauge.features.turn_detection import ensure_parties, log_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
 from callgauge.results.left_out import why_nothing_scored
@@ -36,7 +39,6 @@ from callgauge.runs.spec import Spec, make_spec
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Study, find_study
 from callgauge_workers.errors import CallgaugeError, Unavailable
-from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.tasks import Failed
 
 if TYPE_CHECKING:
@@ -163,20 +165,19 @@ class _Coordinator:
 
     def _freeze(self, study: Study, spec: Spec) -> None:
         self.lease.report("Planning", 0, 1)
+        # What `auto` stands for depends on whether the calls have two parties.
+        with suppress(DetectorMissing):
+            ensure_parties(self.home, study.id, self.pool, self.progress, clips=False)
+        log_parties(self.home, study.id)
         with self.home.reading() as connection:
             inventory = take_inventory(connection, study)
         plan = plan_run(spec, inventory, fetch_models=True)
         sets = {name for planned in plan.cells.values() for cell in planned for name in cell.sets}
-        if any("turns" in FEATURE_SETS[name].needs for name in sets) or any(
-            target.level != "call" for target in plan.cells
-        ):
-            try:
-                if found := detect_missing_turns(self.home, study.id, self.pool, self.progress):
-                    logger.info(
-                        "Calls whose turns were found by voice activity, and are now stored: %d.", found
-                    )
-            except DetectorMissing as error:
-                plan.skip("finding turns, so a call without any counts as one turn", str(error))
+        by_turn = any(target.level != "call" for target in plan.cells)
+        try:
+            prepare_calls(self.home, study.id, sets, by_turn, self.pool, self.progress)
+        except DetectorMissing as error:
+            plan.skip("finding turns, so a call without any counts as one turn of the caller's", str(error))
         with self.home.reading() as connection:
             study = find_study(connection, study.name)
             frozen = freeze_targets(connection, study, spec, plan)

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from callgauge.db.tables.ratings import ratings
+from callgauge.db.tables.speech import call_parties, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.features.turn_detection import MAY_HAVE_TWO_PARTIES
 from callgauge.home import Home
 from callgauge.study.counted import counts
+from callgauge.study.detected import PARTIES_OF_CALL
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 from callgauge_workers.extractors.contract import Input
 from callgauge_workers.extractors.sides import SYSTEM_SUFFIX
@@ -19,7 +22,7 @@ _LACKING = {
     "sound": "no call has a usable recording with audio",
     "picture": "no call has a usable recording with video",
     "turns": "no call has turns",
-    "words": "no call has a transcript",
+    "words": "no call has a transcript (`callgauge transcribe` makes them from recordings)",
     "log": "no turn has heard or dialog_state",
     "attributes": "study.toml lists no attributes",
 }
@@ -67,12 +70,17 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
 
     in_call = turns.c.call_id == calls.c.id
     speakers = frozenset(who for who in ("caller", "system") if any_call(in_call, turns.c.speaker == who))
+    # A clip's turns are detected only when they are asked for, so they must not count.
+    is_detected_dialog = any_call(PARTIES_OF_CALL, call_parties.c.system_turns > 0)
+    speakers |= {"caller", "system"} if is_detected_dialog else set()
+    has_sound = any_recording(recordings.c.channels > 0)
     has: dict[Input, bool] = {
-        "sound": any_recording(recordings.c.channels > 0),
+        "sound": has_sound,
         "picture": any_recording(recordings.c.has_video),
-        "turns": bool(speakers),
+        "turns": bool(speakers) or has_sound,
         "words": any_call(calls.c.transcript.is_not(None))
-        or any_call(in_call, turns.c.transcript.is_not(None)),
+        or any_call(in_call, turns.c.transcript.is_not(None))
+        or any_call(transcribed_calls.c.call_id == calls.c.id),
         "log": any_call(in_call, sa.or_(turns.c.heard.is_not(None), turns.c.dialog_state.is_not(None))),
         "attributes": bool(study.attributes),
     }
@@ -89,7 +97,10 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
         frozenset(kind for kind, present in has.items() if present),
         speakers,
         timed,
-        own_channel or (has["sound"] and timed and "system" in speakers),
+        own_channel
+        or is_detected_dialog
+        or (has_sound and timed and "system" in speakers)
+        or any_call(MAY_HAVE_TWO_PARTIES, ~sa.exists().where(PARTIES_OF_CALL).correlate(calls)),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,12 +10,16 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from callgauge.db.tables.studies import batches, calls, recordings, studies, turns
+from callgauge.digests import digest
 from callgauge.home import Home
+from callgauge.study.detected import SPEAKER_ASSUMED, DetectedParties, load_parties, load_words
 from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import CallContext
+from callgauge_workers.extractors.contract import CallContext, FeatureSet
 from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import Attributes, Turn
+from callgauge_workers.speech.parties import tracks_as_given
+from callgauge_workers.stretches import Said, Track
 
 PLAYABLE = sa.or_(
     *(
@@ -71,12 +75,28 @@ class Call:
     extra: dict[str, Any]
     attributes: Attributes
     """Those of ``extra`` that the study lists as features."""
-    channel: int | None
-    """The caller's."""
+    caller_channel: int | None
+    """As set. This and the next two are None where the study leaves them to be detected."""
+    voices: str | None
+    language: str | None
     files: tuple[Recording | UnusableFile, ...]
     """The recording, then the video if that is a file of its own."""
     turns: tuple[Turn, ...]
-    speakers_assumed: bool
+    """As given, or else as detected."""
+    speakers_assumed: bool = False
+    """Whether the turns come from a transcript that named no speakers."""
+    tracks: dict[str, Track] = field(default_factory=dict)
+    """Where in the audio each party is heard. The system is missing if that is not known."""
+    parties: DetectedParties | None = None
+    turns_detected: bool = False
+    recognised: frozenset[int] = frozenset()
+    """The indices of the turns whose words come from ``transcribe``."""
+    recognised_language: str | None = None
+
+    @property
+    def channel(self) -> int | None:
+        """The caller's, as set or as decided."""
+        return self.tracks["caller"].channel if self.tracks else self.caller_channel
 
     @property
     def recordings(self) -> tuple[Recording, ...]:
@@ -107,9 +127,52 @@ class Call:
     def timetable(self) -> Timetable:
         return Timetable(self.turns)
 
-    def context(self) -> CallContext:
-        """What a feature set may be told of the call."""
-        return CallContext(self.turns, self.transcript, self.attributes)
+    @property
+    def says_who_speaks_when(self) -> bool:
+        """Whether the study gives turns with speakers and times."""
+        return (
+            bool(self.turns)
+            and not (self.turns_detected or self.speakers_assumed)
+            and self.timetable.has_times
+        )
+
+    @cached_property
+    def wordless(self) -> dict[int, Said]:
+        """The turns that came without words and can be found in the audio, by index."""
+        is_written = self.transcript and all(turn.speaker == "caller" for turn in self.turns)
+        if not self.tracks or not self.timetable.has_times or is_written:
+            return {}
+        return {
+            at: Said(self.tracks.get(turn.speaker, Track()), start, min(end or self.duration, self.duration))
+            for at, turn in enumerate(self.turns)
+            if at in self.recognised or not turn.transcript
+            for start, end, _ in [self.timetable.span_of_turn(at)]
+        }
+
+    @property
+    def words_key(self) -> str:
+        """Recognised words hold only while this stays the same."""
+        audio = self.recording("audio")
+        return digest(
+            audio and audio.sha256, [(said.track.channel, *said[1:]) for said in self.wordless.values()]
+        )
+
+    def context(self, feature_set: FeatureSet | None = None) -> CallContext:
+        """What a feature set may be told of the call.
+
+        A set of sound gets detected turns only to find its party among two, and never recognised words.
+        Its values are then the same whether or not another command has asked for those.
+        """
+        spoken = self.turns
+        if feature_set and "sound" in feature_set.needs and self.recognised:
+            spoken = tuple(
+                turn._replace(transcript=None) if at in self.recognised else turn
+                for at, turn in enumerate(spoken)
+            )
+        is_monologue = self.turns_detected and all(turn.speaker == "caller" for turn in spoken)
+        if feature_set and is_monologue and not {"turns", "words"} & set(feature_set.needs):
+            spoken = ()
+        return CallContext(spoken, self.transcript, self.attributes, self.language)
 
 
 def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
@@ -123,11 +186,16 @@ def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
 
 
 def load_calls(
-    connection: sa.Connection, study_id: int, *where: sa.ColumnElement[bool], attributes: Collection[str] = ()
+    connection: sa.Connection,
+    study_id: int,
+    *where: sa.ColumnElement[bool],
+    attributes: Collection[str] = (),
+    detected: bool = True,
 ) -> dict[int, Call]:
     """A study's calls by id. ``where`` are conditions on the table ``calls``.
 
-    ``attributes`` are the columns to read as such, in place of those that the study lists.
+    ``attributes`` are the columns to read as such, in place of those that the study lists. Without
+    ``detected``, the calls are as the study gives them.
     """
     chosen = (calls.c.study_id == study_id, *where)
     listed = set(
@@ -138,11 +206,12 @@ def load_calls(
     stored = {
         row.id: row for row in connection.execute(recordings.select().where(recordings.c.id.in_(linked)))
     }
+    parties, words = (load(connection, *chosen) if detected else {} for load in (load_parties, load_words))
     found = {}
     query = sa.select(calls, batches.c.name.label("batch")).outerjoin(batches).where(*chosen)
     for row in connection.execute(query):
         named = ((row.recording_name, row.recording_id), (row.video_name, row.video_id))
-        found[row.id] = Call(
+        call = Call(
             row.id,
             row.name,
             row.caller,
@@ -154,11 +223,38 @@ def load_calls(
             row.extra or {},
             _attributes(row.extra, listed),
             row.caller_channel,
+            row.voices,
+            row.language,
             tuple(_file(name, stored.get(key)) for name, key in dict.fromkeys(named) if name or key),
             tuple(turns_of[row.id]),
             row.id in assumed,
         )
+        found[row.id] = _with_words(_with_parties(call, parties.get(row.id)), words.get(row.id))
     return found
+
+
+def _with_parties(call: Call, parties: DetectedParties | None) -> Call:
+    if not (audio := call.recording("audio")):
+        return call
+    given = call.turns if call.says_who_speaks_when else ()
+    if parties is None or (given and (audio.channels == 1 or call.caller_channel is not None)):
+        return replace(call, tracks=tracks_as_given(given, call.caller_channel, audio.channels))
+    channel = parties.tracks["caller"].channel if parties.tracks else call.caller_channel
+    tracks = tracks_as_given(given, channel, audio.channels) | ({} if given else parties.tracks)
+    spoken = call.turns or parties.turns
+    if call.speakers_assumed and parties.has_system and call.timetable.has_times:
+        spoken = tuple(parties.with_speakers(spoken))
+    return replace(call, turns=spoken, tracks=tracks, parties=parties, turns_detected=not call.turns)
+
+
+def _with_words(call: Call, words: Any) -> Call:
+    if words is None or words.key != call.words_key:
+        return call
+    texts = dict(zip(call.wordless, words.transcript.split("\n"), strict=True))
+    spoken = (
+        turn._replace(transcript=texts[at]) if texts.get(at) else turn for at, turn in enumerate(call.turns)
+    )
+    return replace(call, turns=tuple(spoken), recognised=frozenset(texts), recognised_language=words.language)
 
 
 def _load_turns(
@@ -166,11 +262,11 @@ def _load_turns(
 ) -> tuple[dict[int, list[Turn]], set[int]]:
     """Each call's turns in order, and the calls whose speakers are only assumed."""
     said = turns.c["speaker", "start", "end", "transcript", "heard", "dialog_state"]
-    query = sa.select(turns.c.call_id, turns.c.origin, turns.c.extra, *said).join(calls).where(*chosen)
+    query = sa.select(turns.c.call_id, turns.c.extra, *said).join(calls).where(*chosen)
     turns_of, assumed = defaultdict(list), set()
-    for call_id, origin, extra, *turn in connection.execute(query.order_by(turns.c.call_id, turns.c.number)):
+    for call_id, extra, *turn in connection.execute(query.order_by(turns.c.call_id, turns.c.number)):
         turns_of[call_id].append(Turn._make((*turn, _attributes(extra, listed))))
-        if origin == "assumed":
+        if extra and extra.get(SPEAKER_ASSUMED):
             assumed.add(call_id)
     return turns_of, assumed
 

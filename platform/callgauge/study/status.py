@@ -6,13 +6,16 @@ import sqlalchemy as sa
 from callgauge.db.frames import read_frame
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import features
+from callgauge.db.tables.speech import call_parties
 from callgauge.db.tables.studies import calls, recordings, turns
 from callgauge.home import Home
 from callgauge.study.counted import accepted
+from callgauge.study.detected import HAS_GIVEN_TURNS, PARTIES_OF_CALL, WORDS_OF_CALL, describe_parties
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Study, find_study, study_names
 
 _COLUMNS = ["study", "calls", "turns", "ratings", "excluded_ratings", "failed_recordings", "synthetic"]
+_COLUMNS += ["detected_turns", "transcribed_calls"]
 _MISSING = "the file is missing. Put it in place and ingest again, or use `ingest --recordings DIR`."
 
 
@@ -34,6 +37,12 @@ def failed_recordings(home: Home, *, study: str | None = None, filters: Filters 
         return read_frame(connection, _failures(chosen).order_by("call", "recording"))
 
 
+def detection_notes(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> list[str]:
+    """How it was decided who is who, in the calls whose parties have been detected so far."""
+    with home.reading() as connection:
+        return describe_parties(connection, _chosen(connection, find_study(connection, study), filters))
+
+
 def _chosen(connection: sa.Connection, study: Study, filters: Filters) -> sa.ColumnElement[bool]:
     filters.check(connection, study.id)
     return sa.and_(calls.c.study_id == study.id, *filters.conditions())
@@ -47,6 +56,7 @@ def _totals(connection: sa.Connection, study: Study, filters: Filters) -> tuple[
     if filters != EVERY_CALL:
         query = query.where(ratings.c.call_id.in_(sa.select(calls.c.id).where(chosen)))
     stored, counted = connection.execute(query).one()
+    detected = sa.func.coalesce(sa.func.sum(call_parties.c.caller_turns + call_parties.c.system_turns), 0)
     return (
         study.name,
         connection.scalar(sa.select(count).where(chosen)),
@@ -55,6 +65,8 @@ def _totals(connection: sa.Connection, study: Study, filters: Filters) -> tuple[
         stored - counted,
         connection.scalar(sa.select(sa.func.count(_failures(chosen).subquery().c.call.distinct()))),
         study.synthetic,
+        connection.scalar(sa.select(detected).where(chosen, PARTIES_OF_CALL, ~HAS_GIVEN_TURNS)),
+        connection.scalar(sa.select(count).select_from(calls).where(chosen, WORDS_OF_CALL)),
     )
 
 

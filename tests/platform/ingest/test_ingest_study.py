@@ -8,7 +8,6 @@ import pytest
 
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import examples, runs, targets
-from callgauge.db.tables.studies import turns
 from callgauge.home import Home
 from callgauge.ingest import ingest_study
 from callgauge.ingest.saving import study as saving
@@ -118,15 +117,12 @@ def test_a_turn_rating_means_the_turn_that_now_has_its_number(sqlite_home, tmp_p
     assert stored(sqlite_home, "ratings", "start code") == [(2, 1), (5, 5)]
 
 
-def test_given_turns_replace_detected_ones_and_dashboard_ratings_survive(sqlite_home, tmp_path):
+def test_dashboard_ratings_survive_new_turns(sqlite_home, tmp_path):
     ingest_study(sqlite_home, write_study(tmp_path, ratings=[rating("c1", "e1", 2)]))
     with sqlite_home.writing() as connection:
-        connection.execute(
-            turns.insert().values(call_id=1, number=1, speaker="caller", start=0, end=9, origin="detected")
-        )
         connection.execute(ratings.update().values(value="5", code=5, ingested=False))
     ingest_study(sqlite_home, write_study(tmp_path, turns=[turn("c1", "caller", 1, 2)]))
-    assert stored(sqlite_home, "turns", "start origin") == [(1, "given")]
+    assert stored(sqlite_home, "turns", "start") == [1]
     assert stored(sqlite_home, "ratings", "code") == [5]
 
 

@@ -38,8 +38,8 @@ def test_status_counts_each_study_apart(home):
     load_troubled_study(home)
     load_study(home, "second", ratings=[rating("c1", "e1", 4)])
     assert study_status(home).drop(columns="synthetic").to_numpy().tolist() == [
-        ["pilot", 6, 1, 2, 2, 2],
-        ["second", 1, 0, 1, 0, 0],
+        ["pilot", 6, 1, 2, 2, 2, 0, 0],
+        ["second", 1, 0, 1, 0, 0, 0, 0],
     ]
 
 

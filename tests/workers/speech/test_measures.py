@@ -23,7 +23,9 @@ def utterance():
     decibels[:50] = -90
     phones = np.array([(*phone, -6) for phone in phones], PHONE)
     confidences = np.array([1, 0, 1, 1, 1.0])
-    return Utterance(spoken_words("we go um so low"), phones, semitones, decibels, confidences, 3.0, 0.9)
+    return Utterance(
+        spoken_words("we go um so low"), phones, "en", semitones, decibels, confidences, 3.0, 0.9
+    )
 
 
 def measure(turns):

@@ -6,7 +6,7 @@ from callgauge_workers.speech.networks.silero import speech_probabilities
 from callgauge_workers.speech.networks.whisper import encoder_states, next_token_logits
 from callgauge_workers.speech.quality import opinion_score
 from makers import MAKERS
-from spoken import need_models, sentence
+from spoken import need_models
 from synthetic_voices import utterance
 
 
@@ -42,12 +42,3 @@ def test_sileros_probabilities_are_its_makers():
 def test_the_opinion_score_is_its_makers():
     need_models("dnsmos")
     assert opinion_score(utterance()) == pytest.approx(MAKERS["dnsmos"], abs=5e-3)
-
-
-def test_whisper_writes_down_a_clear_sentence():
-    pytest.importorskip("tokenizers")
-    from callgauge_workers.speech.recognition import transcribe
-
-    need_models("whisper-base")
-    samples, transcript = sentence(0)
-    assert transcribe(samples).lower().strip(" .") == transcript

@@ -32,8 +32,8 @@ class CallContext:
     turns: tuple[Turn, ...] = ()
     transcript: str | None = None
     attributes: Attributes = ()
-    mixed: bool = False
-    """Whether the sound that is pushed holds both parties."""
+    language: str | None = None
+    """Its ISO 639-1 code, if the study gives it."""
     shared: dict[str, Any] = field(default_factory=dict, compare=False)
     """Lets the sets that read one call together share work, such as tracking the face."""
 
@@ -47,7 +47,7 @@ class CallContext:
             tuple(turn._replace(**unread) for turn in self.turns) if has_turns else (),
             self.transcript if "words" in inputs else None,
             self.attributes if "attributes" in inputs else (),
-            self.mixed,
+            self.language,
             self.shared,
         )
 
@@ -131,6 +131,8 @@ class FeatureSet:
     """What it uses where a call has it. A set is shown, and cached by, only this and what it needs."""
     refined_by: tuple[Input, ...] = ()
     """Those of ``also_reads`` without which its values mean the same, so that a model can do without."""
+    language: str | None = None
+    """The ISO 639-1 code of the only language that it is for."""
     groups: tuple[str, ...] = ()
     """For each column, the family that it belongs to, in words that a page can show."""
     bag: BagSettings | None = None

@@ -1,11 +1,14 @@
 """Speaking proficiency in English: an open counterpart of the ETS study's SpeechRater features."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from callgauge_workers.extractors.contract import FeatureSet
+from callgauge_workers.extractors.contract import FeatureSet, Outcome
+from callgauge_workers.extractors.languages import other_language
 from callgauge_workers.speech.proficiency import fluency, pronunciation, prosody
 from callgauge_workers.speech.proficiency.timeline import Timeline
 from callgauge_workers.speech.utterances import Transcriber, Utterance
@@ -28,7 +31,15 @@ _SLOW: _Subcategories = {
 }
 
 
-def _describe(subcategories: _Subcategories, responses: list[list[Utterance]]) -> np.ndarray:
+def _describe(
+    subcategories: _Subcategories, language: str | None, responses: list[list[Utterance]]
+) -> Outcome:
+    frames: Counter[str] = Counter()
+    for window in chain(*responses):
+        frames[language or window.language] += len(window.decibels)
+    if frames["en"] < frames.total() / 2:
+        del frames["en"]
+        return other_language(frames.most_common(1)[0][0], "en")
     timeline = Timeline(responses)
     row = []
     for columns, measure in subcategories.values():
@@ -44,15 +55,17 @@ def _feature_set(*, thorough: bool) -> FeatureSet:
         needs=("sound",),
         columns=tuple(column for columns, _ in subcategories.values() for column in columns),
         groups=tuple(name for name, (columns, _) in subcategories.items() for _ in columns),
-        start=partial(
-            OverCallerSpeech,
-            listen=partial(Transcriber, thorough=thorough),
-            describe=partial(_describe, subcategories),
+        start=lambda spans, context: OverCallerSpeech(
+            spans,
+            context,
+            partial(Transcriber, thorough=thorough),
+            partial(_describe, subcategories, context.language),
         ),
+        language="en",
         also_reads=("turns", "words"),
         models=("silero-vad", "whisper-base", *(["dnsmos"] if thorough else [])),
         extra="proficiency",
-        needs_modules=("pocketsphinx", "tokenizers", "safetensors"),
+        needs_modules=("pocketsphinx", "tokenizers", "safetensors", "ctranslate2"),
     )
 
 

@@ -78,11 +78,30 @@ MODELS = {
             "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
         },
     ),
+    "whisper-tiny": Model(
+        maker="OpenAI",
+        licence="Apache-2.0",
+        megabytes=154,
+        used_by=("transcribe --size tiny",),
+        source=Hub("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
+        files={
+            "model.safetensors": "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+            "tokenizer.json": "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+            "generation_config.json": "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512",
+        },
+    ),
     "whisper-base": Model(
         maker="OpenAI",
         licence="Apache-2.0",
         megabytes=293,
-        used_by=("embedding", "embedding-fast", "embedding-best", "proficiency", "proficiency-fast"),
+        used_by=(
+            "embedding",
+            "embedding-fast",
+            "embedding-best",
+            "proficiency",
+            "proficiency-fast",
+            "transcribe",
+        ),
         source=Hub("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
         files={
             "model.safetensors": "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
@@ -94,8 +113,19 @@ MODELS = {
         maker="OpenAI",
         licence="Apache-2.0",
         megabytes=967,
-        used_by=("embedding-best",),
+        used_by=("embedding-best", "transcribe --size small"),
         source=Hub("openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d"),
         files={"model.safetensors": "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b"},
+    ),
+    "whisper-small-tokens": Model(
+        maker="OpenAI",
+        licence="Apache-2.0",
+        megabytes=3,
+        used_by=("transcribe --size small",),
+        source=Hub("openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d"),
+        files={
+            "tokenizer.json": "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+            "generation_config.json": "71565b8ef50d0bf7a1193ed4bbed195b94e70c18894d81bba2f1233dcec3ab53",
+        },
     ),
 }

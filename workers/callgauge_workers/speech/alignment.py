@@ -15,6 +15,7 @@ MOST_WORDS_A_SECOND = 12
 _NATS = 1024 * np.log(1.0001)
 """The unit of PocketSphinx's scores."""
 _ONE_AT_A_TIME = threading.Lock()
+_GUESSED: set[str] = set()
 
 
 @cache
@@ -41,6 +42,7 @@ def align(samples: np.ndarray, words: Sequence[str], *, all_spoken: bool = True)
         decoder = _decoder()
         for word in words:
             if not decoder.lookup_word(word):
+                _GUESSED.add(word)
                 decoder.add_word(word, guess_phones(word, decoder.lookup_word), update=False)
         decoder.add_fsg("words", decoder.create_fsg("words", 0, len(words), grammar))
         decoder.activate_search("words")
@@ -60,6 +62,12 @@ def align(samples: np.ndarray, words: Sequence[str], *, all_spoken: bool = True)
             PHONE,
         )
     return phones[:0] if all_spoken and len(words) - 1 not in phones["word"] else phones
+
+
+def share_in_dictionary(words: Sequence[str]) -> float:
+    """Of at least one word."""
+    with _ONE_AT_A_TIME:
+        return sum(word not in _GUESSED and bool(_decoder().lookup_word(word)) for word in words) / len(words)
 
 
 def _decode(decoder: Decoder, sound: bytes) -> None:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from callgauge_workers.levels import Timetable
-from callgauge_workers.spans import Turn
+from callgauge_workers.spans import OTHER_PARTY, Turn
 from callgauge_workers.stretches import Stretch, Track, joined, minus
 
 DETECTOR = "silero-pyannote-1"
@@ -109,11 +109,18 @@ class Parties(NamedTuple):
         return _track(channel, _stretches(own), _stretches(sharing))
 
 
+def tracks_as_given(turns: Sequence[Turn], caller_channel: int | None, channels: int) -> dict[str, Track]:
+    """Where the caller is heard, and the system if a channel or ``turns`` that have times say so."""
+    if channels > 1 and caller_channel is not None:
+        return {"caller": Track(caller_channel), "system": Track(int(caller_channel == 0))}
+    if any(turn.speaker == "system" for turn in turns):
+        return {party: track_in_turns(turns, party, caller_channel) for party in OTHER_PARTY}
+    return {"caller": Track(caller_channel)}
+
+
 def track_in_turns(turns: Sequence[Turn], party: str, channel: int | None) -> Track:
     """Where ``party`` is heard on a channel that both share, by turns that have times."""
-    return _track(
-        channel, spoken_by(turns, party), spoken_by(turns, "system" if party == "caller" else "caller")
-    )
+    return _track(channel, spoken_by(turns, party), spoken_by(turns, OTHER_PARTY[party]))
 
 
 def spoken_by(turns: Sequence[Turn], party: str) -> list[Stretch]:

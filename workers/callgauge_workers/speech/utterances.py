@@ -1,17 +1,22 @@
 """Words and phones of a stretch of speech, with their pitch and power."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from callgauge_workers.audio import mel, pitch
 from callgauge_workers.audio.framing import HOP, intensity
-from callgauge_workers.speech.networks.silero import speech_probabilities
+from callgauge_workers.speech.networks.silero import STEP, speech_probabilities
 from callgauge_workers.speech.phones import PHONE
 from callgauge_workers.speech.words import Word, spoken_words
 
 _VOICED_FROM = 0.70
 _SPEECH_FROM = 0.5
+_COST_OF_MISSING = 3.0
+_FITS_FROM = -3.3
+_CLEARLY_BETTER = 1.0
+_SHARED_WORDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class Utterance:
     words: list[Word]
     phones: np.ndarray
     """Rows of ``PHONE``. Every word has at least one."""
+    language: str
+    """English, unless Whisper was asked for the words and ruled that out."""
     semitones: np.ndarray
     """Pitch above 100 Hz every 10 ms, and NaN where there is no voice."""
     decibels: np.ndarray
@@ -28,6 +35,15 @@ class Utterance:
     """For each word. This and the next two are NaN unless the listener is thorough."""
     opinion_score: float
     speech_probability: float
+
+
+class _Fit(NamedTuple):
+    """Words that were aligned to a window."""
+
+    words: list[Word]
+    phones: np.ndarray
+    score: float
+    """The log likelihood of a frame, less a cost for speech that no word covers. 0 is perfect."""
 
 
 class Transcriber:
@@ -40,41 +56,71 @@ class Transcriber:
 
     def hear(self, window: np.ndarray, *, is_last: bool) -> Utterance:
         # These need the extra, and the feature set's columns can be listed without it.
+        from callgauge_workers.speech.confidence import word_confidences
         from callgauge_workers.speech.quality import opinion_score
-        from callgauge_workers.speech.recognition import word_confidences
 
         self._is_whole &= is_last
-        speech = float(speech_probabilities(window).max())
-        words, phones = self._find_words(window, is_last, speech > _SPEECH_FROM)
+        speech = speech_probabilities(window)
+        (words, phones, _), language = self._find_words(window, is_last, speech > _SPEECH_FROM)
         confidences = np.full(len(words), np.nan)
         if not self._thorough:
-            return Utterance(words, phones, *_contours(window), confidences, np.nan, np.nan)
+            return Utterance(words, phones, language, *_contours(window), confidences, np.nan, np.nan)
         if words:
             confidences = word_confidences(window, [word.text for word in words])
-        return Utterance(words, phones, *_contours(window), confidences, opinion_score(window), speech)
+        quality = (opinion_score(window), float(speech.max()))
+        return Utterance(words, phones, language, *_contours(window), confidences, *quality)
 
-    def _find_words(
-        self, window: np.ndarray, is_last: bool, has_speech: bool
-    ) -> tuple[list[Word], np.ndarray]:
-        from callgauge_workers.speech.recognition import transcribe
+    def _find_words(self, window: np.ndarray, is_last: bool, is_speech: np.ndarray) -> tuple[_Fit, str]:
+        """With the language that they seem to be in."""
+        from callgauge_workers.speech.recogniser import Hearing, choose_language
 
+        found, language = _Fit([], np.empty(0, PHONE), -np.inf), "en"
         # A transcript is trusted over the detector, unless its words may lie in another window.
-        if self._remaining is not None and (has_speech or self._is_whole):
-            words, phones = _fit(window, self._remaining, all_spoken=is_last)
-            if words or not self._remaining:
-                del self._remaining[: len(words)]
-                return words, phones
-            self._remaining = None
-        if not has_speech:  # Whisper invents words for silence.
-            return [], np.empty(0, PHONE)
-        return _fit(window, spoken_words(transcribe(window)), all_spoken=False)
+        if self._remaining is None or not (is_speech.any() or self._is_whole):
+            told = None
+        elif not self._remaining:
+            return found, language
+        else:
+            found = told = _fit(window, self._remaining, is_speech, all_spoken=is_last)
+        if is_speech.any() and not (told and _is_beyond_doubt(told)):  # Whisper invents words for silence.
+            hearing = Hearing(window)
+            shares = hearing.languages()
+            language = choose_language(shares, "en") if max(shares.values()) > 0.5 else "en"
+            heard = _fit(
+                window, spoken_words(hearing.text(hearing.tokens("en")[0])), is_speech, all_spoken=False
+            )
+            if not (told and told.words) or _overrules(heard, told):
+                found = heard
+        if told and self._remaining:
+            self._remaining = self._remaining[len(told.words) :] if found is told and told.words else None
+        return found, language
 
 
-def _fit(window: np.ndarray, words: list[Word], *, all_spoken: bool) -> tuple[list[Word], np.ndarray]:
+def _fit(window: np.ndarray, words: list[Word], is_speech: np.ndarray, *, all_spoken: bool) -> _Fit:
     from callgauge_workers.speech.alignment import align
 
     phones = align(window, [word.text for word in words], all_spoken=all_spoken)
-    return words[: phones["word"].max(initial=-1) + 1], phones
+    if not len(phones):
+        return _Fit([], phones, -np.inf)
+    frames = np.flatnonzero(is_speech) * STEP // HOP
+    uncovered = (frames[:, None] < phones["start"]) | (frames[:, None] >= phones["end"])
+    missed = uncovered.all(axis=1).sum() / max(len(frames), 1)
+    likelihood = phones["score"].sum() / (phones["end"] - phones["start"]).sum()
+    return _Fit(words[: phones["word"].max() + 1], phones, float(likelihood - _COST_OF_MISSING * missed))
+
+
+def _is_beyond_doubt(told: _Fit) -> bool:
+    from callgauge_workers.speech.alignment import share_in_dictionary
+
+    return told.score > _FITS_FROM and share_in_dictionary([word.text for word in told.words]) > 0.75
+
+
+def _overrules(heard: _Fit, told: _Fit) -> bool:
+    """A strong accent fits badly too, but then Whisper's words are much the same, or fit no better."""
+    ours, theirs = ({word.text for word in each.words} for each in (told, heard))
+    return (
+        heard.score > told.score + _CLEARLY_BETTER and len(ours & theirs) < len(ours | theirs) * _SHARED_WORDS
+    )
 
 
 def _contours(window: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

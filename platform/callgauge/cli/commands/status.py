@@ -21,7 +21,7 @@ _FAILURES_SHOWN = 20
 def status(study: str | None, all_failures: bool, filters: "Filters", as_json: bool) -> None:
     """Show what is stored, and which recordings failed."""
     from callgauge.home import Home
-    from callgauge.study.status import failed_recordings, study_status
+    from callgauge.study.status import detection_notes, failed_recordings, study_status
 
     home = Home()
     table = study_status(home, study=study, filters=filters)
@@ -37,9 +37,16 @@ def status(study: str | None, all_failures: bool, filters: "Filters", as_json: b
         ["study", "calls", "turns", "ratings", "excluded ratings", "failed recordings"],
         [
             (name + " (synthetic)" * synthetic, *totals)
-            for name, *totals, synthetic in table.itertuples(index=False)
+            for name, *totals, synthetic, _, _ in table.itertuples(index=False)
         ],
     )
+    for row in table.itertuples():
+        notes = detection_notes(home, study=row.study, filters=filters)
+        if row.detected_turns or row.transcribed_calls or notes:
+            totals = f"Turns: {row.detected_turns:,}. Calls with recognised words: {row.transcribed_calls:,}."
+            click.echo(
+                "\n  ".join(map(printable, [f"\nDetected in the recordings of {row.study}:", totals, *notes]))
+            )
     for name in table.loc[table["failed_recordings"] > 0, "study"]:
         failures = failed_recordings(home, study=name, filters=filters)
         shown = failures if all_failures else failures.head(_FAILURES_SHOWN)

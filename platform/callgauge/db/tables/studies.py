@@ -90,8 +90,6 @@ turns = numbered_table(
     sa.Column("speaker", sa.Text, nullable=False),
     sa.Column("start", sa.Float),
     sa.Column("end", sa.Float),
-    # given (by turns.csv), detected (by voice activity), or assumed (detected on a mixed channel).
-    sa.Column("origin", sa.Text, nullable=False),
     sa.Column("transcript", sa.Text),
     # What the system's recogniser made of a caller's turn.
     sa.Column("heard", sa.Text),

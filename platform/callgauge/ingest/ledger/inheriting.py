@@ -40,7 +40,7 @@ def inherited_ledger(connection: sa.Connection, study: Study) -> Ledger:
     checked = checked.join(rubrics, checks.c.rubric_id == rubrics.c.id)
     checked = checked.join(assignments, checks.c.assignment_id == assignments.c.id)
     checked = checked.join(batches, assignments.c.batch_id == batches.c.id)
-    cut = sa.select(turns, call).join_from(turns, calls).where(*ours, turns.c.origin == "given")
+    cut = sa.select(turns, call).join_from(turns, calls).where(*ours)
     rows = {
         "turns": read("turns", cut, turns),
         "assignments": read(

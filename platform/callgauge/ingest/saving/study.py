@@ -192,9 +192,7 @@ class _Writer:
         self._write(calls, difference(stored, wanted, [["name"]]), known_as="call")
 
     def _write_turns(self, ours: sa.ColumnElement[bool]) -> None:
-        wanted, stored = self._with_ids(self._derived.turns).assign(origin="given"), self._stored(turns, ours)
-        # Turns that were detected stay until a file gives others.
-        stored = stored[(stored["origin"] == "given") | stored["call_id"].isin(wanted["call_id"])]
+        wanted, stored = self._with_ids(self._derived.turns), self._stored(turns, ours)
         self._write(
             turns,
             difference(

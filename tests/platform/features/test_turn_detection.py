@@ -1,0 +1,143 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from callgauge import (
+    Home,
+    call_measures,
+    export_study,
+    forget_person,
+    ingest_study,
+    study_status,
+    transcribe,
+)
+from callgauge.cluster.pool import Pool
+from callgauge.db.tables.speech import call_parties, call_words, detections
+from callgauge.features.cache import Need, ensure_features, read_cached
+from callgauge.features.sources import source_of
+from callgauge.progress import no_progress
+from callgauge.study.calls import find_call
+from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.spans import Span
+from callgauge_workers.speech.turns import DETECTOR_MODELS
+from media_files import recording
+from spoken import describe, need_models
+from spoken_dialogs import CALLERS, assert_same_turns, dialog
+from study_folders import turn, write_study
+
+
+@pytest.fixture(autouse=True)
+def models():
+    need_models(*DETECTOR_MODELS)
+
+
+def write_calls(folder, *sounds, toml="", **tables):
+    calls = [
+        {"call_id": f"c{at}", "caller_id": f"caller-{at}", "recording": f"{at}.wav"}
+        for at in range(len(sounds))
+    ]
+    write_study(folder, calls=calls, toml=toml, **tables)
+    for at, sound in enumerate(sounds):
+        (folder / f"{at}.wav").write_bytes(recording("wav", sound))
+    return folder
+
+
+def assert_hears(home, name, feature_set, sound):
+    """The call's pitch by that set is the sound's own."""
+    calls, needs = {1: find_call(home, name)}, [Need(1, Span(), feature_set)]
+    (values,) = read_cached(
+        home, list(ensure_features(home, calls, needs, Pool(), no_progress).paths.values())
+    )
+    pitch = values[FEATURE_SETS["emobase"].columns.index("F0_sma_amean")]
+    assert pitch == pytest.approx(describe("emobase", sound)[0]["F0_sma_amean"], rel=0.15)
+
+
+def test_in_mono_calls_the_recurring_voice_is_the_system_and_features_hear_the_caller(home, tmp_path):
+    spoken = [dialog(caller, caller_opens=True, wait=1.5) for caller in CALLERS[:3]]
+    ingest_study(home, write_calls(tmp_path / "study", *(sound.sum(axis=0) for sound, _ in spoken)))
+    assert call_measures(home)["system_latency_median"].tolist() == pytest.approx([1.5] * 3, abs=0.25)
+    for at, (_, turns) in enumerate(spoken):
+        assert_same_turns(find_call(home, f"c{at}").turns, turns)
+    assert_hears(home, "c0", "emobase", spoken[0][0][0])
+    assert_hears(home, "c0", "emobase@system", spoken[0][0][1])
+    assert study_status(home)[["turns", "detected_turns"]].values.tolist() == [[0, 12]]
+
+
+def test_ingest_says_which_channel_is_the_callers_and_a_correction_takes_effect(sqlite_home, cli, tmp_path):
+    sound = dialog()[0][::-1]
+    assert (
+        "caller_channel = 1: 1. The system is whoever opens"
+        in cli("ingest", write_calls(tmp_path / "s", sound)).output
+    )
+    before = call_measures(sqlite_home, level="turn")
+    assert "caller_channel = 1" in cli("status").output
+    corrected = write_calls(tmp_path / "s", sound, toml="caller_channel = 0")
+    ingest_study(sqlite_home, corrected)
+    assert find_call(sqlite_home, "c0").turns == ()
+    ingest_study(fresh := Home(tmp_path / "fresh"), corrected)
+    pd.testing.assert_frame_equal(
+        after := call_measures(sqlite_home, level="turn"), call_measures(fresh, level="turn")
+    )
+    assert (before["speaker"] != after["speaker"]).all()
+
+
+def test_a_clip_is_heard_whole_whether_or_not_its_turns_were_detected(sqlite_home, tmp_path):
+    ingest_study(sqlite_home, write_calls(tmp_path, dialog()[0][0, 48_000:140_000]))
+    before = source_of(find_call(sqlite_home, "c0"), "embedding").key(Span())
+    call_measures(sqlite_home)
+    assert find_call(sqlite_home, "c0").turns
+    assert source_of(find_call(sqlite_home, "c0"), "embedding").key(Span()) == before
+
+
+@pytest.mark.parametrize("speakers_known", [True, False])
+def test_given_turns_keep_their_times_and_show_where_the_caller_is(sqlite_home, tmp_path, speakers_known):
+    sound, turns = dialog()
+    folder = write_calls(tmp_path, sound.sum(axis=0), turns=[turn("c0", *each[:3]) for each in turns])
+    if not speakers_known:
+        (folder / "turns.csv").unlink()
+        (folder / "calls.csv").unlink()
+        cues = [{"start": each.start, "end": each.end, "text": each.transcript} for each in turns]
+        (folder / "0.json").write_text(json.dumps({"text": "", "segments": cues}))
+    ingest_study(sqlite_home, folder)
+    (name,) = call_measures(sqlite_home)["call_id"]
+    assert_same_turns(find_call(sqlite_home, name).turns, turns)
+    assert_hears(sqlite_home, name, "emobase", sound[0])
+
+
+def test_words_follow_their_recording_into_exports_and_out_of_the_home(home, tmp_path):
+    pytest.importorskip("ctranslate2")
+    need_models("whisper-base")
+    sound = dialog()[0]
+    ingest_study(home, write_calls(tmp_path / "study", sound, toml='language = "en"'))
+    call_measures(home)
+    of_sound = source_of(find_call(home, "c0"), "proficiency").key(Span())
+    assert transcribe(home)[["language", "turns"]].values.tolist() == [["en", 4]]
+    assert source_of(find_call(home, "c0"), "proficiency").key(Span()) == of_sound
+    export_study(home, tmp_path / "out")
+    exported = pd.read_csv(tmp_path / "out/turns.csv")
+    assert exported[["origin", "recognised"]].values.tolist() == [["detected", True]] * 4
+    assert "help you" in exported["transcript"][0]
+
+    later = dialog(caller_opens=True)[0]
+    ingest_study(home, write_calls(tmp_path / "study", later, toml='language = "en"\ncaller_channel = 0'))
+    assert "help you" in call_measures(home, level="turn")["transcript"][1]
+    forget_person(home, "caller-0")
+    with home.reading() as connection:
+        assert not any(
+            connection.execute(each.select()).all() for each in (call_parties, call_words, detections)
+        )
+
+
+def test_turns_that_an_earlier_release_detected_survive_the_upgrade(tmp_path):
+    (tmp_path / "home").mkdir()
+    with closing(sqlite3.connect(tmp_path / "home/callgauge.db")) as database:
+        database.executescript((Path(__file__).parents[1] / "db/saved/0001.sql").read_text())
+        database.executescript("UPDATE turns SET origin = 'detected', transcript = NULL")
+        (name,) = database.execute("SELECT name FROM calls WHERE id = 1").fetchone()
+    call = find_call(Home(tmp_path / "home"), name)
+    assert call.turns_detected
+    assert [each[:3] for each in call.turns] == [("system", 0.0, 0.3), ("caller", 0.4, 0.9)]
