@@ -9,6 +9,7 @@ from callgauge.collect.catalog import Catalog
 from callgauge.db.columns import read_columns
 from callgauge.db.tables.studies import calls, turns
 from callgauge.study.calls import PLAYABLE, Call
+from callgauge.study.detected import has_turn_of
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.levels import SPEAKER_OF_LEVEL
 
@@ -77,7 +78,7 @@ def ratable_calls(
             sa.case((sa.and_(sa.true(), *filters.conditions()), 1), else_=0).label("passes"),
         ).where(calls.c.study_id == catalog.study.id, PLAYABLE | has_words)
         if speaker := SPEAKER_OF_LEVEL[level]:
-            query = query.where(sa.exists().where(of_call, turns.c.speaker == speaker))
+            query = query.where(has_turn_of(speaker))
         found = read_columns(connection, query).set_index("id").sort_index()
         # A trap is an instruction to the listener, and no dialog: it is offered only as a check.
         traps = [trap.call for settings in catalog.collections.values() for trap in settings.traps]

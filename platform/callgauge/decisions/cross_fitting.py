@@ -11,13 +11,14 @@ from callgauge.cluster.pool import Pool
 from callgauge.decisions.groups import Grouping
 from callgauge.decisions.outcomes import Outcome, Work, rating_outcomes
 from callgauge.features.cache import Need, ensure_features
-from callgauge.features.turn_detection import DetectorMissing, detect_missing_turns
+from callgauge.features.detections import DetectorMissing
+from callgauge.features.preparing import prepare_calls
+from callgauge.features.turn_detection import ensure_parties
 from callgauge.runs.inventory import Inventory, take_inventory
 from callgauge.runs.planning import plan_run
 from callgauge.runs.spec import Spec
 from callgauge.study.calls import load_calls
 from callgauge.study.studies import Rubric
-from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.held_out import rows_of
@@ -110,13 +111,17 @@ class CrossFitter:
         """Where each stream's features are, calls by sets. They are extracted if need be."""
         home, study = self.grouping.home, self._inventory.study
         spec = Spec(level=("call",), features=("auto",), learner=("auto",))
-        streams = next(iter(plan_run(spec, self._inventory, fetch_models=True).cells.values()))[0].streams
-        sets = [name for stream in streams for name in stream.sets]
         ids = self.grouping.selection.snapshot.call_ids[self._calls].tolist()
         with Pool(choose_cluster(self.work.client, self.work.workers, home)) as pool:
-            if any("turns" in FEATURE_SETS[name].needs for name in sets):
-                with suppress(DetectorMissing):
-                    detect_missing_turns(home, study.id, pool, self.work.progress)
+            # What `auto` stands for depends on whether the calls have two parties.
+            with suppress(DetectorMissing):
+                ensure_parties(home, study.id, pool, self.work.progress, clips=False)
+            with home.reading() as connection:
+                inventory = take_inventory(connection, study)
+            streams = next(iter(plan_run(spec, inventory, fetch_models=True).cells.values()))[0].streams
+            sets = [name for stream in streams for name in stream.sets]
+            with suppress(DetectorMissing):
+                prepare_calls(home, study.id, sets, False, pool, self.work.progress)
             with home.reading() as connection:
                 calls = load_calls(connection, study.id)
             needs = (Need(call, Span(), name) for call in ids for name in sets)

@@ -92,7 +92,7 @@ class Predictor:
     def _facts(self) -> list[np.ndarray]:
         """Each call's place in time, and its length."""
         snapshot = self.grouping.selection.snapshot
-        given = sa.select(sa.func.count()).where(turns.c.call_id == calls.c.id, turns.c.origin == "given")
+        given = sa.select(sa.func.count()).where(turns.c.call_id == calls.c.id)
         length = sa.func.coalesce(recordings.c.duration, sa.cast(given.scalar_subquery(), sa.Float))
         query = (
             sa.select(calls.c.id, sa.cast(calls.c.started_at, sa.Text).label("time"), length.label("length"))

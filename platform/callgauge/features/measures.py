@@ -61,6 +61,7 @@ def call_measures(
         raise CallgaugeError(f"Measures are of a call or a turn, and not of {level!r}.")
     with home.reading() as connection:
         study_id = find_study(connection, study).id
+        filters.check(connection, study_id)
         chosen = sa.select(calls.c.id).where(calls.c.study_id == study_id, *filters.conditions())
         ids = connection.scalars(chosen.order_by(calls.c.id)).all()
         recorded = connection.scalars(chosen.where(PLAYABLE).order_by(calls.c.id)).all()
