@@ -33,11 +33,11 @@ def of_coverage() -> pd.DataFrame:
 
 
 def of_all_calls() -> pd.DataFrame:
-    """The same with --all-calls and a quarter of the calls rated, by predictor, in 1,500 studies"""
+    """The same with --all-calls and a quarter of the calls rated, by predictor, in 1,000 studies"""
     found = {}
     for name in MAIN_DESIGNS:
         design = replace(DESIGNS[name], callers=round(480 / DESIGNS[name].calls_each))
-        found[name] = {kind: held for kind, (held, _) in powered_coverage(design, trials=1500).items()}
+        found[name] = {kind: held for kind, (held, _) in powered_coverage(design, trials=1000).items()}
     return pd.DataFrame(found).T
 
 
@@ -55,7 +55,7 @@ def of_explain() -> pd.DataFrame:
     """What explain says of studies of 240 calls"""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for fault, trials in (dict.fromkeys(FAULTS, 15) | {None: 60}).items():
+        for fault, trials in (dict.fromkeys(FAULTS, 10) | {None: 40}).items():
             for seed in range(trials):
                 place = Path(folder) / f"{fault}-{seed}"
                 home = Home(

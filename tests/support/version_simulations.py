@@ -96,7 +96,8 @@ def tables_of(study, role="caller", kept=None):
 def coverage(design, *, trials=1000, seed=0):
     """How often the 95% intervals of a difference, a difference of shares, and a mean hold the truth."""
     random = np.random.default_rng(seed)
-    hits = []
+    crowd = simulate(replace(design, callers=100_000, raters=0), random)
+    overall, hits = expected(design, crowd.task, crowd.side).mean(), []
     for _ in range(trials):
         study = simulate(design, random)
         contrast = contrast_of(study)
@@ -106,7 +107,7 @@ def coverage(design, *, trials=1000, seed=0):
         found = {
             "difference": (contrast.estimate(study.value, 1), contrast.weights @ means),
             "difference of shares": (contrast.estimate(study.value == 5, 1), contrast.weights @ top_shares),
-            "mean": (mean, 1 + means.mean()),
+            "mean": (mean, 1 + overall),
         }
         hits.append([each.low <= truth <= each.high for each, truth in found.values()])
     return dict(zip(found, np.mean(hits, axis=0), strict=True))

@@ -92,26 +92,24 @@ def explain(
     """The measures and dialog states that differ, ranked by how much of the rating gap goes with them.
 
     Without ``rubric``, it is the scale on which the two differ most clearly. What differs needs no
-    ratings. Where nothing does, there is a finding in at most one study in 20.
+    ratings. Where nothing does, there is a finding in about one study in 20.
     """
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
     if rubric is None and label is None:
         rubric, label = _plainest_gap(grouping, baseline, role)
     rated = choose_outcome(grouping, rubric, role, label) if rubric or label else None
-    gap = (
-        difference_table((rated, each) for each in differences(grouping, [rated], baseline)[0])
-        if rated
-        else difference_table([])
-    )
+    gaps = [(rated, each) for each in differences(grouping, [rated], baseline)[0]] if rated else []
+    gap = difference_table(gaps)
     work = Work(workers, client, progress)
     turns = with_states(read_measures(grouping, "turn", work))
     kinds = [
         [measure_trait(each) for each in measure_outcomes(grouping, work)],
         list(state_traits(turns)),
     ]
+    tested = [_tested(grouping, traits, baseline) for traits in kinds]
     # Each kind has its own share of the risk, so that a host of states cannot drown the few measures.
-    risk = SIGNIFICANCE / max(sum(map(bool, kinds)), 1)
-    differing = [each for traits in kinds for each in _differing(grouping, traits, baseline, risk)]
+    risk = SIGNIFICANCE / max(sum(map(bool, tested)), 1)
+    differing = [each for of_kind in tested for each in _differing(grouping, of_kind, risk)]
     links = [_link(grouping, rated, trait.outcome, found) for trait, found in differing]
     linked = holm(np.nan_to_num([slope.p_value() for slope, _ in links], nan=1)) < SIGNIFICANCE
     whole = next(iter(gap["difference"]), np.nan)
@@ -136,11 +134,12 @@ def explain(
             examples=find_examples(grouping, trait, candidate if has_more else baseline, turns),
         )
         along = part * np.sign(whole) if gap["clear"].any() else abs(part)
-        if trait.measure.worse is None and trait.dialog_state is None:
-            along *= _WEIGHT_OF_LENGTH
-        ranked.append(((0, -along) if is_linked and along > 0 else (1, -_clarity(estimate)), finding))
+        weight = _WEIGHT_OF_LENGTH if trait.measure.worse is None and trait.dialog_state is None else 1
+        ranked.append(
+            ((0, -weight * along) if is_linked and along > 0 else (1, -weight * _clarity(estimate)), finding)
+        )
     findings = tuple(finding for _, finding in sorted(ranked, key=lambda each: each[0]))
-    return Explanation(baseline, candidate, gap, findings, sum(map(len, kinds)))
+    return Explanation(baseline, candidate, gap, findings, sum(map(len, tested)))
 
 
 def _clarity(estimate: Estimate) -> float:
@@ -160,11 +159,14 @@ def _plainest_gap(grouping: Grouping, baseline: str, role: str | None) -> tuple[
     return best.rubric, best.label
 
 
-def _differing(
-    grouping: Grouping, traits: list[Trait], baseline: str, risk: float
-) -> Iterator[tuple[Trait, Difference]]:
+def _tested(grouping: Grouping, traits: list[Trait], baseline: str) -> list[tuple[Trait, Difference]]:
     found = zip(traits, differences(grouping, [trait.outcome for trait in traits], baseline), strict=True)
-    tested = [(trait, each) for trait, some in found for each in some if np.isfinite(each.estimate.error)]
+    return [(trait, each) for trait, some in found for each in some if np.isfinite(each.estimate.error)]
+
+
+def _differing(
+    grouping: Grouping, tested: list[tuple[Trait, Difference]], risk: float
+) -> Iterator[tuple[Trait, Difference]]:
     p_values = holm(np.array([each.estimate.p_value() for _, each in tested]))
     for (trait, difference), p_value in zip(tested, p_values, strict=True):
         if p_value >= risk:
@@ -172,7 +174,7 @@ def _differing(
         if trait.beyond_other_states is None:
             yield trait, difference
         # A system that is slow everywhere is slow in each state, which says nothing of the state.
-        elif beyond := differences(grouping, [trait.beyond_other_states], baseline)[0]:
+        elif beyond := differences(grouping, [trait.beyond_other_states], difference.against)[0]:
             estimate = beyond[0].estimate
             if estimate.p_value() < risk / len(tested) and estimate.value * difference.estimate.value > 0:
                 yield trait, difference

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import cg
+from scipy.special import stdtrit
 
 from callgauge.ratings.intervals import Estimate, Sampling
 
 _ROUNDING = 1e-9
-_FEWEST_CALLERS_ALONE = 5
 # People are their own controls unless that would more than double the variance.
 _MOST_COST = 2.0
 
@@ -101,7 +101,7 @@ class Contrast:
         if not saw_both.any():
             return
         choices = [pd.factorize(np.where(saw_both[levels], levels, -1))[0]]
-        if not saw_both.all() and (name == "rater" or saw_both.sum() >= _FEWEST_CALLERS_ALONE):
+        if not saw_both.all():
             choices.insert(0, levels)
         allowed = _MOST_COST * _likely_variance(self._varying, people)
         for choice in choices:
@@ -122,9 +122,13 @@ class Contrast:
 
 
 def _likely_variance(varying: np.ndarray, people: dict[str, np.ndarray]) -> float:
-    """The variance of the difference, if each kind of person mattered as much as the noise of one row."""
+    """The difference's variance, if each kind of person mattered as much as the noise of one row.
+
+    It is widened as Student's t would widen the interval, so that a few callers do not pass for enough.
+    """
     information = varying @ varying
     if information < _ROUNDING:
         return np.inf
     by_people = sum((np.bincount(levels, varying) ** 2).sum() for levels in people.values())
-    return (information + by_people) / information**2
+    shares = np.bincount(people["caller"], varying**2) / information
+    return (information + by_people) * (stdtrit(max(1 / (shares @ shares) - 1, 1), 0.975) / information) ** 2

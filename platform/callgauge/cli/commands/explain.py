@@ -50,7 +50,9 @@ def explain(workers: int | None, as_json: bool, **question: Any) -> None:
     elif found.tested:
         lines.append(f"None of the {found.tested} measures and dialog states clearly differs.")
     else:
-        lines.append("These calls have neither turns nor recordings, so there is nothing to measure.")
+        lines.append(
+            "No measure can be compared. That takes turns or recordings, of like calls on both sides."
+        )
     click.echo(printable("\n".join(lines)))
 
 
