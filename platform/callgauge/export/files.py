@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from callgauge.export.measure_tables import measure_tables
 from callgauge.export.run_tables import feature_tables, run_tables
 from callgauge.export.source import Source, Table
 from callgauge.export.study_tables import study_tables
@@ -32,11 +33,17 @@ FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {"csv": _as_csv, "parquet"
 
 
 def export_tables(
-    home: Home, *, study: str | None = None, features: bool = False, filters: Filters = EVERY_CALL
+    home: Home,
+    *,
+    study: str | None = None,
+    features: bool = False,
+    filters: Filters = EVERY_CALL,
+    workers: int | None = None,
 ) -> dict[str, Table]:
     """Each table's name, with a function that reads it as a data frame."""
     source = Source(home, study, filters)
-    return study_tables(source) | run_tables(source) | (feature_tables(source) if features else {})
+    tables = study_tables(source) | measure_tables(source, workers) | run_tables(source)
+    return tables | (feature_tables(source) if features else {})
 
 
 def export_study(
@@ -47,12 +54,13 @@ def export_study(
     format: str = "csv",
     features: bool = False,
     filters: Filters = EVERY_CALL,
+    workers: int | None = None,
 ) -> pd.DataFrame:
     """Write to a new folder, or over an earlier export. Returns each ``table``, ``file`` and ``rows``."""
     if format not in FORMATS:
         raise CallgaugeError(f"There is no format {format!r}. The formats are: {', '.join(FORMATS)}.")
     root = Path(folder).expanduser()
-    tables = export_tables(home, study=study, features=features, filters=filters)
+    tables = export_tables(home, study=study, features=features, filters=filters, workers=workers)
     written = []
 
     def content(name: str) -> bytes:

@@ -23,7 +23,7 @@ def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
         "timing": is_dialog and (inventory.has_turn_times or "sound" in inventory.inputs),
         "appearance": True,
         "attributes": True,
-        "dialog": is_dialog,
+        "dialog": is_dialog or "words" in inventory.inputs,
         "ngrams": True,
         "sentences": True,
         # During the caller's turn there is little of the system to hear.

@@ -30,11 +30,18 @@ def export(
     out: Path, file_format: str, features: bool, study: str | None, filters: "Filters", as_json: bool
 ) -> None:
     """Write every table of a study, with pseudonyms for worker ids."""
+    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.export import export_study
     from callgauge.home import Home
 
     written = export_study(
-        Home(), out, study=study, format=file_format.lower(), features=features, filters=filters
+        Home(),
+        out,
+        study=study,
+        format=file_format.lower(),
+        features=features,
+        filters=filters,
+        workers=ALL_CORES,
     )
     if as_json:
         print_json(written)

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from callgauge.cli.bars import progress_bars
-from callgauge.cli.options import json_option, study_option, workers_option
+from callgauge.cli.options import filter_options, json_option, study_option, workers_option
 from callgauge.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from callgauge.study.filters import Filters
 
 
 @click.command()
@@ -21,32 +23,35 @@ if TYPE_CHECKING:
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write every row: F.csv or F.parquet."
 )
 @study_option
+@filter_options
 @workers_option
 @json_option
 def measures(
-    level: Literal["call", "turn"], out: Path | None, study: str | None, workers: int | None, as_json: bool
+    level: Literal["call", "turn"],
+    out: Path | None,
+    study: str | None,
+    filters: "Filters",
+    workers: int | None,
+    as_json: bool,
 ) -> None:
     """Measure reply times, interruptions, dead air, repeats, recognition errors and sound quality.
 
     It needs no ratings. It prints a summary; --json and --out give each call's or turn's own values.
     """
     from callgauge.cluster.connecting import ALL_CORES
+    from callgauge.export.files import FORMATS
     from callgauge.features.measures import call_measures
     from callgauge.home import Home
-    from callgauge.spreadsheet import safe_csv
 
-    if out and out.suffix.lower() not in (".csv", ".parquet"):
+    if out and out.suffix.lower()[1:] not in FORMATS:
         raise click.UsageError(f"{out} should end in .csv or .parquet.")
     with progress_bars() as progress:
         table = call_measures(
-            Home(), level=level, study=study, workers=workers or ALL_CORES, progress=progress
+            Home(), level=level, study=study, filters=filters, workers=workers or ALL_CORES, progress=progress
         )
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)
-        if out.suffix.lower() == ".csv":
-            out.write_bytes(safe_csv(table).encode())
-        else:
-            table.to_parquet(out, index=False)
+        out.write_bytes(FORMATS[out.suffix.lower()[1:]](table))
         click.echo(f"Wrote {out}. Rows: {len(table):,}.", err=True)
     if as_json:
         print_json(table)
