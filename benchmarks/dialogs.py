@@ -57,8 +57,8 @@ def score(study: str) -> None:
         rest = ~spans["call_id"].map(person).isin(tuning_callers(person.values())).to_numpy()
         right = (spans["label"] == spans["predicted"]).to_numpy()
         print(
-            f"  {result['rubric']} per {result['level']} ({result['verdict']}): accuracy {right.mean():.3f} / "
-            f"{right[rest].mean():.3f}, commonest answer {result['baseline']:.3f}"
+            f"  {result['rubric']} per {result['level']} ({result['verdict']}): accuracy {right.mean():.3f}"
+            f" / {right[rest].mean():.3f}, commonest answer {result['baseline']:.3f}"
         )
         if result["pearson"] is not None:
             for name, values in ({"auto": spans["expected"].to_numpy()} | peers(spans, calls)).items():

@@ -50,7 +50,7 @@ def main(calls: int) -> None:
             done = callgauge(home, *words)
             name = " ".join(map(str, words[:-2] or words[:1]))
             print(
-                f"{name}: {done.seconds:.1f} s, {done.coordinator_mb:.0f} MB, {done.worker_mb:.0f} MB a worker"
+                f"{name}: {done.seconds:.1f} s, {done.coordinator_mb:.0f} MB, {done.worker_mb:.0f} a worker"
             )
 
 

@@ -67,7 +67,9 @@ def main() -> None:
             sets = ("--features", "auto", "--features", "emobase2010", "--learner", "auto")
             for row in callgauge(home, "run", *sets, "--json").json()["results"]:
                 print(
-                    f"{degrade.__name__}, {row['features']}: accuracy {row['accuracy']:.2f}, r {row['pearson']}"
+                    degrade.__name__,
+                    row["features"],
+                    f"accuracy {row['accuracy']:.2f}, r {row['pearson']:.2f}",
                 )
             shutil.rmtree(folder)
             shutil.rmtree(home)

@@ -12,6 +12,7 @@ from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.runs import cells, examples, features, predictions, runs, targets
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
+from callgauge.features.measures import SOUND_SETS
 from callgauge.features.sources import FeatureSource, source_of
 from callgauge.results.frozen import load_targets
 from callgauge.results.reading import run_results
@@ -105,10 +106,14 @@ def feature_tables(source: Source) -> dict[str, Table]:
         calls.c.study_id == source.study.id, features.c.problem.is_(None)
     )
     with source.home.reading() as connection:
-        names = sorted(connection.scalars(sa.union(*(cached.where(link) for link in links))))
+        names = set(connection.scalars(sa.union(*(cached.where(link) for link in links))))
+        of_runs = sa.select(cells.c.streams).distinct().join(targets).join(runs)
+        streams = connection.scalars(of_runs.where(runs.c.study_id == source.study.id))
+        # Measures fill the cache too, and have tables of their own.
+        names -= set(SOUND_SETS.values()).difference(*(each.split("+") for each in streams))
     return {
         f"features-{_file_name(name)}": partial(_features, source, name)
-        for name in names
+        for name in sorted(names)
         if name in FEATURE_SETS and FEATURE_SETS[name].is_vector
     }
 

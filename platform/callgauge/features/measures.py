@@ -36,7 +36,7 @@ logger = logging.getLogger("callgauge")
 _CALLS_AT_ONCE = 1_000
 _CALLS_WORTH_A_CLUSTER = 20_000
 _RECORDINGS_WORTH_A_CLUSTER = 50
-_SOUND_SETS = {"caller": "timing", "system": f"timing{SYSTEM_SUFFIX}"}
+SOUND_SETS = {"caller": "timing", "system": f"timing{SYSTEM_SUFFIX}"}
 _SOUND_PLACES = [COLUMNS.index(name) for name in SOUND_COLUMNS]
 _TYPES = {"count": "Int64", "yes or no": "boolean"}
 
@@ -141,12 +141,12 @@ def _add_sound(
     wanted: dict[str, dict[Any, Need]] = {}
     if level == "turn":
         wanted[""] = {
-            (call.name, at + 1): Need(call.id, call.timetable.span_of_turn(at), _SOUND_SETS[turn.speaker])
+            (call.name, at + 1): Need(call.id, call.timetable.span_of_turn(at), SOUND_SETS[turn.speaker])
             for call in by_id.values()
             for at, turn in enumerate(call.turns)
         }
     else:
-        for side, name in _SOUND_SETS.items():
+        for side, name in SOUND_SETS.items():
             wanted[f"{side}_"] = {call.name: Need(call.id, Span(), name) for call in by_id.values()}
     needs = (need for of_rows in wanted.values() for need in of_rows.values())
     paths = ensure_features(home, by_id, needs, pool, progress).paths

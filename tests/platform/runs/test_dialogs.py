@@ -16,7 +16,7 @@ FOODS = ["thai", "greek", "french", "indian", "korean"]
 
 
 def typed_study(folder, *, heard="", size=40):
-    """Callers who must repeat themselves rate the call lower, and each of the system's apologies is rated 1."""
+    """A call is rated lower when its caller must repeat, and each of the system's apologies is rated 1."""
     calls, turns, ratings = [], [], []
     for number in range(size):
         call, tries, food = f"c{number}", 1 + number % 3, FOODS[number % 5]

@@ -62,4 +62,4 @@ def _with_encoder(source: str) -> FeatureSet:
     return replace(_feature_set(encoder, encoder([""]).shape[1]), version=version)
 
 
-FEATURE_SET = replace(_feature_set(Encoder(), 384), models=(DEFAULT_MODEL,))
+FEATURE_SET = replace(_feature_set(Encoder(), 384), models=(DEFAULT_MODEL,), language="en")

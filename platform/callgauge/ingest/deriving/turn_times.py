@@ -53,7 +53,7 @@ def _likely_cause(first: float, last: float, recording: Any) -> str:
     def fits(seconds: float) -> bool:
         return recording.duration / 8 <= seconds <= recording.duration * (1 + _SLACK_SHARE) + _SLACK_SECONDS
 
-    if first > last / 2 and fits(last - first):
+    if first > 4 * recording.duration and fits(last - first):
         return "The times look like a clock's: count them from the start of the recording."
     if fits(last / 1000):
         return "The times look like milliseconds: divide them by 1,000."
