@@ -21,7 +21,7 @@ _FIGURES = {
     "ratings": ("Ratings", ","),
     "counted": ("Of those, counted", ","),
     "calls": ("Calls", ","),
-    "checks": ("Gold or trap items", ",.0f"),
+    "checks": ("Checks", ",.0f"),
     "checks_failed": ("Of those, failed", ",.0f"),
     "rejected": ("Rejected assignments", ",.0f"),
     "relative_time": ("Time taken, against the usual", ".0%"),

@@ -14,6 +14,13 @@ _ADDRESS = (
     r"[^@\s]+@[^@\s]+\.[a-zA-Z]{2,}|(\d{1,3}\.){3}\d{1,3}"
     r"|([0-9a-fA-F]{1,4}:){7}[0-9a-fA-F]{1,4}|[0-9a-fA-F:]*[0-9a-fA-F]::[0-9a-fA-F:]*"
 )
+_PHONE_NAME = re.compile(r"\b((tele|cell)?phone|tel|mobile|(from|to|external) number|ani)\b")
+
+
+def is_phone_number(cells: pd.Series) -> bool:
+    """By the column's name and its cells together, since a "phone" may as well be a make of one."""
+    named = _PHONE_NAME.search(words_of(str(cells.name)))
+    return bool(named and cells.str.fullmatch(r"\+?[\d ()./-]{7,}").any())
 
 
 def is_personal(cells: pd.Series) -> bool:

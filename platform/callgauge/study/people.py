@@ -18,6 +18,7 @@ from callgauge.db.tables.studies import calls, recordings, rubrics, studies
 _ID_COLUMN = re.compile(
     r"(amazon|amt|mturk|turk|prolific|crowd)?(worker|turker|participant|caller)(p?id|code|number|no|nr)?"
     r"|(prolific|mturk|amt|user|speaker|subject|respondent|customer|person)(p?id|code|number|no|nr)|pid"
+    r"|(caller|customer|user)phone(number|no)?|msisdn"
 )
 # Written where there is no id to give.
 _PLACEHOLDERS = ["", "-", "?", "na", "n/a", "none", "null", "unknown", "anonymous", "anon"]

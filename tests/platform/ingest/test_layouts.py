@@ -190,6 +190,14 @@ def test_attributes_may_be_patterns_and_languages_names(read):
     assert contents.calls["language"].tolist() == ["de", "en"]
 
 
+def test_a_phone_number_is_kept_only_as_the_callers_id(read):
+    calls = "call_id,caller_phone,to_number,phone / a,+12025550123,(202) 555-0100,Pixel 9"
+    assert read(calls, name="calls.csv").calls["extra"][0] == {
+        "caller_phone": "+12025550123",
+        "phone": "Pixel 9",
+    }
+
+
 def test_a_draft_keeps_what_the_study_remembers(tmp_path):
     (tmp_path / "new.csv").write_text("rater,code,Q9,Q10\nr,k,2,3\n")
     batch = {"files": "old.csv", "role": "caller", "call": "code", "ratings": {"ease": "Q9"}}

@@ -47,7 +47,7 @@ def show_upload(visitor: Visitor, study: Study | None) -> None:
 def _choose_files(study: Study | None) -> None:
     with st.form("upload files", clear_on_submit=True):
         files = st.file_uploader(
-            "A batch file (CSV, TSV or XLSX) and its recordings, loose or zipped, or a zipped study folder",
+            "Batch files (CSV, TSV or XLSX), recordings, transcripts or call logs, loose or zipped",
             accept_multiple_files=True,
         )
         if st.form_submit_button("Read the files"):

@@ -6,13 +6,14 @@ import pandas as pd
 
 from callgauge.db.frames import records
 from callgauge.ingest.contents import numbered
-from callgauge.ingest.privacy import is_personal
+from callgauge.ingest.privacy import is_personal, is_phone_number
 from callgauge.ingest.settings import StudySettings, Voices
 from callgauge.ingest.tables import cells
 from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.ingest.tables.table import Table
 from callgauge.ingest.tables.times import times
 from callgauge.languages import language_code
+from callgauge.study.people import is_id_column
 
 CALL_COLUMNS = {
     "call_id": "call",
@@ -123,9 +124,15 @@ def _extra(table: Table, known: tuple[str, ...], settings: StudySettings, notes:
     # These have a meaning of their own, and may be attributes too.
     own = set(map(name_key, known)) - ({"heard", "language"} & attributes.keys())
     further = [table.required(name) for name in table.cells if name_key(name) not in own]
-    personal = [column.name for column in further if is_personal(column)]
+    personal = [
+        column.name
+        for column in further
+        if is_personal(column) or (is_phone_number(column) and not is_id_column(column.name))
+    ]
     if personal:
-        notes.append(f"{table.name}: not stored, as addresses or locations: {listed(personal, 20)}.")
+        notes.append(
+            f"{table.name}: not stored, as addresses, phone numbers or locations: {listed(personal, 20)}."
+        )
     kept = {
         attributes.get(name_key(column.name), column.name): _typed(table, column, notes)
         for column in further
@@ -146,7 +153,7 @@ def _typed(table: Table, column: pd.Series, notes: list[str]) -> pd.Series:
             f"{table.name}, row {stray.index[0]}: {column.name} {stray.iloc[0][:60]!r} is no number, "
             "so the whole column is kept as text."
         )
-    if numbers.count() < values.count() or values.str.match(r"0\d|\d{16}").any():
+    if numbers.count() < values.count() or values.str.match(r"0\d|\d{16}|\+\d{7}").any():
         return column
     return (
         numbers.astype("Int64")
