@@ -30,7 +30,7 @@ class Seen(NamedTuple):
 
 def look(connection: sa.Connection, name: str) -> Seen:
     study = find_study(connection, name) if name in study_names(connection) else None
-    return Seen(study, study and latest_ingest(connection, study.id), Forgotten(connection, name))
+    return Seen(study, latest_ingest(connection, study.id) if study else None, Forgotten(connection, name))
 
 
 class Plan(NamedTuple):

@@ -71,11 +71,13 @@ def find_traces(connection: sa.Connection, study: str, *, exact: bool | None = N
     theirs = forgotten.theirs(load_people(connection, study_id, exact=exact), stored.iloc[:, :3])
     their_calls = stored.loc[list(theirs.calls)]
 
-    rows = {}
+    rows: dict[sa.Table, sa.ColumnElement[bool]] = {}
     for column in _columns_named(connection, "rater"):
         table, ids = column.table, _values(connection, column, study_id)
         # Compared here, since SQLite knows the letter case of ASCII only.
-        by_them = column.in_(forgotten.people(ids, "person" if table is assignments else "rater"))
+        by_them: sa.ColumnElement[bool] = column.in_(
+            forgotten.people(ids, "person" if table is assignments else "rater")
+        )
         if "role" in table.c:
             as_caller = column.in_(theirs.ids | forgotten.people(ids, "caller"))
             by_them = sa.or_(as_caller & (table.c.role == "caller"), by_them & (table.c.role != "caller"))

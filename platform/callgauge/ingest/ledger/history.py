@@ -112,7 +112,7 @@ def read_frames(
 ) -> dict[str, pd.DataFrame]:
     """A frame for each name in ``types``, with those columns whatever version of callgauge wrote it."""
     query = sa.select(*ingest_frames.c["name", "parquet"]).filter_by(ingest_id=ingest, part=part)
-    stored = dict(connection.execute(query).all())
+    stored: dict[str, bytes] = dict(connection.execute(query).all())
 
     def read(name: str) -> pd.DataFrame:
         frame = pd.read_parquet(io.BytesIO(stored[name]))

@@ -35,7 +35,7 @@ def dtypes_of(columns: Iterable[sa.ColumnElement[Any]]) -> dict[str, str]:
 
 
 def read_typed(
-    connection: sa.Connection, query: sa.Select[Any], types: dict[str, str] | None = None
+    connection: sa.Connection, query: sa.Select, types: dict[str, str] | None = None
 ) -> pd.DataFrame:
     """With the same types however many rows there are, and whichever are null. By default, the columns'."""
     wanted = types or dtypes_of(query.selected_columns)
