@@ -31,7 +31,6 @@ CASES = {
     "Predictions": ("Predictions", "", 2),
     "Predictions, filtered": ("Predictions", "since=2025-02-01", 2),
     "Calls": ("Calls", "", 2),
-    "Rate": ("Rate", "", 1),
     "Raters": ("Raters", "", 1),
     "Runs": ("Runs", "", 1),
 }
@@ -46,7 +45,7 @@ _DRAWN = """([title, parts]) => {
     && others.every((other) => other.shadowRoot?.querySelector("table, .player"))
     && performance.now() - (window.clickedAt ?? 0);
 }"""
-# Signed in, so that the Rate page opens on a call and not on the form for a name.
+# Signed in, so that the rating page opens on a call and not on the form for a name.
 _EXPERT = {"X-Callgauge-User": "expert-1", "X-Callgauge-Role": "admin"}
 
 
@@ -62,7 +61,7 @@ def visit(page: Page, title: str, parts: int) -> float:
 
 def measure(context: BrowserContext, home: Home, port: int, case: tuple[str, str, int]) -> list[float]:
     title, query, parts = case
-    elsewhere = "Rate" if title == "Runs" else "Runs"
+    elsewhere = "Raters" if title == "Runs" else "Runs"
     with (
         running_dashboard(home, port=port, public_hosts=["127.0.0.1"]) as (site, _),
         context.new_page() as page,
@@ -77,6 +76,14 @@ def measure(context: BrowserContext, home: Home, port: int, case: tuple[str, str
                     touch_study(connection, find_study(connection).id)
             visits.append(visit(page, title, parts))
     return [cold, visits[0], statistics.median(visits[1:])]
+
+
+def seconds_to_rate(context: BrowserContext, home: Home) -> float:
+    """Until a new server's rating page, which is not Streamlit's, shows its first call."""
+    with running_dashboard(home, port=0, public_hosts=["127.0.0.1"]) as (site, _), context.new_page() as page:
+        page.goto(f"{site}/rate", wait_until="commit")
+        page.locator(".question").first.wait_for(timeout=120_000)
+        return page.evaluate("performance.now()") / 1000
 
 
 def main(folder: Path) -> None:
@@ -102,6 +109,7 @@ def main(folder: Path) -> None:
         for name, case in CASES.items():
             cold, changed, warm = measure(context, home, int(site.rpartition(":")[2]), case)
             print(f"{name:24}{cold:8.2f}{changed:9.2f}{warm:8.2f}", flush=True)
+        print(f"{'Rate':24}{seconds_to_rate(context, home):8.2f}")
         context.close()
 
 

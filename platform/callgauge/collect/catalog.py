@@ -1,5 +1,6 @@
 """What the rating page needs of a study, read once and kept until something other than an answer changes."""
 
+import threading
 from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -33,6 +34,7 @@ class Catalog:
         }
         self._calls: dict[int, Call] = {}
         self._values: dict[Hashable, Any] = {}
+        self._reading = threading.RLock()
 
     def calls(self, connection: sa.Connection, ids: Collection[int]) -> dict[int, Call]:
         """Those of these calls that exist, by id."""
@@ -52,7 +54,10 @@ class Catalog:
             self._values = {}
         known = self._values
         if key not in known:
-            known[key] = read()
+            # Workers come in a rush when a link is published, and one read serves them all.
+            with self._reading:
+                if key not in known:
+                    known[key] = read()
         return known[key]
 
 

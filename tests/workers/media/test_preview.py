@@ -63,3 +63,25 @@ def test_telephone_sound_is_converted():
     mime_type, target = preview_of(recording("wav", tone(1, rate=8000), rate=8000, audio_codec="pcm_mulaw"))
     assert mime_type == "audio/mp4"
     np.testing.assert_allclose(next(read_audio(target))[4000:12_000], tone(1)[4000:12_000], atol=0.05)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3", "ogg", "mp4"])
+def test_a_copy_has_the_same_sound_and_no_tags(suffix):
+    tagged = io.BytesIO()
+    with (
+        av.open(io.BytesIO(recording(suffix, tone(1)))) as plain,
+        av.open(tagged, "w", FORMATS[suffix][0]) as output,
+    ):
+        stream = output.add_stream_from_template(plain.streams.audio[0])
+        output.metadata["title"] = stream.metadata["title"] = "version-two"
+        for packet in plain.demux():
+            if packet.pts is not None:
+                packet.stream = stream
+                output.mux(packet)
+    assert b"version-two" in tagged.getvalue()
+    _, target = preview_of(tagged.getvalue())
+    assert b"version-two" not in target.getvalue()
+    before, after = (
+        np.concatenate(list(read_audio(io.BytesIO(file.getvalue())))) for file in (tagged, target)
+    )
+    np.testing.assert_allclose(after[2000:14_000], before[2000:14_000], atol=1e-3)

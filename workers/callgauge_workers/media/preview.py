@@ -2,7 +2,6 @@
 
 import heapq
 import io
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -44,9 +43,9 @@ def write_preview(source: BinaryIO, target: BinaryIO) -> str:
             streams = [stream for stream in (video, audio_stream(container)) if stream]
             codecs = [stream.codec_context.codec.canonical_name for stream in streams]
             if mime_type := _PLAYABLE_AS_THEY_ARE.get((container.format.name, codecs[0])):
-                source.seek(0)
-                shutil.copyfileobj(source, target)
-                return mime_type
+                with suppress(av.FFmpegError):
+                    _remux(container, streams, target, container.format.name)
+                    return mime_type
             for name, playable in _PLAYABLE_CODECS.items():
                 if playable.issuperset(codecs) and (video is None or video.pix_fmt in _PLAYABLE_PIXELS):
                     # Muxers refuse some timestamps that decoders take.
@@ -60,7 +59,10 @@ def write_preview(source: BinaryIO, target: BinaryIO) -> str:
 
 
 def _remux(container: InputContainer, streams: list, target: BinaryIO, format_name: str) -> None:
-    """Copy the packets into a new file, which gets the length and index that a browser's recording lacks."""
+    """Copy the packets into a new file, which gets the length and index that a browser's recording lacks.
+
+    Tags are left behind: a title may name the call or its version, and the copy goes to raters.
+    """
     with av.open(target, "w", format=format_name) as output:
         copies = {stream.index: output.add_stream_from_template(stream, opaque=True) for stream in streams}
         zero = origin(container)

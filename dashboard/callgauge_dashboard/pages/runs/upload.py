@@ -10,8 +10,10 @@ from callgauge.ingest.advice import worded_for_upload
 from callgauge.ingest.drafting.draft import Draft
 from callgauge.ingest.uploads.loading import load_upload, propose_mapping
 from callgauge.ingest.uploads.staging import discard_upload, stage_upload
+from callgauge.study.actions import record_action
 from callgauge.study.studies import Study
 from callgauge_dashboard.pages.runs.mapping import confirm_mapping
+from callgauge_dashboard.permission import confirm_admin
 from callgauge_dashboard.sidebar import open_study
 from callgauge_dashboard.text import explained, say, say_each
 from callgauge_dashboard.view import the_home
@@ -38,19 +40,20 @@ def show_upload(visitor: Visitor, study: Study | None) -> None:
             _report(upload.loaded)
     with explained():
         if upload is None or upload.loaded:
-            _choose_files(study)
+            _choose_files(visitor, study)
         else:
             with st.container(border=True):
-                _confirm(upload, study)
+                _confirm(visitor, upload, study)
 
 
-def _choose_files(study: Study | None) -> None:
+def _choose_files(visitor: Visitor, study: Study | None) -> None:
     with st.form("upload files", clear_on_submit=True):
         files = st.file_uploader(
             "Batch files (CSV, TSV or XLSX), recordings, transcripts or call logs, loose or zipped",
             accept_multiple_files=True,
         )
         if st.form_submit_button("Read the files"):
+            confirm_admin(visitor)
             with st.spinner("Reading the files"):
                 folder = stage_upload(the_home(), [(file.name, file) for file in files])
                 try:
@@ -63,7 +66,7 @@ def _choose_files(study: Study | None) -> None:
             st.rerun()
 
 
-def _confirm(upload: _Upload, study: Study | None) -> None:
+def _confirm(visitor: Visitor, upload: _Upload, study: Study | None) -> None:
     mapping = confirm_mapping(upload.proposal, study, upload.folder.name)
     outcome = st.container()
     with st.container(horizontal=True):
@@ -81,8 +84,10 @@ def _confirm(upload: _Upload, study: Study | None) -> None:
             return
         _report(upload.previewed[1])
         if ingest.button("Ingest", type="primary"):
+            admin = confirm_admin(visitor)
             with st.spinner("Loading"):
                 upload.loaded = load_upload(the_home(), upload.folder, upload.previewed[0], dry_run=False)
+            record_action(the_home(), admin, "ingested an upload", study=upload.loaded.study)
             open_study(upload.loaded.study)
             st.rerun()
 
