@@ -1,4 +1,12 @@
 from .cluster.checking import check_workers as check_workers
+from .collect.approvals import approval_list as approval_list
+from .collect.approvals import write_approval_lists as write_approval_lists
+from .collect.collections import close_collection as close_collection
+from .collect.collections import open_collection as open_collection
+from .collect.experts import invite_expert as invite_expert
+from .collect.experts import revoke_expert as revoke_expert
+from .collect.progress import collection_status as collection_status
+from .collect.web.server import serve_collections as serve_collections
 from .decisions.comparison import compare as compare
 from .decisions.comparison import rubric_means as rubric_means
 from .decisions.explaining import Explanation as Explanation
@@ -44,6 +52,7 @@ from .runs.execution import run_experiment as run_experiment
 from .runs.records import cancel_run as cancel_run
 from .runs.records import list_runs as list_runs
 from .simulate import simulate_study as simulate_study
+from .study.actions import action_history as action_history
 from .study.filters import Filters as Filters
 from .study.status import failed_recordings as failed_recordings
 from .study.status import study_status as study_status

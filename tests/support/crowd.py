@@ -1,14 +1,17 @@
 """Synthetic collections, and workers who send the rating page's own requests."""
 
+import io
 import json
 import random
 import socket
 import threading
 import time
+import wave
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
+import numpy as np
 import sqlalchemy as sa
 import uvicorn
 
@@ -69,6 +72,11 @@ def serving(home):
             thread.join()
 
 
+def samples_of(wav):
+    with wave.open(io.BytesIO(wav)) as file:
+        return np.frombuffer(file.readframes(file.getnframes()), "<i2")
+
+
 class Refused(Exception):
     def __init__(self, status, text):
         super().__init__(f"{status} {text}")
@@ -123,6 +131,11 @@ class Client:
     def act(self, what, **body):
         self.state = self.post(f"/{self.state['session']}/{what}", **body)
         return self
+
+    def count_beeps(self):
+        sound = samples_of(self.request("GET", f"/{self.state['session']}/beeps"))
+        loud = np.abs(sound).reshape(-1, 800).max(axis=1) > 500
+        return self.act("heard", attempt=self.state["attempt"], beeps=int((loud[1:] & ~loud[:-1]).sum()))
 
     def save(self, kind, **change):
         self._stamp += 1

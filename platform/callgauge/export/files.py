@@ -9,6 +9,7 @@ import pandas as pd
 
 from callgauge.export.measure_tables import measure_tables
 from callgauge.export.run_tables import feature_tables, run_tables
+from callgauge.export.session_tables import session_tables
 from callgauge.export.source import Source, Table
 from callgauge.export.study_tables import study_tables
 from callgauge.home import Home
@@ -42,7 +43,9 @@ def export_tables(
 ) -> dict[str, Table]:
     """Each table's name, with a function that reads it as a data frame."""
     source = Source(home, study, filters)
-    tables = study_tables(source) | measure_tables(source, workers) | run_tables(source)
+    tables = (
+        study_tables(source) | session_tables(source) | measure_tables(source, workers) | run_tables(source)
+    )
     return tables | (feature_tables(source) if features else {})
 
 

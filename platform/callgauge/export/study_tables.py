@@ -117,7 +117,7 @@ def _ratings(source: Source) -> pd.DataFrame:
     # Only what is off the scale is free text. The rest are the rubric's own words.
     stray = frame["code"].isna()
     frame.loc[stray, "value"] = frame.loc[stray, "value"].map(source.pseudonyms.in_text)
-    return _with_assignment_names(source, frame)
+    return with_assignment_names(source, frame)
 
 
 def _assignments(source: Source) -> pd.DataFrame:
@@ -131,7 +131,7 @@ def _assignments(source: Source) -> pd.DataFrame:
     )
     if source.filters.conditions():
         query = query.where(assignments.c.id.in_(_of_chosen_calls(source, ratings.c.assignment_id)))
-    return _with_assignment_names(source, source.read(query, people=["rater_id"], text=["batch"]))
+    return with_assignment_names(source, source.read(query, people=["rater_id"], text=["batch"]))
 
 
 def _of_chosen_calls(source: Source, column: sa.Column) -> sa.Select:
@@ -147,7 +147,7 @@ def _checks(source: Source) -> pd.DataFrame:
         .where(assignments.c.study_id == source.study.id)
         .order_by(checks.c.id)
     )
-    return _with_assignment_names(source, source.read(query))
+    return with_assignment_names(source, source.read(query))
 
 
 def _comments(source: Source) -> pd.DataFrame:
@@ -159,7 +159,7 @@ def _comments(source: Source) -> pd.DataFrame:
         .where(calls.c.study_id == source.study.id)
         .order_by(comments.c.id)
     )
-    return _with_assignment_names(source, source.read(query, people=["rater_id"], text=["question", "text"]))
+    return with_assignment_names(source, source.read(query, people=["rater_id"], text=["question", "text"]))
 
 
 def _attention_checks(source: Source) -> pd.DataFrame:
@@ -171,7 +171,7 @@ def _attention_checks(source: Source) -> pd.DataFrame:
     )
     if source.filters.conditions():
         query = query.where(assignments.c.id.in_(_of_chosen_calls(source, ratings.c.assignment_id)))
-    return _with_assignment_names(source, source.read(query, text=["question"]))
+    return with_assignment_names(source, source.read(query, text=["question"]))
 
 
 def _withdrawn_ratings(source: Source) -> pd.DataFrame:
@@ -193,7 +193,7 @@ def _withdrawn_ratings(source: Source) -> pd.DataFrame:
     return frame.rename(columns={"call": "call_id"})
 
 
-def _with_assignment_names(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+def with_assignment_names(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
     """An assignment's id leads the marketplace straight to its worker, and may be made of the worker's id."""
     names = {name: source.pseudonyms.of(name, "assignment") for name in frame["assignment"].dropna().unique()}
     return frame.assign(assignment=frame["assignment"].map(names).astype("str"))

@@ -1,9 +1,7 @@
 import csv
 import io
 import json
-import wave
 
-import numpy as np
 import pytest
 
 from callgauge import Home, export_study, forget_person, rater_quality, rating_distributions, remove_batch
@@ -70,6 +68,9 @@ def test_sessions_are_assignments_with_checks_flags_lists_and_an_export(
     assert [(row["batch"], row["status"]) for row in rows] == [
         ("collection-main", status) for status in ("submitted", "submitted", "unfinished")
     ]
+    exported = (tmp_path / "out" / "sessions.csv").read_text()
+    assert (exported.count(",main,"), exported.count(",check")) == (12, 6)
+    assert good.state["session"] not in exported
     remove_batch(home, "collection-main")
     assert (
         given_ratings(home) == stored(home, "rating_sessions", "id") == stored(home, "comments", "id") == []
@@ -115,9 +116,7 @@ def test_the_sound_check_takes_the_number_of_beeps_that_can_be_heard(sqlite_home
         ann.recording(position=1)
     for _ in range(2):
         assert ann.act("heard", attempt=0, beeps=1).state["attempt"] == 1
-    with wave.open(io.BytesIO(ann.request("GET", f"/{ann.state['session']}/beeps"))) as file:
-        loud = np.abs(np.frombuffer(file.readframes(10**6), "<i2")).reshape(-1, 800).max(axis=1) > 500
-    assert ann.act("heard", attempt=1, beeps=int((loud[1:] & ~loud[:-1]).sum())).state["screen"] == "rate"
+    assert ann.count_beeps().state["screen"] == "rate"
 
 
 @pytest.mark.parametrize(
