@@ -15,7 +15,7 @@ _BATCHES = 3
 # The clocks change during these weeks, so the batch files mix PST and PDT as real ones do.
 _FIRST_DAY = datetime(2016, 2, 29, 16, tzinfo=UTC)
 # In standard deviations: how much faster and better at understanding the second version is.
-_VERSION_GAIN = 0.6
+_VERSION_GAIN = 1.2
 _TASK_EASE = {"food offer": 0.3, "job interview": 0.0, "pizza service": -0.4, "meeting request": 0.1}
 
 
@@ -81,9 +81,10 @@ def _act_out(call: Call, task: Task, quality: Qualities, full_length: bool, rng:
     answers = 0.4 + rng.gamma(6, (task.turn_seconds / (1 if full_length else 5) - 0.4) / 6, len(states))
     prompt = 0.5
     if full_length:
-        shape = (task.handling_mean / task.handling_deviation) ** 2
-        left = rng.gamma(shape, task.handling_mean / shape) - delays.sum() - hesitations.sum() - answers.sum()
-        prompt = max(left / len(delays), prompt)
+        # The prompts take up the rest of the task's handling time, and give it its spread.
+        rest = max(task.handling_mean - delays.sum() - hesitations.sum() - len(states) * task.turn_seconds, 1)
+        shape = (rest / task.handling_deviation) ** 2
+        prompt = max(rng.gamma(shape, rest / shape) / len(delays), prompt)
 
     manner = _manner(quality)
     for index, state in enumerate(states):

@@ -127,7 +127,8 @@ def test_ratings_follow_the_calls_only_with_signal():
     assert related.loc["rate", "Answer.understanding"] > 0.6
     assert related.loc["delay", "Answer.latency"] < -0.6
     assert related.loc["dropouts", "Answer.intelligibility"] < -0.6
-    assert related.loc["v2", "Answer.latency"] > 0.15
+    assert related.loc["v2", "Answer.latency"] > 0.35
+    assert related.loc["v2", "Answer.understanding"] > 0.35
     assert related.loc["misheard", "Answer.understanding"] < -0.5
     assert related.loc["asked again", "Answer.understanding"] < -0.3
     assert related.loc["complaints", "Answer.experience"] < -0.2
