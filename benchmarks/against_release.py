@@ -21,7 +21,7 @@ from commands import Finished, callgauge
 from measuring import DATA
 
 PACKAGES = ("platform", "workers", "dashboard", "migrations")
-LONG_CALLS = 60
+LONG_CALLS = 132
 RUBRICS = ("engagement", "experience", "understanding")
 Command = Callable[..., Finished]
 
