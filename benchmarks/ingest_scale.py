@@ -131,7 +131,9 @@ def main(ratings: int = 1_000_000, files: int = 10_000, logs: int = 10_000) -> N
                 f'name = "large"\nsynthetic = true\n{rubrics}{write(study, size)}'
             )
             for occasion in ("first", "again", "edited"):
-                if occasion == "edited":
+                if occasion == "edited" and write is call_logs:
+                    (study / "call_0.json").touch()
+                elif occasion == "edited":
                     drop_last_row(max(study.glob("*.csv"), key=lambda table: table.stat().st_size))
                 print(f"{f'{size:,} {title}':40}{occasion:8}{measure(Path(temporary))}", flush=True)
 

@@ -121,8 +121,8 @@ class CallFiles:
             )
         if guesses[False]:
             notes.append(
-                f"{guesses[False]:,} transcripts name no speakers, so their turns are taken as the caller's. "
-                'If that is right, set voices = "caller-only".'
+                f"{guesses[False]:,} transcripts name no speakers, so who speaks is told from the sound. "
+                'Without a recording, or with voices = "caller-only", every turn is taken as the caller\'s.'
             )
 
     def add_recordings(self, all_are_calls: bool) -> None:
