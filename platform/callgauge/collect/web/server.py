@@ -52,6 +52,8 @@ def serve_collections(
         forwarded_allow_ips="*",
         server_header=False,
         ws="none",
+        # Longer than a proxy keeps a connection, which it would otherwise use just as it is closed.
+        timeout_keep_alive=130,
         timeout_graceful_shutdown=_SECONDS_TO_STOP,
     )
     with config.bind_socket() as listener, suppress(KeyboardInterrupt):

@@ -138,7 +138,7 @@ addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && 
 addEventListener("storage", ({ key, newValue }) => {
   outbox.adopt(key, newValue);
   page.update();
-  if (page.state.screen === "rate") outbox.send();
+  if (newValue && page.state.screen === "rate") outbox.sendSoon();
 });
 addEventListener("beforeunload", (event) => outbox.waiting.size && page.state.screen === "rate" && event.preventDefault());
 otherTabs.onmessage = () => page.screen && page.refresh();

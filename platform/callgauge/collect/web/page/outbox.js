@@ -1,11 +1,14 @@
 // Changes that the server has not confirmed. They are kept in the browser's storage, so they outlive a
 // reload. Every tab of the session sees them and sends them, and keeps each until its own reply has come.
 
+const TYPING_PAUSE_MS = 600;
+
 const outbox = {
   session: null,
   waiting: new Map(),
   lastStamp: 0,
   sending: null,
+  timer: null,
 
   get prefix() {
     return `callgauge ${this.session} `;
@@ -59,6 +62,12 @@ const outbox = {
   // Resolves once nothing waits, or with false if the session is no longer open to this visitor.
   send() {
     return (this.sending ??= this.sendAll().finally(() => (this.sending = null)));
+  },
+
+  // For a comment, which would otherwise be sent at every keystroke.
+  sendSoon() {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.send(), TYPING_PAUSE_MS);
   },
 
   async sendAll() {

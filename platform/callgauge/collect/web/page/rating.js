@@ -1,7 +1,6 @@
 // The screen on which a call is played and rated. It shows the server's state with the outbox laid over it.
 
 const SPEAKERS = { system: "System", caller: "Caller" };
-const COMMENT_DELAY_MS = 400;
 
 function ratingScreen({ item, questions, comment: commentQuestion, role, session, expert, instructions }) {
   const { parts } = item;
@@ -9,6 +8,7 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
   const codeOf = (given, part, { name }) => given.answers[part.key]?.[name] ?? null;
   const isAnswered = (given, part) => questions.every((question) => codeOf(given, part, question) !== null);
   const isLocked = (given, part) => part.listen > 0 && !given.played.includes(part.played);
+  const isTimed = ({ turn }) => turn !== null && item.turns[turn].start !== null;
   const firstOpenPart = () => parts.find((each) => !isAnswered(shown(), each));
   let part = firstOpenPart() ?? parts[0];
   let hint = "";
@@ -16,7 +16,7 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
   const change = (what) => {
     hint = "";
     outbox.put(what);
-    if (what.kind === "comment") setTimeout(() => outbox.send(), COMMENT_DELAY_MS);
+    if (what.kind === "comment") outbox.sendSoon();
     else outbox.send();
   };
   const sources = item.media.map(({ index, video }) => ({
@@ -60,7 +60,8 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
 
   function choose(chosen, { play = false } = {}) {
     [part, hint] = [chosen, ""];
-    player?.cue(part);
+    // Otherwise all of the recording plays, and goes on while the rater moves from turn to turn.
+    if (isTimed(part)) player?.cue(part);
     if (play) player.start();
     if (part.turn !== null) transcript.scrollTop = lines[part.turn].offsetTop - transcript.clientHeight / 3;
     update();
@@ -105,7 +106,7 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
     Object.assign(progress, { max: expert?.goal ?? items.length, value: done, hidden: role === "caller" });
     const wait = item.level === "exchange" ? " and the wait after it" : "";
     setText(about, `Turn ${part.turn + 1}${wait} (${parts.indexOf(part) + 1} of ${parts.length} to rate)`);
-    const what = part.turn === null || item.turns[part.turn].start === null ? "the recording" : "this turn";
+    const what = isTimed(part) ? "this turn" : "the recording";
     // It stays in place once it is met, so that the answers do not slide under the pointer.
     setText(gate, !part.listen ? "" : locked ? `Play ${what} to the end first.` : "Now answer the questions.");
     gate.classList.toggle("met", !locked);
