@@ -14,10 +14,12 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from verdict_simulations import Design, claims
 
 SKILLED = Design(r=0.7, calls_each=1, noise_columns=0, folds=10)
+SEVERAL = ("auto", "svc", "knn", "tree")
 DESIGNS = {
     "no signal": Design(),
     "no signal, 150 callers": Design(callers=150),
     "no signal, 8 rubrics": Design(rubrics=8),
+    "no signal, auto and three others": Design(learners=SEVERAL),
     "no signal, labels": Design(ordered=False, learners=("svc",)),
     "version only": Design(version_effect=2),
     "version only, 150 callers": Design(version_effect=2, callers=150),
@@ -25,6 +27,7 @@ DESIGNS = {
     "task only": Design(task_effect=1),
     "20 tasks and version only": Design(task_effect=1, version_effect=1, tasks=20),
     "r = 0.7, 40 calls": SKILLED,
+    "r = 0.7, 40 calls, auto and three others": replace(SKILLED, learners=SEVERAL),
     "r = 0.7, 120 calls, 4 idle features": Design(r=0.7),
     "r = 0.7, 120 calls, three learners": replace(
         SKILLED, calls_each=3, learners=("ridge", "svc", "knn"), folds=5

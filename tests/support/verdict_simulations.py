@@ -71,7 +71,7 @@ def judged_run(design, seed):
             0, str(rubric), "caller", "call", classes, design.ordered, "caller", design.folds, {}
         )
         for learner in design.learners:
-            named = target.name._asdict() | {"cell": len(rows)}
+            named = target.name._asdict() | {"cell": len(rows), "learner": learner}
             rows += [named | row for row in score_cell(_held_out(spans, features, design, learner), target)]
     table = pd.DataFrame(rows)
     return judge(table, table, "accuracy")

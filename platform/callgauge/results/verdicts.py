@@ -12,6 +12,8 @@ from callgauge.results.metrics import METRICS
 from callgauge.results.significance import SIGNIFICANCE, holm
 from callgauge.results.skill import ErrorMeasure
 
+_WEIGHT_OF_AUTO = 4
+"""Against all of its rubric's other cells together."""
 VERDICT_FIELDS = (
     *("beats_baseline", "verdict", "failed_baseline", "baseline", "informed_baseline"),
     *("error_measure", "error", "baseline_error", "informed_error", "gain", "gain_interval"),
@@ -45,7 +47,7 @@ def judge(rows: pd.DataFrame, run: pd.DataFrame, objective: str) -> pd.DataFrame
     is_part = rows["n"] < rows["cell"].map(whole["n"])
 
     def of_whole_cells(test: str) -> pd.Series:
-        return pd.Series(holm(whole[test].to_numpy(float)), whole.index)
+        return pd.Series(holm(whole[test].to_numpy(float), _weights(whole)), whole.index)
 
     def corrected(test: str) -> pd.Series:
         of_cell = rows["cell"].map(of_whole_cells(test))
@@ -68,6 +70,13 @@ def judge(rows: pd.DataFrame, run: pd.DataFrame, objective: str) -> pd.DataFrame
         failed_baseline=pd.Series(failed, rows.index, dtype=object),
         picked_afterwards=rows["cell"].isin(best.index),
     )
+
+
+def _weights(cells: pd.DataFrame) -> np.ndarray:
+    """``auto`` is a run's main question, so the learners that are tried beside it cost it little power."""
+    automatic = cells["learner"] == "auto"
+    others = (~automatic).groupby([cells[name] for name in TARGET]).transform("sum")
+    return np.where(automatic, np.maximum(_WEIGHT_OF_AUTO * others, 1), 1)
 
 
 def short_verdict(row: Mapping[Any, Any]) -> str:

@@ -109,6 +109,10 @@ def test_the_correction_is_holms():
     np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])
 
 
+def test_a_weighted_correction_passes_a_rejected_tests_share_on():
+    assert holm(np.array([0.02, 0.02, 0.5]), np.array([8, 1, 1])) == pytest.approx([0.025, 0.04, 0.5])
+
+
 def test_a_constant_answer_has_no_skill():
     (found,) = score_cell(spans(np.arange(60) % 2 + 1, np.ones(60, int), expected=1.5), SCALE)
     assert (found["accuracy"], found["baseline"], found["gain"], found["p_uncorrected"]) == (0.5, 0.5, 0, 1)
