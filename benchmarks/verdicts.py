@@ -19,7 +19,7 @@ DESIGNS = {
     "no signal": Design(),
     "no signal, 150 callers": Design(callers=150),
     "no signal, 8 rubrics": Design(rubrics=8),
-    "no signal, auto and three others": Design(learners=SEVERAL),
+    "no signal, 40 calls, auto and three others": Design(calls_each=1, learners=SEVERAL),
     "no signal, labels": Design(ordered=False, learners=("svc",)),
     "version only": Design(version_effect=2),
     "version only, 150 callers": Design(version_effect=2, callers=150),

@@ -76,10 +76,10 @@ def test_a_second_batch_joins_the_study_on_its_own_scale_and_a_run_is_cancelled(
 def test_an_uploads_messages_name_the_pages_own_fields_and_long_answers_are_whole(tab, tmp_path):
     agreed = "The agent understood what I wanted and did it "
     answers = [f"{agreed}at once", f"{agreed}in the end"]
-    rows = [assignment(f"A{n}", f"W{n}", f"c{n}", 1 + n % 5) for n in range(8)]
     rows = [
-        row | {"Answer.outcome": answers[n % 2], "Input.audio_url": f"https://host.invalid/{n}.wav"}
-        for n, row in enumerate(rows)
+        {"AssignmentId": f"A{n}", "WorkerId": f"W{n}", "Input.audio_url": f"https://host.invalid/{n}.wav"}
+        | {"Answer.outcome": answers[n % 2]}
+        for n in range(8)
     ]
     upload(tab.open("runs"), write_table(tmp_path / "Batch_1.csv", rows))
     for answer in answers:

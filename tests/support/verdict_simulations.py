@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from callgauge.results.frozen import StoredTarget
+from callgauge.results.judging import judge
 from callgauge.results.scores import score_cell
-from callgauge.results.verdicts import judge
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.fitting import fit

@@ -1,11 +1,21 @@
 """The name and format of each score, for the command line, the report and the dashboard."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import pandas as pd
 
 NOTHING = "\N{EN DASH}"
+
+
+class ErrorMeasure(StrEnum):
+    RMSE = "rmse"
+    """On a scale: the root mean squared distance of the expected value from the raters' mean."""
+    MISS_RATE = "miss_rate"
+    """For labels: 1 less the accuracy."""
+    BALANCED_MISS_RATE = "balanced_miss_rate"
+    """For labels in a run that aims at the classes' recalls: 1 less their mean."""
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import sqlalchemy as sa
 from callgauge.db.tables.runs import cells
 from callgauge.home import Home
 from callgauge.results.frozen import TARGET, StoredTarget, load_targets
+from callgauge.results.judging import judge
 from callgauge.results.left_out import left_out_calls, skipped_cells
 from callgauge.results.metrics import HUMAN, SCORES, WITH_INTERVALS
 from callgauge.results.notes import Note, NoteKind, notes_on_targets
 from callgauge.results.rated_calls import agreement_among, rated_since
 from callgauge.results.stored_runs import filters_of, find_run, status_of
 from callgauge.results.stored_scores import are_current, derive_scores, keep_scores
-from callgauge.results.verdicts import judge
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Study, find_study
 

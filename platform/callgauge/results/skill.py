@@ -1,7 +1,6 @@
 """How much less a model errs than the two baselines, and whether that could be chance."""
 
 from dataclasses import replace
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,12 @@ from callgauge.ratings.intervals import Estimate
 from callgauge.results.baselines import Conditions, Losses, Values, misses, one_hot, squared_errors
 from callgauge.results.caller_sums import ends_of, estimate_score
 from callgauge.results.frozen import StoredTarget
+from callgauge.results.metrics import ErrorMeasure
 
 # In cross-validation each pair of callers meets twice: each is predicted by a model that learned from the
 # other. With no signal this can double the variance, which callers taken one by one do not show. Asking for a
 # lower error as well takes back half of that (benchmarks/verdicts.py).
 _SHARED_TRAINING = 1.5
-
-
-class ErrorMeasure(StrEnum):
-    RMSE = "rmse"
-    """On a scale: the root mean squared distance of the expected value from the raters' mean."""
-    MISS_RATE = "miss_rate"
-    """For labels: 1 less the accuracy."""
-    BALANCED_MISS_RATE = "balanced_miss_rate"
-    """For labels in a run that aims at the classes' recalls: 1 less their mean."""
 
 
 def measure_skill(

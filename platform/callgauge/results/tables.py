@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from callgauge.results.frozen import TARGET
-from callgauge.results.metrics import METRICS
+from callgauge.results.metrics import METRICS, ErrorMeasure
 from callgauge.results.reading import RunResults
-from callgauge.results.skill import ErrorMeasure
 from callgauge.results.verdicts import short_verdict
 from callgauge.spreadsheet import safe_csv
 

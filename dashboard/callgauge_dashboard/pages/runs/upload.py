@@ -57,8 +57,7 @@ def _choose_files(visitor: Visitor, study: Study | None) -> None:
             with st.spinner("Reading the files"):
                 folder = stage_upload(the_home(), [(file.name, file) for file in files])
                 try:
-                    with worded_for_upload(folder):
-                        proposal = propose_mapping(the_home(), folder, likely=study.name if study else None)
+                    proposal = propose_mapping(the_home(), folder, likely=study.name if study else None)
                     st.session_state["upload"] = _Upload(folder, proposal)
                 except BaseException:
                     discard_upload(folder)

@@ -6,6 +6,7 @@ from typing import Any
 
 from callgauge.home import Home
 from callgauge.ingest import IngestReport, ingest_study
+from callgauge.ingest.advice import worded_for_upload
 from callgauge.ingest.drafting.draft import Draft, draft_study
 from callgauge.ingest.folder import SETTINGS_FILE
 from callgauge.ingest.remembering import remembered_for
@@ -23,11 +24,9 @@ def propose_mapping(home: Home, folder: Path, *, likely: str | None = None) -> D
     """
     if (folder / SETTINGS_FILE).is_file():
         return read_text(folder / SETTINGS_FILE, SETTINGS_FILE)
-    try:
+    with worded_for_upload(folder):
         remembered, doubts = remembered_for(home, folder, likely=likely)
         draft = draft_study(folder, remembered=remembered)
-    except CallgaugeError as error:
-        raise CallgaugeError(str(error).replace(str(folder), "The upload")) from None
     return replace(draft, settings=draft.settings | {"name": ""}, doubts=[*doubts, *draft.doubts])
 
 
