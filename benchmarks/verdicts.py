@@ -7,8 +7,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 from verdict_simulations import Design, claims
@@ -17,6 +15,7 @@ SKILLED = Design(r=0.7, calls_each=1, noise_columns=0, folds=10)
 SEVERAL = ("auto", "svc", "knn", "tree")
 DESIGNS = {
     "no signal": Design(),
+    "no signal, 6 callers": Design(callers=6, calls_each=5),
     "no signal, 150 callers": Design(callers=150),
     "no signal, 8 rubrics": Design(rubrics=8),
     "no signal, 40 calls, auto and three others": Design(calls_each=1, learners=SEVERAL),
@@ -36,9 +35,10 @@ DESIGNS = {
 
 
 def main(runs: int = 200) -> None:
-    shares = {name: claims(design, runs) for name, design in DESIGNS.items()}
     print(f"Share of {runs} runs that claim skill (target: up to 0.07 without it, from 0.95 with it)")
-    print(pd.DataFrame(shares, ["over all tasks", "in any row"]).T.round(3).to_string())
+    print(f"{'':45}{'over all tasks':>16}{'in any row':>12}")
+    for name, design in DESIGNS.items():
+        print("{:45}{:16.3f}{:12.3f}".format(name, *claims(design, runs)), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from callgauge.runs.spec import make_spec
 from callgauge.serving import running_dashboard
 from callgauge.study.status import study_status
 from callgauge.study.studies import find_study
-from study_folders import assignment, write_table, write_wav
+from study_folders import CALLER_BATCH, assignment, write_table, write_wav
 
 
 def upload(tab, *paths):
@@ -90,7 +90,7 @@ def test_an_uploads_messages_name_the_pages_own_fields_and_long_answers_are_whol
     tab.sees("Upload their files with the batch.")
     expect(tab.main).not_to_contain_text(re.compile(r"--[a-z]|\[\[|/uploads/"))
     tab.press("Discard the upload")
-    (tmp_path / "study.toml").write_text('name = "bare"')
+    (tmp_path / "study.toml").write_text(f'name = "bare"\n{CALLER_BATCH}\n[rubrics.quality]\nscale = [1, 5]')
     upload(tab, tmp_path / "study.toml")
     tab.sees("has its own study.toml").press("Preview")
     tab.sees("The upload holds no")

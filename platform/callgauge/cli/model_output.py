@@ -16,9 +16,10 @@ def card_lines(card: "Card") -> list[str]:
 
     score = card.score
     grouping = "not grouped" if score["group_by"] == "none" else f"grouped by {score['group_by']}"
+    tested = f"Cross-validated in {score['folds']} folds" if score["folds"] > 1 else "Tested on a fixed set"
     lines = [
         title_of(card),
-        f"Cross-validated in {score['folds']} folds, {grouping}: {_scores(score)}",
+        f"{tested}, {grouping}: {_scores(score)}",
     ]
     if score["pooled_calls"]:
         lines.append(f"Whole calls, pooled from their turns: {_scores(score['pooled_calls'])}")

@@ -90,5 +90,8 @@ def _on_labels(target: StoredTarget) -> Iterator[Note]:
 def _on_scores(cells: pd.DataFrame) -> Iterator[Note]:
     if rare := list(dict.fromkeys(name for names in cells["rare_classes"] for name in names)):
         yield Note(NoteKind.RARE_CLASSES, {"labels": list(map(repr, rare))})
-    if not cells["beats_baseline"].any() and (cells["failed_baseline"] == Baseline.INFORMED).any():
+    if (
+        not cells[["beats_baseline", "tells_high_from_low"]].any(axis=None)
+        and (cells["failed_baseline"] == Baseline.INFORMED).any()
+    ):
         yield Note(NoteKind.TASK_AND_VERSION_SUFFICE)

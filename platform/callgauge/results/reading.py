@@ -28,7 +28,16 @@ _COLUMNS = [
     *("p_value", "p_uncorrected", "beats_baseline", "picked_afterwards"),
     *(*HUMAN, "callers", "group_by", "folds", "cell", "streams"),
     *("informed_baseline", "verdict", "failed_baseline", "gain", "gain_interval", "error_measure", *_ERRORS),
-    *("p_over_baseline", "classes", "confusion", "rare_classes", "importance", "stream_weights", "chosen"),
+    *(
+        "tells_high_from_low",
+        "p_over_baseline",
+        "classes",
+        "confusion",
+        "rare_classes",
+        "importance",
+        "stream_weights",
+        "chosen",
+    ),
 ]
 _BASELINES = ["baseline", "informed_baseline"]
 _NUMBERS = [*SCORES, *_BASELINES, *_ERRORS, *HUMAN, "p_uncorrected", "p_over_baseline"]

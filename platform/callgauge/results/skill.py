@@ -16,6 +16,9 @@ from callgauge.results.metrics import ErrorMeasure
 # other. With no signal this can double the variance, which callers taken one by one do not show. Asking for a
 # lower error as well takes back half of that (benchmarks/verdicts.py).
 _SHARED_TRAINING = 1.5
+_MANY = 100
+_BEYOND_DOUBT = 1e-4
+"""A p-value that needs no correction for the rows of a run."""
 
 
 def measure_skill(
@@ -24,8 +27,8 @@ def measure_skill(
     """The errors, the gain, and the p-values against the plain baseline and against both.
 
     A lead counts as no accident when the predictions go with the ratings, among all spans and within each
-    task and version. On a scale that is Clark and West's test of nested forecasts: a paired test of squared
-    errors misses one in eight models with r = 0.7 on 40 calls. Labels must also pass the paired test.
+    task and version. On a scale that is Clark and West's test of nested forecasts: a paired test of the errors
+    will also do, but alone it misses many a good model in a small study. Labels must pass both.
     """
     truth: Values
     guess: Values
@@ -40,12 +43,14 @@ def measure_skill(
         truth, guess = (one_hot(codes, len(seen)) for codes in both.T)
         own, rivals = _misses(both[:, 0], both[:, 1], conditions, balanced)
 
+    luck = min((spans["label"].value_counts(normalize=True) ** 2).sum(), 0.5)
     gains, p_values = [], []
     for rival, within in zip(rivals, (Conditions(spans[[]]), conditions), strict=True):
         gains.append(_gain(own, rival, callers))
-        agreement = _agreement_p_value(truth, guess, within, callers)
-        lead = float(not gains[-1].value > 0) if target.ordered else _p_above_zero(gains[-1])
-        p_values.append(max(agreement, lead))
+        agreement = _agreement_p_value(truth, guess, within, callers, luck)
+        paired = max(_p_above_zero(gains[-1]), luck ** min(callers.max() + 1, _MANY))
+        either = min(agreement, paired) if gains[-1].value > 0 else 1
+        p_values.append(either if target.ordered else max(agreement, paired))
 
     errors = [losses.mean() ** power for losses in (own, *rivals)]
     ends = ends_of(gains[-1])
@@ -53,6 +58,7 @@ def measure_skill(
         "error_measure": measure.value,
         "gain": 1 - errors[0] / errors[2] if errors[2] > 1e-6 else None,
         "gain_interval": None if ends is None else 1 - _ratio_of_losses(ends) ** power,
+        "tells_high_from_low": target.ordered and agreement < _BEYOND_DOUBT,
         "p_over_baseline": p_values[0],
         "p_uncorrected": max(p_values),
     }
@@ -87,14 +93,16 @@ def _ratio_of_losses(gain: np.ndarray) -> np.ndarray:
     return (1 - gain) / (1 + gain)
 
 
-def _agreement_p_value(truth: Values, guess: Values, within: Conditions, callers: np.ndarray) -> float:
+def _agreement_p_value(
+    truth: Values, guess: Values, within: Conditions, callers: np.ndarray, luck: float
+) -> float:
     """Tests the slope of the ratings on the predictions, once the conditions' means are taken from both."""
     rated, said = (values - within.means(values)[within.of_span] for values in (truth, guess))
     terms = np.column_stack([(rated * said).sum(axis=1), (said * said).sum(axis=1)])
     slope = estimate_score(_ratio, terms, callers)
     inflation = _SHARED_TRAINING * (within.calls - 1) / max(within.calls - within.parameters, 1)
-    # However clean their agreement, n callers can all lean one way by chance, once in 2 ** n times.
+    # However clean their agreement, a few callers can all be guessed right, each with the chance ``luck``.
     telling = np.count_nonzero(np.abs(np.bincount(callers, terms[:, 0])) > 1e-9)
     return max(
-        _p_above_zero(replace(slope, error=slope.error * inflation**0.5)), 0.5 ** min(int(telling), 100)
+        _p_above_zero(replace(slope, error=slope.error * inflation**0.5)), luck ** min(int(telling), _MANY)
     )

@@ -34,8 +34,8 @@ def derive_scores(
 
 
 def are_current(scores: list[dict[str, Any]] | None) -> bool:
-    """Stored scores are cleared when predictions go, and those of the first release have no gain."""
-    return scores is not None and all("gain" in row for row in scores)
+    """Stored scores are cleared when predictions go, and those of the first release lack fields."""
+    return scores is not None and all("tells_high_from_low" in row for row in scores)
 
 
 def keep_scores(home: Home, study: Study, derived: dict[int, list[dict[str, Any]]]) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from callgauge.results.frozen import TARGET
 from callgauge.results.metrics import METRICS, ErrorMeasure
+from callgauge.results.notes import NoteKind
 from callgauge.results.reading import RunResults
 from callgauge.results.verdicts import short_verdict
 from callgauge.spreadsheet import safe_csv
@@ -70,7 +71,10 @@ def legend(found: RunResults) -> str:
     }
     groupings = " or ".join(grouping[each] for each in found.results["group_by"].unique())
     if not groupings:
-        return "No cell has results."
+        filtered = any(note.kind == NoteKind.SCORES_FILTERED for note in found.caveats)
+        return (
+            "None of the calls that this run scored pass the filters." if filtered else "No cell has results."
+        )
     errors = " or ".join(_ERRORS[each] for each in found.results["error_measure"].unique())
     return (
         f"Scores are of held-out predictions, {groupings}. The baseline is the commonest answer's share, and "

@@ -11,6 +11,7 @@ from callgauge.results.metrics import METRICS, ErrorMeasure
 VERDICT_FIELDS = (
     *("beats_baseline", "verdict", "failed_baseline", "baseline", "informed_baseline"),
     *("error_measure", "error", "baseline_error", "informed_error", "gain", "gain_interval"),
+    "tells_high_from_low",
 )
 """What ``describe_verdict`` needs of a row of results."""
 _SMALL_GAIN = (
@@ -35,7 +36,9 @@ def short_verdict(row: Mapping[Any, Any]) -> str:
     if row["verdict"] == Verdict.BETTER:
         return "yes, perhaps barely" if _gain_may_be_small(row) else "yes"
     answer = "not clearly" if row["verdict"] == Verdict.UNCLEAR else "no"
-    return f"{answer}, given task and version" if row["failed_baseline"] == Baseline.INFORMED else answer
+    if row["failed_baseline"] == Baseline.INFORMED:
+        return f"{answer}, given task and version"
+    return f"{answer}, but tells high from low" if row["tells_high_from_low"] else answer
 
 
 def standing(row: Mapping[Any, Any]) -> str:
@@ -65,6 +68,10 @@ def describe_errors(row: Mapping[Any, Any]) -> str:
         sentence += f": a gain of {METRICS['gain'].text(row['gain'])}"
         if isinstance(row["gain_interval"], list):
             sentence += f" (95% interval {METRICS['gain'].text(row['gain_interval'])})"
+    if row["verdict"] == Verdict.NO_BETTER and row.get("tells_high_from_low"):
+        return (
+            f"{sentence}. It does tell high ratings from low, but its estimates are off in level or spread."
+        )
     return f"{sentence}. {_SMALL_GAIN}" if _gain_may_be_small(row) else f"{sentence}."
 
 

@@ -113,6 +113,12 @@ def test_a_weighted_correction_passes_a_rejected_tests_share_on():
     assert holm(np.array([0.02, 0.02, 0.5]), np.array([8, 1, 1])) == pytest.approx([0.025, 0.04, 0.5])
 
 
+def test_estimates_that_follow_the_ratings_from_a_distance_gain_nothing_but_are_not_dismissed():
+    label = np.arange(60) % 3 + 1
+    (found,) = score_cell(spans(label, label + 2), SCALE)
+    assert (found["gain"] < 0, found["p_uncorrected"], found["tells_high_from_low"]) == (True, 1, True)
+
+
 def test_a_constant_answer_has_no_skill():
     (found,) = score_cell(spans(np.arange(60) % 2 + 1, np.ones(60, int), expected=1.5), SCALE)
     assert (found["accuracy"], found["baseline"], found["gain"], found["p_uncorrected"]) == (0.5, 0.5, 0, 1)

@@ -93,7 +93,9 @@ def test_a_filtered_row_is_the_same_whichever_other_cells_are_scored(study, sqli
     assert alone.to_json(orient="records") == whole[whole["cell"] == cell].to_json(orient="records")
 
 
-def test_a_run_says_when_it_lacks_newer_calls_and_a_narrow_run_hides_no_rubric(study, sqlite_home, tmp_path):
+def test_a_run_says_when_it_lacks_newer_calls_and_a_narrow_run_hides_no_rubric(
+    study, sqlite_home, cli, tmp_path
+):
     with (tmp_path / "study/ratings.csv").open("a") as file:
         file.write("late1,e1,expert,band,3\nlate2,e1,expert,band,4\n")
     ingest_study(sqlite_home, tmp_path / "study")
@@ -101,4 +103,5 @@ def test_a_run_says_when_it_lacks_newer_calls_and_a_narrow_run_hides_no_rubric(s
         run_results(sqlite_home).notes
     )
     run_experiment(sqlite_home, rubric="band", **RIDGE)
+    assert "Other rubrics are in earlier runs: 1." in cli("results").stdout
     assert "level (expert)" in html_report(sqlite_home).partition("Is the model any good?")[2]

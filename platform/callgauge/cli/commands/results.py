@@ -35,11 +35,13 @@ def results(
     """Is the model any good? A line for each rubric of the latest run, or of RUN."""
     from callgauge.home import Home
     from callgauge.results.reading import run_results
+    from callgauge.results.stored_runs import scored_runs
     from callgauge.results.tables import FORMATS
 
     if out and not (form := form or _FORMAT_OF_SUFFIX.get(out.suffix.lower())):
         raise click.UsageError(f"{out} should end in .csv, .md or .tex, or come with --format.")
-    found = run_results(Home(), run, study=study, filters=filters)
+    home = Home()
+    found = run_results(home, run, study=study, filters=filters)
     if out and form:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(FORMATS[form](found), encoding="utf-8", newline="")
@@ -50,3 +52,6 @@ def results(
         click.echo(FORMATS[form](found), nl=False)
     elif not out:
         print_results(found, everything=everything)
+        latest = {runs[0] for runs in scored_runs(home, study=found.study).values()} - {found.run}
+        if run is None and latest:
+            click.echo(f"Other rubrics are in earlier runs: {', '.join(map(str, sorted(latest)))}.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from callgauge.ingest.advice import advice
 from callgauge.ingest.coding import is_date, point_of
 from callgauge.ingest.tables.cells import each_distinct, without_placeholders
 from callgauge.ingest.tables.spelling import answer_key
@@ -138,8 +139,10 @@ def _scale(points: pd.Series, certain: bool) -> dict[str, Any] | None:
 def doubt_about(name: str, rubric: dict[str, Any], answers: pd.Series) -> str | None:
     if "scale" not in rubric:
         return (
-            f"{name}: taken as unordered labels. If they have an order, put them in it, lowest first, "
-            f"and add scale = [1, {len(rubric['labels'])}]."
+            f"{name}: taken as unordered labels. If they have an order, put them in it, lowest first, and "
+            + advice(
+                f"add scale = [1, {len(rubric['labels'])}].", page="tick “They run from lowest to highest”."
+            )
         )
     if "labels" in rubric:
         return None
