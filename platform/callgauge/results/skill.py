@@ -27,8 +27,8 @@ def measure_skill(
     """The errors, the gain, and the p-values against the plain baseline and against both.
 
     A lead counts as no accident when the predictions go with the ratings, among all spans and within each
-    task and version. On a scale that is Clark and West's test of nested forecasts: a paired test of the errors
-    will also do, but alone it misses many a good model in a small study. Labels must pass both.
+    task and version. On a scale that is Clark and West's test of nested forecasts: a paired test of
+    the errors will also do, but alone it misses many a good model in a small study. Labels must pass both.
     """
     truth: Values
     guess: Values
