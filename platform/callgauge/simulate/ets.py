@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from callgauge.simulate.ets_ratings import SETTINGS, Qualities, RatedCall, rating_tables
 from callgauge.simulate.ets_tasks import TASKS, State, Task
@@ -28,7 +29,11 @@ def ets_script(count: int, rng: np.random.Generator, *, signal: bool, full_lengt
     tasks = apportion(count, [task.calls for task in TASKS], rng)
     moments = np.sort(rng.uniform(0, _BATCHES, count))
 
-    rated, (of_words,) = [], rng.spawn(1)
+    rated, (of_words, of_lengths) = [], rng.spawn(2)
+    # Evenly spread quantiles, since a few hundred free draws would miss the published deviations.
+    lengths = np.empty(count)
+    for own in (np.flatnonzero(tasks == each) for each in range(len(TASKS))):
+        lengths[own] = (of_lengths.permutation(len(own)) + 0.5) / len(own)
     for number, (person, moment) in enumerate(zip(who, moments, strict=True)):
         task, batch, improved = TASKS[tasks[number]], int(moment), moment > _BATCHES / 2
         started = _FIRST_DAY + timedelta(weeks=2 * batch, seconds=round(moment % 1 * 5 * 86_400))
@@ -40,7 +45,7 @@ def ets_script(count: int, rng: np.random.Generator, *, signal: bool, full_lengt
         }
         shown = _qualities(traits[person], _VERSION_GAIN * (improved - 0.5), _TASK_EASE[task.name], rng)
         unrelated = _qualities(unrelated_traits[person], 0, 0, rng)
-        _act_out(call, task, shown, full_length, rng)
+        _act_out(call, task, shown, lengths[number] if full_length else None, rng)
         add_words(call, shown, of_words)
         rated.append(RatedCall(call, batch, started, shown if signal else unrelated))
     return Script([each.call for each in rated], SETTINGS, rating_tables(rated, rng))
@@ -68,7 +73,11 @@ def _qualities(traits: np.ndarray, version: float, ease: float, rng: np.random.G
     return {rubric: float(np.clip(value, -2.5, 2.5)) for rubric, value in qualities.items()}
 
 
-def _act_out(call: Call, task: Task, quality: Qualities, full_length: bool, rng: np.random.Generator) -> None:
+def _act_out(
+    call: Call, task: Task, quality: Qualities, length: float | None, rng: np.random.Generator
+) -> None:
+    """``length`` is the call's quantile among its task's handling times, or None for a short call."""
+    full_length = length is not None
     call.noise_db = -54 - 7 * quality["audio_quality"]
     call.caller_dropouts = max(-0.05 * quality["audio_quality"], 0)
     call.system_dropouts = max(0.04 - 0.06 * quality["intelligibility"], 0)
@@ -80,11 +89,11 @@ def _act_out(call: Call, task: Task, quality: Qualities, full_length: bool, rng:
     hesitations = pace * rng.lognormal(-0.4 - 0.4 * quality["cooperation"], 0.2, len(states))
     answers = 0.4 + rng.gamma(6, (task.turn_seconds / (1 if full_length else 5) - 0.4) / 6, len(states))
     prompt = 0.5
-    if full_length:
+    if length is not None:
         # The prompts take up the rest of the task's handling time, and give it its spread.
         rest = max(task.handling_mean - delays.sum() - hesitations.sum() - len(states) * task.turn_seconds, 1)
         shape = (rest / task.handling_deviation) ** 2
-        prompt = max(rng.gamma(shape, rest / shape) / len(delays), prompt)
+        prompt = max(gammaincinv(shape, length) * rest / shape / len(delays), prompt)
 
     manner = _manner(quality)
     for index, state in enumerate(states):
