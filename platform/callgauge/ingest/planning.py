@@ -59,7 +59,7 @@ def plan_ingest(connection: sa.Connection, seen: Seen, contents: Contents, origi
         len(update.ledger.rows["ratings"]) - len(cleaned.ledger.rows["ratings"]),
     )
     if calls or ratings:
-        notes.append(f"Left out, as from or about forgotten people: {calls:,} calls and {ratings:,} ratings.")
+        notes.append(f"Left out, as from or about forgotten people: calls {calls:,}, ratings {ratings:,}.")
     if unmasks := bool(old.mentions["call"].isin(cleaned.theirs.calls).any()):
         news.append(
             "Some stored calls turn out to be a forgotten person's, and are taken out. "

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from callgauge import CallgaugeError, Home, ingest_study, remove_batch, withdrawn_ratings
+from callgauge.db.tables.ingests import ingests
 from callgauge.ingest import study as ingesting
 from callgauge.ingest.uploads.loading import load_upload
 from callgauge.ratings.exclusions import exclude_rater
@@ -39,7 +40,7 @@ def heard(home):
         ({"ratings": twelve(role="crowd")}, "role changes from expert to crowd in 12 ratings"),
         (
             {"ratings": twelve(rubric="overall"), "rubrics": {"overall": {"scale": [1, 5]}}},
-            "Rubrics withdrawn: quality. New are: overall",
+            "of them: quality. New are: overall",
         ),
         (
             {"ratings": twelve(), "rubrics": {"quality": {"scale": [1, 7]}}},
@@ -195,3 +196,19 @@ def test_the_first_releases_home_is_unchanged_by_its_folders_and_then_follows_th
     table.write_text("".join(table.read_text().splitlines(keepends=True)[:-1]))
     assert ingest_study(home, table.parent).withdrawn["ratings"] == 1
     home.engine.dispose()
+
+
+def test_rows_from_before_there_were_ledgers_give_way_to_edits_and_not_to_another_folder(
+    sqlite_home, tmp_path
+):
+    home, calls = sqlite_home, [{"call_id": f"c{n}", "task": "pizza"} for n in range(2)]
+    ingest_study(home, write_study(tmp_path / "a", calls=calls, ratings=twelve()))
+    ingest_study(home, write_study(tmp_path / "b", ratings=twelve("e2")))
+    with home.writing() as connection:
+        connection.execute(ingests.delete())
+    edited = [rating("c0", "3", ""), *twelve("3")[1:]]
+    ingest_study(
+        home, write_study(tmp_path / "a", calls=[calls[0], {"call_id": "c1", "task": ""}], ratings=edited)
+    )
+    assert sorted(stored(home, "ratings", "rater")) == ["3"] * 11 + ["e2"] * 12
+    assert stored(home, "calls", "task")[:2] == ["pizza", None]

@@ -162,9 +162,12 @@ def _handed_over(media: pd.DataFrame, new: Ledger, folder: str) -> pd.DataFrame:
 
 def _unsaid(details: pd.DataFrame, new: Ledger) -> pd.DataFrame:
     (settings,) = new.settings.values()
-    said = pd.concat([new.rows["calls"], new.rows["claims"]])
+    listed, claims = new.rows["calls"], new.rows["claims"]
     blanked = {}
     for column in details.columns.difference(["call", "batch", "source"]):
-        stating = new.mentions if column in settings else said[said[column].notna()]
+        # A file that has the column says that its blank cells are blank.
+        has_column = listed[column].notna().groupby(listed["source"]).transform("any")
+        said = pd.concat([listed.loc[has_column, ["call"]], claims.loc[claims[column].notna(), ["call"]]])
+        stating = new.mentions if column in settings else said
         blanked[column] = details[column].mask(details["call"].isin(stating["call"]))
     return details.assign(**blanked)

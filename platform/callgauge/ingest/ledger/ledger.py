@@ -88,10 +88,9 @@ def empty_ledger() -> Ledger:
 
 
 def ledger_of(contents: Contents, folder: str) -> Ledger:
-    """What one folder says now, with no recordings yet."""
+    """What one folder says now, with its blank answers and no recordings yet."""
     names = pd.Index(contents.files, dtype="str").unique()
     frames = {kind: getattr(contents, kind) for kind in ROWS}
-    frames["ratings"] = without(frames["ratings"], frames["ratings"]["value"].isna())
     rubrics = contents.settings.rubrics.items()
     labels = {name: dict(enumerate(rubric.labels)) for name, rubric in rubrics if not rubric.scale}
     frames["checks"] = contents.checks.assign(label=expected_labels(contents.checks, labels))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from callgauge.ingest.frames import without
 from callgauge.ingest.ledger.inheriting import without_restated
 from callgauge.ingest.ledger.ledger import INHERITED, Ledger, is_table, joined
 from callgauge.ingest.ledger.versions import earlier_versions
@@ -52,7 +53,9 @@ def updated(old: Ledger, new: Ledger, in_folder: Collection[str]) -> Update:
     ]
     continued = pd.concat([pairs[resaved | (pairs["folder"] == INHERITED)], moved])["source_new"]
     has_new_files = not first_seen.index.isin(continued).all()
-    return Update(joined([kept, replace(new, settings={folder: settings})]), has_new_files, notes)
+    answered = without(new.rows["ratings"], new.rows["ratings"]["value"].isna())
+    new = replace(new, settings={folder: settings}, rows=new.rows | {"ratings": answered})
+    return Update(joined([kept, new]), has_new_files, notes)
 
 
 def _with_stem(files: pd.DataFrame) -> pd.DataFrame:

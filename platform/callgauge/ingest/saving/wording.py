@@ -99,7 +99,7 @@ def _of_rubrics(defined: Difference) -> Iterator[str]:
             yield f"The rubric {after['name']} goes from {old} to {new}, and its ratings are coded afresh."
     if len(defined.removed):
         new = f" New are: {listed(defined.added['name'])}." if len(defined.added) else ""
-        yield f"Rubrics withdrawn: {listed(defined.removed['name'])}.{new}"
+        yield f"Rubrics withdrawn, with any results of them: {listed(defined.removed['name'])}.{new}"
 
 
 def _of_ratings(rated: Difference, changes: Changes) -> Iterator[str]:
