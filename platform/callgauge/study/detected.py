@@ -99,10 +99,14 @@ def load_words(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> dic
 
 def describe_parties(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[str]:
     """How the two parties of these calls were told apart."""
-    query = sa.select(call_parties.c.basis, call_parties.c.tracks).where(
-        PARTIES_OF_CALL, call_parties.c.system_turns > 0, call_parties.c.basis.is_not(None), *where
-    )
-    return in_words((Basis(basis), Track(*tracks["caller"])) for basis, tracks in connection.execute(query))
+    query = sa.select(*call_parties.c["basis", "tracks", "system_turns"]).where(PARTIES_OF_CALL, *where)
+    rows = connection.execute(query.where(call_parties.c.basis.is_not(None))).all()
+    sentences = in_words((Basis(row.basis), Track(*row.tracks["caller"])) for row in rows if row.system_turns)
+    if sentences and (alone := sum(row.basis == Basis.ONE_VOICE for row in rows)):
+        sentences.append(
+            f"Calls in which at most one voice was heard, which is taken for the caller's: {alone:,}."
+        )
+    return sentences
 
 
 def in_words(decisions: Iterable[tuple[Basis, Track]]) -> list[str]:

@@ -35,7 +35,7 @@ def test_values_do_not_depend_on_what_was_heard_before():
     np.testing.assert_equal(rows[0], rows[2])
 
 
-@pytest.mark.parametrize("transcript", [None, "far too many words " * 100])
+@pytest.mark.parametrize("transcript", [None, "far too many words " * 100, "we went to the shop"])
 def test_words_come_from_whisper_when_no_transcript_fits(transcript):
     samples, spoken = sentence(0)
     (recognised,), (told,) = (
@@ -43,6 +43,15 @@ def test_words_come_from_whisper_when_no_transcript_fits(transcript):
     )
     assert recognised["words"] == 6
     assert recognised["words_per_second"] == pytest.approx(told["words_per_second"], rel=0.05)
+
+
+@needs_real_data
+@pytest.mark.parametrize("transcript", [None, "Der Lappen liegt auf dem Eisschrank"])
+def test_german_is_not_scored_as_english(transcript):
+    with (DATA / "emodb" / "audio" / "03a01Nc.flac").open("rb") as source:
+        samples = np.concatenate(list(read_audio(source)))
+    (outcome,) = describe("proficiency-fast", samples, transcript=transcript)
+    assert outcome.reason == "it is in German, and the feature set is for English only"
 
 
 def test_wrong_words_lower_confidence_and_noise_lowers_quality():

@@ -1,6 +1,7 @@
 """Dividing a recording's clips between two voices."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ _NEIGHBOUR_WEIGHT, _NEIGHBOUR_SECONDS = 3.0, 0.4
 _TIMBRE_WEIGHT = 6.0
 _ROUNDS = 6
 _SHORTEST_VOICE = 0.8
-_GAIN_BY_CHANCE = 10
-"""Over the seconds of speech: about what the best division of one voice gains."""
+_TURN_PAUSE = 0.7
+_TURN_TAKING_WEIGHT = 2.5
+_SHORTEST_OPENING = 1.5
 
 
 class Vote(NamedTuple):
@@ -50,15 +52,30 @@ def divide(
         first, second = (~is_second).astype(float), is_second.astype(float)
         gain = timbre.gain_of_two(moments[~is_second].sum(axis=0), moments[is_second].sum(axis=0))
         alike = first @ same @ second / (first @ heard @ second or 1)
-        return float(gain - _GAIN_BY_CHANCE / seconds.sum() - alike)
+        return float(gain - _gain_by_chance(seconds.sum()) - alike)
 
-    refined = (_refine(guess, affinity, moments, weights) for guess in _guesses(affinity, moments))
-    scored = [
-        (each, separation(each))
-        for each in refined
-        if min(seconds[each].sum(), seconds[~each].sum()) >= _SHORTEST_VOICE
-    ]
-    return max(scored, key=lambda pair: pair[1], default=None)
+    guesses = [*_guesses(affinity, moments), *_guesses_by_opening(moments, seconds, pauses)]
+    refined = (_refine(guess, affinity, moments, weights) for guess in guesses)
+    found = [each for each in refined if min(seconds[each].sum(), seconds[~each].sum()) >= _SHORTEST_VOICE]
+    if not found:
+        return None
+    separations = np.array(list(map(separation, found)))
+    # A bad line can make one person's clips differ more than two people's, but it does not take turns.
+    turn_taking = np.array([_turn_taking(each, pauses) for each in found])
+    return found[np.argmax(separations + _TURN_TAKING_WEIGHT * turn_taking)], float(separations.max())
+
+
+def _gain_by_chance(seconds: float) -> float:
+    """About what the best division of so much of one person's speech gains."""
+    return 10 / seconds + 40 / seconds**2
+
+
+def _turn_taking(is_second: np.ndarray, pauses: np.ndarray) -> float:
+    """How much more often the voice changes at long pauses than at short ones, from -1 to 1."""
+    changes, shortness = np.diff(is_second), np.exp(-pauses / _TURN_PAUSE)
+    return float(
+        np.average(changes, weights=1.001 - shortness) - np.average(changes, weights=shortness + 0.001)
+    )
 
 
 def _tally(votes: Sequence[Vote], weights: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -85,6 +102,17 @@ def _guesses(affinity: sparse.csr_array, moments: np.ndarray) -> Iterator[np.nda
     (mean, covariance), (means, _) = timbre.gaussian(moments.sum(axis=0)), timbre.gaussian(moments)
     between = (means - mean).T * moments[:, -1, -1] @ (means - mean)
     yield (means - mean) @ eigh(between, covariance)[1][:, -1] > 0
+
+
+def _guesses_by_opening(moments: np.ndarray, seconds: np.ndarray, pauses: np.ndarray) -> Iterator[np.ndarray]:
+    """Divisions that take the first and second utterances, or the second and third, for the two voices."""
+    utterances = np.append(0, np.cumsum(pauses > _TURN_PAUSE))
+    opening = np.flatnonzero(np.bincount(utterances, seconds) > _SHORTEST_OPENING)[:3]
+    prior = 4 * timbre.prior_of(moments)
+    centres = [timbre.gaussian(moments[utterances == each].sum(axis=0) + prior)[0] for each in opening]
+    (_, covariance), (means, _) = timbre.gaussian(moments.sum(axis=0)), timbre.gaussian(moments)
+    for first, second in pairwise(centres):
+        yield (means - (first + second) / 2) @ np.linalg.solve(covariance, second - first) > 0
 
 
 def _refine(

@@ -22,7 +22,7 @@ _LONGEST_CLIP = 2.5
 _SHORTEST_PART = 0.3
 """A change of voice is believed only so far from a pause or another change."""
 _SMOOTHING_FRAMES = 25
-_SHORTEST_OVERLAP = 0.3
+_SHORTEST_OVERLAP, _SURE_OF_OVERLAP = 0.3, 0.75
 _SHUFFLES = 3
 _RUNS_AT_ONCE = 48
 _ANCHORS = 12
@@ -113,7 +113,7 @@ def _of_one_voice(
 
 def _overlaps(stretch: Stretch, activity: np.ndarray) -> list[Stretch]:
     """When a second voice speaks in a clip too."""
-    times = np.array(runs_of((activity > 0.5).sum(axis=1) > 1)) * STEP_SECONDS + stretch[0]
+    times = np.array(runs_of((activity > _SURE_OF_OVERLAP).sum(axis=1) > 1)) * STEP_SECONDS + stretch[0]
     return [
         (start, min(end, stretch[1])) for start, end in times.tolist() if end - start >= _SHORTEST_OVERLAP
     ]

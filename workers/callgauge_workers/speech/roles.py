@@ -10,8 +10,8 @@ from callgauge_workers.spans import Turn
 from callgauge_workers.speech.parties import Basis, Detection, Parties, Voice, spoken_by
 from callgauge_workers.stretches import minus, seconds_in
 
-_TWO_VOICES_FROM = {"rare": 2.0, "unknown": 0.55, "usual": 0.2}
-"""The separation at which one channel has two people, by how common that is in the study."""
+_TWO_VOICES_FROM = {"rare": 2.0, "unknown": 0.55, "usual": 0.2, "set": -0.3}
+"""The separation at which one channel has two people, by how common that is in the study or if it is set."""
 _FEWEST_CALLS = 3
 _MOST = 0.75
 _GREETING_SECONDS = 1.0
@@ -67,7 +67,7 @@ def _is_dialog(call: Evidence, two_from: float) -> bool:
     if call.detection.separation is None:
         return call.detection.has_a_channel_each and call.voices != "caller-only"
     if call.voices:
-        return call.voices != "caller-only" and call.detection.separation >= _TWO_VOICES_FROM["usual"]
+        return call.voices != "caller-only" and call.detection.separation >= _TWO_VOICES_FROM["set"]
     return call.detection.separation >= two_from
 
 

@@ -11,7 +11,6 @@ _BANDS, _TELEPHONE_BANDS = 44, 33
 ORDERS = 20
 _QUIET_SHARE = 0.2
 _PRIOR_FRAMES = 50
-"""A voice's Gaussian starts as so many frames of the whole recording's."""
 _FLOOR = 0.01 * np.eye(ORDERS)
 
 
@@ -34,12 +33,17 @@ def gaussian(summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, scaled[..., :-1, :-1] - mean[..., None] * mean[..., None, :] + _FLOOR
 
 
+def prior_of(clips: np.ndarray) -> np.ndarray:
+    """The moments of all the clips, scaled to half a second. A voice's own are added to these."""
+    return clips.sum(axis=0) * _PRIOR_FRAMES / clips[:, -1, -1].sum()
+
+
 def likelihood_ratios(clips: np.ndarray, is_second: np.ndarray) -> np.ndarray:
     """For each clip's moments: how much likelier a frame is under the second voice than the first, in nats.
 
     A clip is left out of its own voice, which would otherwise always claim it.
     """
-    prior = clips.sum(axis=0) * _PRIOR_FRAMES / clips[:, -1, -1].sum()
+    prior = prior_of(clips)
     own_means, own_covariances = gaussian(clips)
     likelihoods = []
     for members in (~is_second, is_second):
