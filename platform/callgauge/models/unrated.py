@@ -58,7 +58,11 @@ def predict_unrated(
     """
     model = model if isinstance(model, Model) else load_model(model)
     model.require_current()
-    card, path = model.card, Path(str(model.path))
+    card, path = model.card, model.path
+    if path is None or not path.is_file():
+        raise CallgaugeError(
+            "Stored estimates name their model's file, and this model's is gone. Load it again."
+        )
     with home.reading() as connection:
         about = find_study(connection, study)
     check_rubric(card, about)
