@@ -37,7 +37,7 @@ CASES = {
 _DRAWN = """([title, parts]) => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const charts = all("[data-testid=stVegaLiteChart]");
-  const others = all("[data-testid=stBidiComponentIsolated]");
+  const others = all("[data-testid=stBidiComponentIsolated]:not(.st-key-address *)");
   return document.querySelector("h1")?.textContent === title
     && all("[data-test-script-state=notRunning]").length && !all("[data-stale=true]").length
     && charts.length + others.length >= parts
