@@ -44,9 +44,9 @@ def _session(file_name: str) -> Any:
 
 def run_network(file_name: str, rgb: np.ndarray, *, darkest: float) -> list[np.ndarray]:
     """A network's outputs for a picture of its size, whose values are scaled from ``darkest`` to 1."""
-    planes = np.array(cv2.split(rgb), np.float32)
-    planes *= (1 - darkest) / 255
-    planes += darkest
+    planes = np.array(cv2.split(rgb)) * np.float32((1 - darkest) / 255)
+    if darkest:
+        planes += darkest
     return _session(file_name).run(None, {"picture": planes[None]})
 
 
