@@ -29,7 +29,10 @@ _GIVEN = sa.select(
 _IN_ASSIGNMENT = _GIVEN.where(ratings.c.assignment_id == sa.bindparam("assignment"))
 # A rating that came in an assignment belongs to its batch, and is never changed here.
 _BY_EXPERT = _GIVEN.where(
-    ratings.c.rater == sa.bindparam("rater"), ratings.c.role == "expert", ratings.c.assignment_id.is_(None)
+    ratings.c.rater == sa.bindparam("rater"),
+    ratings.c.role == "expert",
+    # The sum keeps SQLite off this column's index, where all of ratings.csv stands under null.
+    (ratings.c.assignment_id + 0).is_(None),
 )
 _BY_EXPERT_OF_CALL = _BY_EXPERT.where(ratings.c.call_id == sa.bindparam("call"))
 _ADD = ratings.insert()
