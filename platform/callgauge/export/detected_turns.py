@@ -1,10 +1,18 @@
 """Adds what was detected in recordings to the exported turns."""
 
+from contextlib import suppress
+
 import pandas as pd
 import sqlalchemy as sa
 
+from callgauge.cluster.connecting import choose_cluster
+from callgauge.cluster.pool import Pool
 from callgauge.db.tables.studies import calls
 from callgauge.export.source import Source
+from callgauge.features.detections import DetectorMissing
+from callgauge.features.transcribing import ensure_words
+from callgauge.features.turn_detection import ensure_parties
+from callgauge.progress import no_progress
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.detected import PARTIES_OF_CALL, WORDS_OF_CALL
 
@@ -15,6 +23,10 @@ _TYPES |= {"transcript": "str", "origin": "str", "recognised": "boolean"}
 
 def with_detected(source: Source, given: pd.DataFrame) -> pd.DataFrame:
     """``given`` has a call's row in the database as ``caller``. A column ``recognised`` is added."""
+    # The measures will warn if turns cannot be detected.
+    with suppress(DetectorMissing), Pool(choose_cluster(None, source.workers, source.home)) as pool:
+        ensure_parties(source.home, source.study.id, pool, no_progress)
+        ensure_words(source.home, source.study.id, pool, no_progress)
     derived = sa.or_(*(sa.exists().where(link).correlate(calls) for link in (PARTIES_OF_CALL, WORDS_OF_CALL)))
     with source.home.reading() as connection:
         loaded = load_calls(connection, source.study.id, source.chosen, derived).values()

@@ -42,10 +42,8 @@ def export_tables(
     workers: int | None = None,
 ) -> dict[str, Table]:
     """Each table's name, with a function that reads it as a data frame."""
-    source = Source(home, study, filters)
-    tables = (
-        study_tables(source) | session_tables(source) | measure_tables(source, workers) | run_tables(source)
-    )
+    source = Source(home, study, filters, workers)
+    tables = study_tables(source) | session_tables(source) | measure_tables(source) | run_tables(source)
     return tables | (feature_tables(source) if features else {})
 
 

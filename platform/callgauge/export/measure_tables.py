@@ -12,17 +12,17 @@ from callgauge.features.measure_names import CALL_MEASURES, TURN_MEASURES
 from callgauge.features.measures import call_measures
 
 
-def measure_tables(source: Source, workers: int | None) -> dict[str, Table]:
+def measure_tables(source: Source) -> dict[str, Table]:
     return {
-        "measures": partial(_measures, source, "call", workers),
-        "turn-measures": partial(_measures, source, "turn", workers),
+        "measures": partial(_measures, source, "call"),
+        "turn-measures": partial(_measures, source, "turn"),
     }
 
 
-def _measures(source: Source, level: Literal["call", "turn"], workers: int | None) -> pd.DataFrame:
+def _measures(source: Source, level: Literal["call", "turn"]) -> pd.DataFrame:
     """Only the numbers, with the keys that join them to ``calls`` and ``turns``."""
     table = call_measures(
-        source.home, level=level, study=source.study.name, filters=source.filters, workers=workers
+        source.home, level=level, study=source.study.name, filters=source.filters, workers=source.workers
     )
     with source.home.reading() as connection:
         ids = dict(connection.execute(sa.select(calls.c.name, calls.c.id).where(source.chosen)).all())

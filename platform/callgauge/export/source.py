@@ -24,8 +24,8 @@ _DTYPES = {sa.Integer: "Int64", sa.Float: "float64", sa.Boolean: "boolean", sa.S
 
 
 class Source:
-    def __init__(self, home: Home, study: str | None, filters: Filters) -> None:
-        self.home, self.filters = home, filters
+    def __init__(self, home: Home, study: str | None, filters: Filters, workers: int | None = None) -> None:
+        self.home, self.filters, self.workers = home, filters, workers
         with home.reading() as connection:
             self.study = find_study(connection, study)
             filters.check(connection, self.study.id)

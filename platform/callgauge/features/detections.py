@@ -40,11 +40,7 @@ def detect(
     found = _stored(home, detector, by_id)
     if not (waiting := [each for key, each in by_id.items() if key not in found]):
         return found
-    try:
-        for model in detector.models:
-            locate(model)
-    except CallgaugeError as error:
-        raise DetectorMissing(str(error)) from None
+    fetch_models(detector.models)
     jobs = (Job(each, detector.task(home.store_url, each.sha256), each.duration / 200) for each in waiting)
     done = 0
     progress(detector.stage, 0, len(waiting))
@@ -59,6 +55,14 @@ def detect(
         done += len(batch)
         progress(detector.stage, done, len(waiting))
     return found | _stored(home, detector, [each.id for each in waiting])
+
+
+def fetch_models(names: tuple[str, ...]) -> None:
+    try:
+        for name in names:
+            locate(name)
+    except CallgaugeError as error:
+        raise DetectorMissing(str(error)) from None
 
 
 def _stored(home: Home, detector: Detector, ids: Collection[int]) -> dict[int, Any]:

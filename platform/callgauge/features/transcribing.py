@@ -16,7 +16,7 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.speech import call_words, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings
 from callgauge.digests import digest
-from callgauge.features.detections import Detector, detect
+from callgauge.features.detections import Detector, DetectorMissing, detect, fetch_models
 from callgauge.features.turn_detection import ensure_parties, log_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
@@ -26,7 +26,6 @@ from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.staleness import mark_calls_changed
 from callgauge.study.studies import find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.pretrained import locate
 from callgauge_workers.speech.sizes import MODELS_OF_SIZE, RECOGNISER
 from callgauge_workers.speech.tasks import DetectLanguage, Transcribe
 from callgauge_workers.tasks import Failed
@@ -118,15 +117,18 @@ def _loaded(home: Home, study_id: int, *where: sa.ColumnElement[bool]) -> Iterat
         yield from loaded.values()
 
 
+def _models(size: str) -> tuple[str, ...]:
+    return ("silero-vad", *MODELS_OF_SIZE[size])
+
+
 def _prepare(size: str) -> tuple[str, ...]:
     """Fetch the models of that size, and return their names."""
     if not all(map(find_spec, ("ctranslate2", "safetensors", "tokenizers"))):
-        raise CallgaugeError(
+        raise DetectorMissing(
             'Transcribing needs the "speech" extra. In your callgauge checkout, run: pip install ".[speech]"'
         )
-    for model in (models := ("silero-vad", *MODELS_OF_SIZE[size])):
-        locate(model)
-    return models
+    fetch_models(_models(size))
+    return _models(size)
 
 
 def _usual_language(home: Home, study_id: int, size: str, pool: Pool, progress: Progress) -> str | None:
@@ -141,7 +143,7 @@ def _usual_language(home: Home, study_id: int, size: str, pool: Pool, progress: 
         audio for call in _loaded(home, study_id, calls.c.id.in_(ids)) if (audio := call.recording("audio"))
     ]
     task = partial(DetectLanguage, size=size)
-    detector = Detector(f"{RECOGNISER}-{size}-language", "Detecting the language", task, _prepare(size))
+    detector = Detector(f"{RECOGNISER}-{size}-language", "Detecting the language", task, _models(size))
     votes: Counter[str] = Counter()
     for shares in detect(home, detector, sample, pool, progress).values():
         votes.update({code: round(1000 * share) for code, share in (shares or {}).items()})

@@ -83,12 +83,16 @@ def log_parties(home: Home, study_id: int) -> None:
 
 
 def propose_channels(home: Home, study: str, progress: Progress = no_progress) -> list[str]:
-    """Sentences on the caller's channel in a study that sets none, from a sample of its stereo calls."""
+    """Sentences on the caller's channel in a study that sets none, from a sample of its calls."""
     with home.reading() as connection:
         study_id = find_study(connection, study).id
-    stereo = [each for each in _recorded(home, study_id, _LACKS_CHANNEL) if each.audio.channels > 1]
+        if not connection.scalar(sa.select(sa.exists().where(calls.c.study_id == study_id, _LACKS_CHANNEL))):
+            return []
+    unsettled = sorted(
+        _recorded(home, study_id, MAY_HAVE_TWO_PARTIES), key=lambda each: each.audio.channels == 1
+    )
     sample, seconds = [], 0.0
-    for each in stereo[:_HEARD_AT_INGEST]:
+    for each in unsettled[:_HEARD_AT_INGEST]:
         if seconds + each.audio.duration <= _SECONDS_AT_INGEST:
             sample.append(each)
             seconds += each.audio.duration
@@ -97,10 +101,12 @@ def propose_channels(home: Home, study: str, progress: Progress = no_progress) -
     except DetectorMissing as error:
         return [f"Set caller_channel if the stereo recordings have a party on each channel. {error}"]
     sentences = in_words((each.basis, each.track("caller")) for _, each in found if "system" in each.speakers)
-    if len(sample) < len(stereo) and (sentences or not sample):
+    if len(sample) < len(unsettled) and (sentences or not sample):
         sentences.append(
-            f"Stereo calls that were heard for this: {len(sample)} of {len(stereo):,}. "
-            "The caller's channel in the others is decided when they are first measured."
+            f"That is from {len(sample)} of {len(unsettled):,} calls. Who is who in each is decided when the "
+            "study is first measured or run."
+            if sample
+            else "The caller's channel is decided when the study is first measured or run."
         )
     return sentences
 

@@ -103,9 +103,7 @@ def describe_parties(connection: sa.Connection, *where: sa.ColumnElement[bool]) 
     rows = connection.execute(query.where(call_parties.c.basis.is_not(None))).all()
     sentences = in_words((Basis(row.basis), Track(*row.tracks["caller"])) for row in rows if row.system_turns)
     if sentences and (alone := sum(row.basis == Basis.ONE_VOICE for row in rows)):
-        sentences.append(
-            f"Calls in which at most one voice was heard, which is taken for the caller's: {alone:,}."
-        )
+        sentences.append(f"In {_calls(alone)} at most one voice is heard, and is taken for the caller's.")
     return sentences
 
 
@@ -114,13 +112,15 @@ def in_words(decisions: Iterable[tuple[Basis, Track]]) -> list[str]:
     kinds = Counter((basis, None if track.without else track.channel) for basis, track in decisions)
     sentences = []
     for (basis, channel), count in sorted(kinds.items(), key=lambda pair: (-pair[1], str(pair[0]))):
-        why = f"{count:,}. {basis.words.capitalize()}."
         if channel is None:
-            fix = (
-                "" if basis in (Basis.SETTING, Basis.TURNS) else " To overrule it, set voices in study.toml."
-            )
-            sentences.append(f"Calls whose parties share a channel, and were told apart by voice: {why}{fix}")
-        elif basis is not Basis.SETTING:
-            fix = "To overrule it, set caller_channel in study.toml."
-            sentences.append(f"Calls that are heard with caller_channel = {channel}: {why} {fix}")
+            what, setting = "both parties share a channel and are told apart by voice", "voices"
+        else:
+            what, setting = f"the caller is on channel {channel}", "caller_channel"
+        fix = "" if basis is Basis.SETTING else f" To overrule that, set {setting} in study.toml."
+        if fix or channel is None:
+            sentences.append(f"In {_calls(count)} {what}. {basis.words.capitalize()}.{fix}")
     return sentences
+
+
+def _calls(count: int) -> str:
+    return f"{count:,} call{'s' * (count != 1)}"

@@ -70,11 +70,11 @@ def test_in_mono_calls_the_recurring_voice_is_the_system_and_features_hear_the_c
 def test_ingest_says_which_channel_is_the_callers_and_a_correction_takes_effect(sqlite_home, cli, tmp_path):
     sound = dialog()[0][::-1]
     assert (
-        "caller_channel = 1: 1. The system is whoever opens"
+        "the caller is on channel 1. The system is whoever opens"
         in cli("ingest", write_calls(tmp_path / "s", sound)).output
     )
     before = call_measures(sqlite_home, level="turn")
-    assert "caller_channel = 1" in cli("status").output
+    assert "on channel 1" in cli("status").output
     corrected = write_calls(tmp_path / "s", sound, toml="caller_channel = 0")
     ingest_study(sqlite_home, corrected)
     assert find_call(sqlite_home, "c0").turns == ()
