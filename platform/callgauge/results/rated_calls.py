@@ -12,6 +12,7 @@ from callgauge.results.frozen import StoredTarget, TargetName
 from callgauge.study.counted import counts
 from callgauge.study.filters import Filters
 from callgauge.study.studies import Study
+from callgauge_workers.learning.splits import TRAINING_ONLY
 from callgauge_workers.levels import SPEAKER_OF_LEVEL
 
 
@@ -43,15 +44,19 @@ def rated_since(connection: sa.Connection, study: Study, target: StoredTarget, f
 
 
 def agreement_among(
-    connection: sa.Connection, study: Study, target: TargetName, *filters: Filters
+    connection: sa.Connection, study: Study, target: StoredTarget, *filters: Filters
 ) -> dict[str | None, dict[str, Any]]:
-    """The raters' agreement on the calls that pass all the filters: under None, and for each task."""
+    """The raters' agreement on the tested calls that pass all the filters: under None, and by task."""
     from callgauge.ratings.coefficients import rater_agreement
 
     span = ["speaker", "start", "end", "turn"]
     query = sa.select(*ratings.c["id", "call_id", "rater", "code", *span], calls.c.task).join(calls)
+    untested = sa.select(examples.c.call_id).where(
+        examples.c.target_id == target.id, examples.c.fold == TRAINING_ONLY
+    )
     query = query.where(
-        *_given_for(study, target, *filters),
+        *_given_for(study, target.name, *filters),
+        ratings.c.call_id.not_in(untested),
         sa.or_(ratings.c.speaker.is_(None), ratings.c.speaker == SPEAKER_OF_LEVEL[target.level]),
     )
     given = read_columns(connection, query).sort_values("id")

@@ -156,7 +156,7 @@ def filter_results(
                 agreement[target.id] = dict.fromkeys((None, task), _frozen_agreement(target).get(task, {}))
             elif target.id not in agreement:
                 both = (filters_of(found.spec), filters)
-                agreement[target.id] = agreement_among(connection, study, target.name, *both)
+                agreement[target.id] = agreement_among(connection, study, target, *both)
             if task is not None and target.level != "turn" and are_current(cell.scores):
                 own = [scores for scores in cell.scores if scores["task"] == task]
                 derived = [scores | {"task": None} for scores in own] + own

@@ -50,6 +50,11 @@ def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Pl
         else:
             name = TargetName(target.rubric.name, target.role, target.level)
             labelled.findings["rated_calls"] = count_rated_calls(connection, study, name, spec.filters)
+            if own_folds and spec.test_set:
+                # The human level stands beside the model's, so it is of the same calls.
+                tested = {key: sources[key] for key in own_folds.of_call.index[own_folds.of_call == 0]}
+                among = label_spans(connection, study.id, target, tested).findings
+                labelled.findings.update({key: among[key] for key in ("agreement", "agreement_by_task")})
             frozen.append(_freeze(target, labelled, planned, sources, callers, spec, own_folds))
     return frozen
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from callgauge import CallgaugeError, Filters, ingest_study, run_experiment
+from callgauge import CallgaugeError, Filters, ingest_study, run_experiment, run_results
 from callgauge.results.notes import NoteKind
 from callgauge.results.stored_scores import cell_predictions
 from study_folders import rating, write_study
@@ -15,13 +15,19 @@ TREE = {"features": "attributes", "learner": "tree"}
 
 @pytest.fixture
 def home(sqlite_home, tmp_path):
-    """In the last 8 calls, which are the test set, the hint means the opposite. The first has no fold."""
+    """In the last 8 calls, which are the test set, raters agree and the hint means the opposite."""
     calls = [
         {"call_id": f"c{n:02}", "caller_id": n // 2, "hint": n % 2, "Split": "Test " if n >= 16 else "train"}
         | {"fold": n // 8 + 1 if n else "", "mixed": "ab"[n // 3 % 2], "task": "ab"[n >= 16]}
         for n in range(24)
     ]
     ratings = [rating(f"c{n:02}", "e1", 5 if n % 2 != (n >= 16) else 1) for n in range(24)]
+    ratings += [row | {"rater_id": "e2"} for row in ratings[16:]]
+    ratings += [
+        row | {"rater_id": rater, "value": value}
+        for row in ratings[:16]
+        for rater, value in (("e2", 1), ("e3", 5))
+    ]
     ingest_study(
         sqlite_home, write_study(tmp_path, toml='attributes = ["hint"]', calls=calls, ratings=ratings)
     )
@@ -36,6 +42,8 @@ def test_a_fixed_test_set_is_scored_alone_by_a_model_of_the_other_calls(home):
     found = run_experiment(home, test_set="split=test", **TREE)
     row = found.results.iloc[0]
     assert (row.n, row.accuracy, row.folds, row.group_by) == (8, 0, 1, "caller")
+    filtered = run_results(home, filters=Filters(tasks=("a", "b"))).results.iloc[0]
+    assert row.human_accuracy == filtered.human_accuracy == 1
     assert not facts(found, NoteKind.CALLERS_SPLIT)
     again = run_experiment(home, test_set="split", **TREE)
     assert (again.work["cells_reused"], again.results["n"][0]) == (1, 8)
