@@ -1,19 +1,21 @@
 """What a study has for a run to work with."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
 from callgauge.db.tables.ratings import ratings
-from callgauge.db.tables.speech import call_parties, transcribed_calls
+from callgauge.db.tables.speech import call_parties, call_words, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings, turns
 from callgauge.features.turn_detection import MAY_HAVE_TWO_PARTIES
 from callgauge.home import Home
+from callgauge.study.calls import PLAYABLE
 from callgauge.study.counted import counts
-from callgauge.study.detected import PARTIES_OF_CALL
+from callgauge.study.detected import PARTIES_OF_CALL, WORDS_OF_CALL
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 from callgauge_workers.extractors.contract import Input
+from callgauge_workers.extractors.languages import language_name
 from callgauge_workers.extractors.sides import SYSTEM_SUFFIX
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import LEVEL_OF_SPEAKER
@@ -40,6 +42,8 @@ class Inventory:
     has_turn_times: bool
     has_system_sound: bool
     """Whether any recording has the system on a channel of its own, or in turns with times."""
+    languages: dict[Input, frozenset[str | None]] = field(default_factory=dict)
+    """Those of its calls with ``sound``, and with ``words``. None stands for any that is not known."""
 
     def lacks(self, name: str) -> str | None:
         """Why no call can have that feature set, if so."""
@@ -48,6 +52,10 @@ class Inventory:
             return " and ".join(_LACKING[kind] for kind in feature_set.needs)
         if feature_set.side == "system" and not self.has_system_sound:
             return "no recording has the system on a channel of its own, or turns with times"
+        languages = self.languages.get("sound" if feature_set.medium else "words")
+        if feature_set.language and languages and languages.isdisjoint((feature_set.language, None)):
+            spoken = " and ".join(sorted(language_name(str(code)) for code in languages))
+            return f"it is for {language_name(feature_set.language)} only, and the calls are in {spoken}"
         return None
 
 
@@ -101,7 +109,21 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
         or is_detected_dialog
         or (has_sound and timed and "system" in speakers)
         or any_call(MAY_HAVE_TWO_PARTIES, ~sa.exists().where(PARTIES_OF_CALL).correlate(calls)),
+        _languages(connection, study),
     )
+
+
+def _languages(connection: sa.Connection, study: Study) -> dict[Input, frozenset[str | None]]:
+    of_call = (turns.c.call_id == calls.c.id, turns.c.transcript.is_not(None))
+    has_words = sa.or_(
+        calls.c.transcript.is_not(None), call_words.c.language.is_not(None), sa.exists().where(*of_call)
+    )
+    query = sa.select(sa.func.coalesce(calls.c.language, call_words.c.language)).distinct()
+    query = query.outerjoin_from(calls, call_words, WORDS_OF_CALL).where(calls.c.study_id == study.id)
+    return {
+        "sound": frozenset(connection.scalars(query.where(PLAYABLE))),
+        "words": frozenset(connection.scalars(query.where(has_words))),
+    }
 
 
 def usable_features(home: Home, *, study: str | None = None) -> list[str]:

@@ -12,10 +12,12 @@ from callgauge import (
     export_study,
     forget_person,
     ingest_study,
+    run_experiment,
     study_status,
     transcribe,
 )
 from callgauge.cluster.pool import Pool
+from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.speech import call_parties, call_words, detections
 from callgauge.features.cache import Need, ensure_features, read_cached
 from callgauge.features.sources import source_of
@@ -27,7 +29,7 @@ from callgauge_workers.speech.turns import DETECTOR_MODELS
 from media_files import recording
 from spoken import describe, need_models
 from spoken_dialogs import CALLERS, assert_same_turns, dialog
-from study_folders import turn, write_study
+from study_folders import rating, turn, write_study
 
 
 @pytest.fixture(autouse=True)
@@ -141,3 +143,25 @@ def test_turns_that_an_earlier_release_detected_survive_the_upgrade(tmp_path):
     call = find_call(Home(tmp_path / "home"), name)
     assert call.turns_detected
     assert [each[:3] for each in call.turns] == [("system", 0.0, 0.3), ("caller", 0.4, 0.9)]
+
+
+def test_text_does_without_the_english_encoder_in_a_german_study(sqlite_home, tmp_path):
+    turns = [turn(f"c{at}", "caller", 0, 1, transcript=("sehr gut", "schlecht")[at % 2]) for at in range(12)]
+    given = [rating(f"c{at}", "e1", (5, 1)[at % 2]) for at in range(12)]
+    ingest_study(sqlite_home, write_study(tmp_path, toml='language = "de"', turns=turns, ratings=given))
+    found = run_experiment(sqlite_home, features="text", learner="ridge", folds=2)
+    assert set(found.results["streams"]) == {"ngrams"}
+    assert "for English only, and the calls are in German" in str(found.skipped)
+
+
+@pytest.mark.parametrize("is_rated", [True, False])
+def test_an_earlier_releases_turns_are_detected_again_unless_they_were_rated(sqlite_home, tmp_path, is_rated):
+    ingest_study(
+        sqlite_home, write_calls(tmp_path, dialog()[0][0, 48_000:140_000], ratings=[rating("c0", "e1", 3)])
+    )
+    call_measures(sqlite_home)
+    with sqlite_home.writing() as connection:
+        connection.execute(call_parties.update().values(basis=None, turns=[["caller", 1.0, 2.0]], tracks={}))
+        if is_rated:
+            connection.execute(ratings.update().values(speaker="caller", start=1.0, end=2.0))
+    assert (call_measures(sqlite_home, level="turn")["end"].tolist() == [2.0]) == is_rated

@@ -23,6 +23,8 @@ _SHORTEST_PART = 0.3
 """A change of voice is believed only so far from a pause or another change."""
 _SMOOTHING_FRAMES = 25
 _SHORTEST_OVERLAP, _SURE_OF_OVERLAP = 0.3, 0.75
+_SPEECH_FROM, _LONGEST_NOISE = 0.15, round(1.2 * SAMPLE_RATE)
+"""A short clip in which the model hears no voice is a noise that passed for speech."""
 _SHUFFLES = 3
 _RUNS_AT_ONCE = 48
 _ANCHORS = 12
@@ -60,14 +62,16 @@ def diarize(pieces: Iterable[np.ndarray], speech: Sequence[Stretch]) -> Division
             heard = {}
             for at, activity in zip(window, voice_activity([block[at][1] for at in window]), strict=True):
                 for stretch, samples, frames in _of_one_voice(*block[at], activity):
+                    if frames.sum(axis=1).mean() < _SPEECH_FROM and len(samples) < _LONGEST_NOISE:
+                        continue
                     clips.append(_Clip(number := len(stretches), samples))
                     stretches.append(stretch)
                     moments.append(timbre.moments(samples))
                     overlaps += [(number, both) for both in _overlaps(stretch, frames)]
                     heard[number] = frames.mean(axis=0)
-            votes.append(Vote(list(heard), np.array(list(heard.values()))))
+            votes += [Vote(list(heard), np.array(list(heard.values())))] if heard else []
         company = anchors + clips
-        for _ in range(_SHUFFLES):
+        for _ in range(_SHUFFLES if company else 0):
             votes += _votes([company[at] for at in random.permutation(len(company))])
         anchors = [company[at] for at in random.permutation(len(company))[:_ANCHORS]]
     stacked = np.array(moments)
