@@ -107,7 +107,7 @@ def feature_tables(source: Source) -> dict[str, Table]:
     )
     with source.home.reading() as connection:
         names = set(connection.scalars(sa.union(*(cached.where(link) for link in links))))
-        of_runs = sa.select(cells.c.streams).distinct().join(targets).join(runs)
+        of_runs = sa.select(cells.c.streams).distinct().join_from(cells, targets).join_from(targets, runs)
         streams = connection.scalars(of_runs.where(runs.c.study_id == source.study.id))
         # Measures fill the cache too, and have tables of their own.
         names -= set(SOUND_SETS.values()).difference(*(each.split("+") for each in streams))

@@ -1,16 +1,15 @@
 """The members of a stack: each fits prepared columns, and also predicts its rows with their fold held out."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesRegressor
 
 from callgauge_workers.learning.kernel_machine import squared_distances
 from callgauge_workers.learning.ridge_path import solve_kernel, solve_linear
 
 _GROVES = 5
-_RANDOMISED_TREES = 50
+_TREES_A_GROVE = 60
 
 
 @dataclass(frozen=True)
@@ -57,13 +56,12 @@ class KernelRidge:
 
 @dataclass(frozen=True)
 class Trees:
-    """Boosted and extremely randomised trees, which find the thresholds and interactions in a few columns.
+    """Extremely randomised trees, which find the thresholds and interactions in a few columns.
 
     Each grove leaves out one fold, so the same fits give both the held-out and the final predictions.
     """
 
-    groves: list[tuple[Any, list[Any]]]
-    """Each one's randomised trees, and on a scale its boosted trees."""
+    groves: list[ExtraTreesRegressor]
     held_out: np.ndarray
 
     @classmethod
@@ -71,36 +69,16 @@ class Trees:
         groves, held_out = [], np.empty(targets.shape)
         for first in range(min(_GROVES, len(folds))):
             rest = np.concatenate(folds[first::_GROVES])
-            known = np.delete(features, rest, axis=0), np.delete(targets, rest, axis=0)
-            groves.append(_fit_grove(*known, seed + first))
-            held_out[rest] = _predict_grove(*groves[-1], features[rest])
+            rows, wanted = np.delete(features, rest, axis=0), np.delete(targets, rest, axis=0)
+            grove = ExtraTreesRegressor(
+                _TREES_A_GROVE,
+                min_samples_leaf=max(len(rows) // 300, 2),
+                max_features=1 / 3,
+                random_state=seed + first,
+            )
+            groves.append(grove.fit(rows, wanted.squeeze()))
+            held_out[rest] = grove.predict(features[rest]).reshape(len(rest), -1)
         return cls(groves, held_out)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        return np.mean([_predict_grove(*grove, features) for grove in self.groves], axis=0)
-
-
-def _fit_grove(features: np.ndarray, targets: np.ndarray, seed: int) -> tuple[Any, list[Any]]:
-    rows, kinds = targets.shape
-    randomised = ExtraTreesRegressor(
-        _RANDOMISED_TREES, min_samples_leaf=max(rows // 300, 2), max_features=1 / 3, random_state=seed
-    )
-    boosting = HistGradientBoostingRegressor(
-        max_iter=80,
-        learning_rate=0.06,
-        max_leaf_nodes=6,
-        min_samples_leaf=int(np.clip(rows // 20, 2, 20)),
-        max_features=0.2,
-        max_bins=32,
-        early_stopping=False,
-        random_state=seed,
-    )
-    # Boosting takes one target at a time, which pays only on a scale.
-    boosted = [boosting.fit(features, targets[:, 0])] if kinds == 1 else []
-    return randomised.fit(features, targets if kinds > 1 else targets[:, 0]), boosted
-
-
-def _predict_grove(randomised: Any, boosted: list[Any], features: np.ndarray) -> np.ndarray:
-    return np.mean(
-        [each.predict(features).reshape(len(features), -1) for each in (randomised, *boosted)], axis=0
-    )
+        return np.mean([grove.predict(features) for grove in self.groves], axis=0).reshape(len(features), -1)

@@ -111,12 +111,21 @@ class Stack(ClassifierMixin, BaseEstimator):
             return []
         block = preparation.apply(block)
         folds = small_folds(groups[present])
-        regressions: list[Regression] = [LinearRidge.fit(block, self.targets_[present], folds)]
-        if self.kernels and len(block) <= _MAX_KERNEL_ROWS:
-            regressions.append(KernelRidge.fit(block, self.targets_[present], folds))
-        suits_trees = not one_unit and len(block) >= _MIN_TREE_ROWS and block.shape[1] <= _MAX_TREE_COLUMNS
-        if self.kernels and suits_trees:
-            regressions.append(Trees.fit(block, self.targets_[present], folds, self.problem.seed))
+        targets = self.targets_[present]
+        has_kernel = self.kernels and len(block) <= _MAX_KERNEL_ROWS
+        # Over the axes of one space, a line adds only noise to the kernel's fit.
+        regressions: list[Regression] = (
+            [] if one_unit and has_kernel else [LinearRidge.fit(block, targets, folds)]
+        )
+        if has_kernel:
+            regressions.append(KernelRidge.fit(block, targets, folds))
+        if (
+            self.kernels
+            and not one_unit
+            and len(block) >= _MIN_TREE_ROWS
+            and block.shape[1] <= _MAX_TREE_COLUMNS
+        ):
+            regressions.append(Trees.fit(block, targets, folds, self.problem.seed))
         return [Member(name, columns, preparation, regression, present) for regression in regressions]
 
     def _blend(self, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
