@@ -25,7 +25,7 @@ from callgauge.ratings.powered import AllCalls, estimate_powered
 from measuring import DATA
 
 RUBRICS = {"dstc2": "understood", "speechocean": "fluency"}
-DRAWS = 10
+DRAWS = 6
 SPLITS = 10
 
 
