@@ -147,7 +147,7 @@ def _show_history(view: View) -> None:
     if len(history):
         st.header("Exclusions so far")
         when = "%Y-%m-%d %H:%M"
-        columns = {
+        columns: dict[str, Any] = {
             "excluded_at": ("Excluded (UTC)", when),
             "excluded_by": "Excluded by",
             "restored_at": ("Restored (UTC)", when),

@@ -89,7 +89,9 @@ def _choose_rubric_and_run(
 ) -> tuple[TargetName, int]:
     """Any run's rubrics are offered, so that a run of one rubric hides no other."""
     targets = {target_name(each): each for each in of_target}
-    in_run = (name for name, each in targets.items() if link.asked("run") in map(str, of_target[each]))
+    in_run = (
+        name for name, each in targets.items() if (link.asked("run") or "") in map(str, of_target[each])
+    )
     with places[0]:
         target = targets[link.select("Rubric", "target", list(targets), next(in_run, None))]
     with places[2]:
