@@ -48,7 +48,9 @@ def _estimates(source: Source) -> pd.DataFrame:
         .order_by(estimates.c.model_id, estimates.c.call_id)
     )
     frame = source.read(query, text=["stale"])
-    classes = {rubric.name: rubric.classes for rubric in source.study.rubrics}
+    classes = {
+        rubric.name: rubric.classes for rubric in (*source.study.rubrics, *source.study.withdrawn_rubrics)
+    }
     codes = zip(frame["rubric"], frame["predicted"], strict=True)
     frame["predicted"] = pd.Series([classes[rubric].get(code) for rubric, code in codes], dtype="str")
     frame["cautions"] = pd.Series(list(map(cautions_in_words, frame["cautions"])), dtype="str")

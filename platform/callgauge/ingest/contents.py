@@ -18,6 +18,8 @@ CALLS = {
     "extra": "object",
     # Whether the study's owner, and not a worker, wrote the names of its files.
     "trusted": "boolean",
+    # Whether the call has no id but its file's name.
+    "named_after_file": "boolean",
 }
 TURNS = {
     **dict.fromkeys(["call", "speaker", "transcript", "heard", "dialog_state", "file"], "str"),

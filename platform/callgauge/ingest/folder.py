@@ -110,6 +110,7 @@ def read_tables(folder: Path, settings: StudySettings, progress: Progress) -> Co
         notes=notes,
     )
     versions.note_unversioned(contents, notes)
+    _note_namesakes(contents, notes)
     return contents
 
 
@@ -190,6 +191,18 @@ def _recording_names(*frames: pd.DataFrame) -> dict[str, str]:
         for names in (described["video_name"].dropna(), recordings)
         for call, name in names.items()
     }
+
+
+def _note_namesakes(contents: Contents, notes: list[str]) -> None:
+    """A table's c1 is neither v1/c1 nor v2/c1."""
+    calls = contents.calls
+    whole = calls.loc[calls["named_after_file"].fillna(False), "call"].sort_values()
+    last = whole.str.replace(r".*/", "", regex=True)
+    if len(whole) and (unclear := last.isin(contents.call_names()) & ~last.isin(whole)).any():
+        notes.append(
+            f"Some rows do not say which of several files they mean, and make a call of their own: "
+            f"{listed(last[unclear].unique())}. Give them an id such as {whole[unclear].iloc[0]}."
+        )
 
 
 def _note_dates(ratings: pd.DataFrame, settings: StudySettings, notes: list[str]) -> None:

@@ -30,7 +30,8 @@ class RecordingFiles:
                 [False, True],
             )
             self.files |= {stem: alike} if is_one else {file: [file] for file in alike}
-        self._own_names = short_names(self.files)
+        self.own_names = short_names(self.files)
+        """By key, the call's id where nothing else gives it one."""
         self._by_name = defaultdict(list)
         for key in self.files:
             self._by_name[_plain(PurePosixPath(key).name)].append(key)
@@ -62,7 +63,7 @@ class RecordingFiles:
         return nearest[0] if len(nearest) == 1 else None
 
     def call_of(self, key: str) -> str:
-        return self.calls.get(key, self._own_names[key])
+        return self.calls.get(key, self.own_names[key])
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:

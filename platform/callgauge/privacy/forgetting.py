@@ -7,10 +7,11 @@ from typing import Literal
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
+from callgauge.db.tables.ingests import withdrawn_ratings
 from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.runs import cells, examples, features, targets
-from callgauge.db.tables.studies import calls, recordings
+from callgauge.db.tables.studies import calls, recordings, rubrics
 from callgauge.home import Home
 from callgauge.ingest.ledger.forgetting import purge_history
 from callgauge.ingest.ledger.history import lock_ledgers
@@ -104,6 +105,7 @@ def _erase_rows(connection: sa.Connection, ids: list[str], names: list[str], stu
     found = {name: find_traces(connection, name) for name in names}
     traces = list(found.values())
     labels = [label for each in traces for label in rated_by(connection, each.ratings)]
+    labels += [label for each in traces for label in _once_rated(connection, each)]
     their_calls = {call_id for each in traces for call_id in each.calls}
     their_media = {recording_id for each in traces for recording_id in each.recordings}
     changed_calls = their_calls | {
@@ -136,6 +138,16 @@ def _erase_rows(connection: sa.Connection, ids: list[str], names: list[str], stu
         touch_study(connection, find_study(connection, name).id)
     release_recordings(connection)
     return replace(erasure, mentions=redact_mentions(connection, ids, study))
+
+
+def _once_rated(connection: sa.Connection, traces: Traces) -> list[tuple[int, str, int]]:
+    """The labels in which their withdrawn ratings had a part, and which a run may have frozen."""
+    labels = sa.select(rubrics.c.id, withdrawn_ratings.c.role, calls.c.id).where(
+        traces.rows[withdrawn_ratings],
+        (rubrics.c.study_id == traces.study_id) & (rubrics.c.name == withdrawn_ratings.c.rubric),
+        (calls.c.study_id == traces.study_id) & (calls.c.name == withdrawn_ratings.c.call),
+    )
+    return [(rubric_id, role, call_id) for rubric_id, role, call_id in connection.execute(labels.distinct())]
 
 
 def _holds_any(connection: sa.Connection, traces: Traces) -> bool:

@@ -24,6 +24,7 @@ from callgauge.ingest.ledger.history import (
 )
 from callgauge.ingest.ledger.ledger import FILES, INHERITED, Ledger
 from callgauge.ingest.ledger.media import tidied
+from callgauge.ingest.ledger.namesakes import with_namesakes_apart
 from callgauge.ingest.saving.study import save_study
 from callgauge.ingest.saving.wording import replaced_ratings
 from callgauge.ingest.tables.spelling import listed
@@ -176,7 +177,7 @@ def _find_files(ledger: Ledger, wanted: str) -> tuple[pd.DataFrame, str]:
 
 def _without(ledger: Ledger, files: pd.DataFrame) -> Ledger:
     """A folder's settings go with its last file, unless they are all that the study has."""
-    kept = tidied(ledger.without_sources(files.index))
+    kept = tidied(with_namesakes_apart(ledger.without_sources(files.index)))
     emptied = set(files["folder"]) - {INHERITED, *kept.files["folder"].unique()}
     settings = {folder: keys for folder, keys in kept.settings.items() if folder not in emptied}
     return replace(kept, settings=settings or kept.settings)

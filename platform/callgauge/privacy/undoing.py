@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from callgauge.db.tables.ingests import ingests
 from callgauge.db.tables.ingests import withdrawn_ratings as withdrawn
+from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import assignments
 from callgauge.db.tables.runs import runs
 from callgauge.db.tables.studies import calls, studies
@@ -21,6 +22,7 @@ from callgauge.ingest.saving.wording import describe
 from callgauge.privacy.deleting import (
     count_rows,
     discard_unused_files,
+    model_files,
     refuse_while_running,
     release_recordings,
 )
@@ -153,4 +155,8 @@ def _take_back(connection: sa.Connection, study: Study, ingest: int, report: Ing
         report.count("study", withdrawn=1)
         report.count("runs", withdrawn=count_rows(connection, runs, runs.c.study_id == study.id))
         report.stale_runs = []
+        if files := model_files(connection, models.c.study_id == study.id):
+            report.effects.append(
+                f"Its model files stay, and `forget` will not list them: {', '.join(files)}."
+            )
         connection.execute(studies.delete().filter_by(id=study.id))

@@ -14,12 +14,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.columns import read_columns
+from callgauge.db.frames import read_frame
 from callgauge.db.tables.collecting import sessions
-from callgauge.db.tables.ratings import ratings
+from callgauge.db.tables.ratings import assignments, ratings
 from callgauge.db.tables.studies import batches, calls
 from callgauge.home import Home
 from callgauge.study.counted import excluded_raters
 from callgauge.study.filters import Filters, read_choices
+from callgauge.study.ordering import natural_order
 from callgauge.study.people import call_groups
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
@@ -186,5 +188,27 @@ def _read_ratings(connection: sa.Connection, study: Study, roles: Iterable[str])
             read_columns(connection, query.params(panel)).assign(accepted=accepted)
             for accepted, query in compress(stretches, connection.execute(which_exist, panel).one())
         ]:
-            frames[rubric, role] = pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
+            rows = pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
+            frames[rubric, role] = _repeats_in_order(connection, rows, panel)
     return frames
+
+
+def _repeats_in_order(connection: sa.Connection, rows: pd.DataFrame, panel: dict) -> pd.DataFrame:
+    """A rater's ratings of one item go by when they were submitted, and not by when they were ingested."""
+    repeated = np.flatnonzero(
+        rows.duplicated(rows.columns.difference(["id", "code", "accepted"]), keep=False)
+    )
+    if not len(repeated):
+        return rows
+    names = batches.c.name.label("batch"), assignments.c.name
+    query = sa.select(ratings.c.id, ratings.c.repeat, assignments.c.submitted_at, *names)
+    query = query.select_from(ratings.join(assignments).join(batches))
+    query = query.where(ratings.c.rubric_id == panel["rubric"], ratings.c.role == panel["role"])
+    given = rows[["id", "code"]].iloc[repeated].set_axis(repeated)
+    given = given.join(read_frame(connection, query).set_index("id"), on="id")
+    for column in ("batch", "name"):
+        known = sorted(given[column].dropna().unique(), key=lambda name: (natural_order(name), name))
+        given[column] = pd.Categorical(given[column], known)
+    order = np.arange(len(rows))
+    order[repeated] = given.sort_values(["submitted_at", "batch", "name", "repeat", "code"]).index
+    return rows.iloc[order]

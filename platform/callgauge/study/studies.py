@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import rubrics, studies
 from callgauge_workers.errors import CallgaugeError
 
@@ -44,9 +45,11 @@ class Study:
     rubrics: tuple[Rubric, ...]
     base_revision: int = 0
     """While it stays the same, nothing has changed but assignments and ratings from the rating page."""
+    withdrawn_rubrics: tuple[Rubric, ...] = ()
+    """Those that it no longer has, to which earlier runs and models still refer."""
 
     def rubric(self, name: str) -> Rubric:
-        for rubric in self.rubrics:
+        for rubric in (*self.rubrics, *self.withdrawn_rubrics):
             if rubric.name.casefold() == name.strip().casefold():
                 return rubric
         known = ", ".join(rubric.name for rubric in self.rubrics)
@@ -70,14 +73,24 @@ def find_study(connection: sa.Connection, name: str | None = None) -> Study:
     questions = connection.execute(
         rubrics.select().where(rubrics.c.study_id == row.id).order_by(rubrics.c.id)
     )
+    stored = [Rubric(q.id, q.name, q.low, q.high, tuple(q.labels or ()), q.question) for q in questions]
+    declared = (row.settings or {}).get("rubrics")
+    withdrawn = tuple(
+        rubric
+        for rubric in stored
+        if declared is not None
+        and rubric.name not in declared
+        and not connection.scalar(sa.select(sa.exists().where(ratings.c.rubric_id == rubric.id)))
+    )
     return Study(
         row.id,
         row.name,
         tuple(row.attributes),
         row.synthetic,
         row.revision,
-        tuple(Rubric(q.id, q.name, q.low, q.high, tuple(q.labels or ()), q.question) for q in questions),
+        tuple(rubric for rubric in stored if rubric not in withdrawn),
         row.base_revision,
+        withdrawn,
     )
 
 

@@ -71,6 +71,7 @@ def test_text_stays_text_and_numbers_stay_numbers(sqlite_home, tmp_path, file_fo
     calls = [
         {"call_id": "0036", "task": "=1+1", "@level": "-3.5", "seconds": "many", "transcript": "café"},
         {"call_id": "c2", "recording": "https://me:secret@example.org/a.wav?token=secret", "seconds": "2"},
+        {"call_id": "c3", "recording": "https://example.org/get?id=7&token=secret"},
     ]
     batch = [assignment("A1", "w1", "c2", "+cmd"), assignment("A2", "w2", "0036", 4, status="Rejected")]
     ingest_study(sqlite_home, write_study(tmp_path / "study", calls=calls, batch=batch))
@@ -79,7 +80,9 @@ def test_text_stays_text_and_numbers_stay_numbers(sqlite_home, tmp_path, file_fo
     exported, ratings = (read(tmp_path / f"out/{name}.{file_format}") for name in ("calls", "ratings"))
     columns = ["call_id", "task", f"{mark}@level", "extra_seconds", "transcript"]
     assert exported.loc[0, columns].tolist() == ["0036", f"{mark}=1+1", -3.5, "many", "café"]
-    assert re.fullmatch(r"https://example.org/a.wav\?query-[0-9a-f]+", exported["recording"][1])
+    # A signature is never stored. What else a query holds tells recordings apart, and may name a person.
+    assert exported["recording"][1] == "https://example.org/a.wav"
+    assert re.fullmatch(r"https://example.org/get\?query-[0-9a-f]+", exported["recording"][2])
     assert dict(zip(ratings["value"], ratings["excluded"], strict=True)) == {
         f"{mark}+cmd": "off the scale",
         "4": "rejected",

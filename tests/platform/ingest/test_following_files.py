@@ -40,7 +40,7 @@ def heard(home):
         ({"ratings": twelve(role="crowd")}, "role changes from expert to crowd in 12 ratings"),
         (
             {"ratings": twelve(rubric="overall"), "rubrics": {"overall": {"scale": [1, 5]}}},
-            "of them: quality. New are: overall",
+            "withdrawn: quality. New are: overall",
         ),
         (
             {"ratings": twelve(), "rubrics": {"quality": {"scale": [1, 7]}}},

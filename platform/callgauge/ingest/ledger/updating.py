@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from callgauge.ingest.frames import without
 from callgauge.ingest.ledger.inheriting import without_restated
 from callgauge.ingest.ledger.ledger import INHERITED, Ledger, is_table, joined
+from callgauge.ingest.ledger.namesakes import relocated, same_content, with_namesakes_apart
 from callgauge.ingest.ledger.versions import earlier_versions
 from callgauge.ingest.tables.spelling import listed, name_key
 
@@ -20,8 +21,8 @@ class Update(NamedTuple):
     notes: list[str]
 
 
-def updated(old: Ledger, new: Ledger, in_folder: Collection[str]) -> Update:
-    """``new`` is one folder's ledger. Its files that are no longer ``in_folder`` stay as they were."""
+def updated(old: Ledger, new: Ledger, in_folder: Collection[str], path: Path) -> Update:
+    """``new`` is the ledger of the folder at ``path``. Files no longer ``in_folder`` stay as they were."""
     (folder,) = new.settings
     own = old.files[old.files["folder"] == folder]
     replaced = own.index[own["file"].isin([*in_folder, *new.files["file"]])]
@@ -32,9 +33,13 @@ def updated(old: Ledger, new: Ledger, in_folder: Collection[str]) -> Update:
     # In one folder, it is the same table saved in another format.
     resaved = pairs["folder"] == folder
     elsewhere = pairs[~resaved & (pairs["folder"] != INHERITED)].drop_duplicates("source")
+    # A folder whose recordings or chats are others is no copy, however alike the names in it.
+    alike = same_content(old, new, elsewhere, path).groupby(elsewhere["folder"]).transform("mean")
+    elsewhere = elsewhere[alike.fillna(1) >= 0.5]
     moved = elsewhere[earlier_versions(old, new, elsewhere)]
+    shifted = relocated(old, new, own.index.difference(replaced), first_seen.index, path)
     kept = without_restated(old, new).without_sources(
-        [*replaced, *pairs["source"][resaved], *moved["source"]]
+        [*replaced, *pairs["source"][resaved], *moved["source"], *shifted["source"]]
     )
 
     handed_over = old.media[old.media["folder"].isin(moved["folder"])].assign(folder=folder)
@@ -55,7 +60,7 @@ def updated(old: Ledger, new: Ledger, in_folder: Collection[str]) -> Update:
     has_new_files = not first_seen.index.isin(continued).all()
     answered = without(new.rows["ratings"], new.rows["ratings"]["value"].isna())
     new = replace(new, settings={folder: settings}, rows=new.rows | {"ratings": answered})
-    return Update(joined([kept, new]), has_new_files, notes)
+    return Update(with_namesakes_apart(joined([kept, new])), has_new_files, notes)
 
 
 def _with_stem(files: pd.DataFrame) -> pd.DataFrame:

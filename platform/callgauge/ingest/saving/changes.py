@@ -45,12 +45,14 @@ class Changes:
     """Before and after."""
     ids: dict[str, pd.Series] = field(default_factory=dict)
     """Of each ``call``, ``rubric``, ``assignment`` and ``batch`` by name, those that went included."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The new id of each call that has one, by its old id."""
     stale_runs: list[int] = field(default_factory=list)
 
     @property
     def any(self) -> bool:
         rows = (len(each.added) + len(each.after) + len(each.removed) for each in self.of.values())
-        return any(rows) or self.settings[0] != self.settings[1]
+        return any(rows) or bool(self.renamed) or self.settings[0] != self.settings[1]
 
     def named(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With the name beside each id of a call, rubric, assignment or batch."""

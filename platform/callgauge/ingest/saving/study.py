@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import assignments, attention_checks, checks, comments, ratings
+from callgauge.db.tables.runs import targets
 from callgauge.db.tables.studies import batches, calls, recordings, rubrics, studies, turns
 from callgauge.ingest.deriving.answers import SPAN
 from callgauge.ingest.deriving.study import Derived, derive_study
@@ -16,6 +18,7 @@ from callgauge.ingest.ledger.media import KINDS
 from callgauge.ingest.saving.changes import Changes, definition_of
 from callgauge.ingest.saving.deleted import Deleter
 from callgauge.ingest.saving.entered import Entered, follow_exclusions, recode_entered
+from callgauge.ingest.saving.renaming import rename_calls
 from callgauge.ingest.saving.rows import Difference, difference, ids_by_name, read_typed, write_rows
 from callgauge.ingest.tables.spelling import name_key
 from callgauge.study.people import id_keys
@@ -150,7 +153,10 @@ class _Writer:
         )
         wanted = wanted.astype(stored.dtypes.drop(["id", "study_id"]).to_dict() | {"key": "str"})
         change = difference(stored.assign(key=stored["name"].map(name_key).astype("str")), wanted, [["key"]])
-        self._write(rubrics, _sparing(change, self._entered.rubric_ids), known_as="rubric")
+        # A rubric's row stays for as long as a run's results or a model's record refer to it.
+        used = sa.union(sa.select(targets.c.rubric_id), sa.select(models.c.rubric_id))
+        needed = [*self._entered.rubric_ids, *self._connection.scalars(used)]
+        self._write(rubrics, _sparing(change, needed), known_as="rubric")
         for at, rubric_id in enumerate(change.before["id"].tolist()):
             old, new = definition_of(change.before.iloc[at]), definition_of(change.after.iloc[at])
             if old != new:
@@ -183,6 +189,10 @@ class _Writer:
         wanted = self._with_ids(self._derived.calls).rename(columns={"call": "name"}).assign(ingested=True)
         wanted = wanted.assign(**{f"{kind}_id": looked_up(wanted[f"{kind}_hash"], files) for kind in KINDS})
         stored = self._stored(calls)
+        self._changes.renamed = rename_calls(
+            self._connection, self._study_id, stored, wanted, self._derived.turns, self._entered.call_ids
+        )
+        stored = self._stored(calls) if self._changes.renamed else stored
         stored = stored[stored["ingested"] | stored["name"].isin(wanted["name"])]
         # A call that someone rated in callgauge stays for that rating's sake, with nothing that a file said.
         held = stored.loc[

@@ -13,7 +13,7 @@ from callgauge.ingest.report import IngestReport
 from callgauge.ingest.saving.changes import Changes, definition_of
 from callgauge.ingest.saving.rows import Difference
 from callgauge.ingest.tables.cells import each_distinct
-from callgauge.ingest.tables.spelling import answer_key, listed
+from callgauge.ingest.tables.spelling import answer_key, listed, name_key
 
 _COUNTED = (rubrics, assignments, calls, turns, ratings, checks, attention_checks, comments)
 _CALL_DETAILS = {
@@ -43,6 +43,8 @@ def describe(
     for table in _COUNTED:
         change = changes.of[table]
         changed = restated.sum() if table is ratings else len(change.after)
+        if table is calls:
+            changed = len({*called.after["name"], *changes.renamed.values()})
         report.count(table.name, added=len(change.added), changed=changed, withdrawn=len(change.removed))
         if table is calls:
             _count_recordings(called, report)
@@ -61,8 +63,10 @@ def describe(
     report.correct(
         replaced.assign(what=replaced["rubric"], old=replaced["value"], new=replaced["replaced_by"])
     )
-    report.effects += [*(f"The setting {key} changes." for key in keys), *_of_rubrics(changes.of[rubrics])]
+    report.effects += [*(f"The setting {key} changes." for key in keys), *_of_rubrics(changes)]
     report.effects += [*_of_ratings(rated, changes), *_of_calls(called)]
+    if moves := [f"{old} becomes {new}" for old, new in changes.renamed.items()]:
+        report.effects.append(f"The id of {_many(len(moves), 'call')} changes: {listed(moves, 3)}.")
     report.mark_stale(changes.stale_runs)
     report.notes += changes.doubts.notes
     report.conflicts = changes.doubts.conflicts
@@ -92,14 +96,17 @@ def _count_recordings(called: Difference, report: IngestReport) -> None:
         )
 
 
-def _of_rubrics(defined: Difference) -> Iterator[str]:
+def _of_rubrics(changes: Changes) -> Iterator[str]:
+    defined = changes.of[rubrics]
     for (_, before), (_, after) in zip(defined.before.iterrows(), defined.after.iterrows(), strict=True):
         old, new = (meaning_of(definition_of(row)) for row in (before, after))
         if old != new:
             yield f"The rubric {after['name']} goes from {old} to {new}, and its ratings are coded afresh."
-    if len(defined.removed):
+    had, has = ((settings or {}).get("rubrics", {}) for settings in changes.settings)
+    dropped = [name for name in had if name_key(name) not in map(name_key, has)]
+    if gone := list(dict.fromkeys([*dropped, *defined.removed["name"]])):
         new = f" New are: {listed(defined.added['name'])}." if len(defined.added) else ""
-        yield f"Rubrics withdrawn, with any results of them: {listed(defined.removed['name'])}.{new}"
+        yield f"Rubrics withdrawn: {listed(gone)}.{new}"
 
 
 def _of_ratings(rated: Difference, changes: Changes) -> Iterator[str]:

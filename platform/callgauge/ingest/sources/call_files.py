@@ -163,6 +163,7 @@ class CallFiles:
             row |= zip(("recording_name", "video_name"), self._recordings.files[key], strict=False)
         elif conversation.recording:
             row["recording_name"] = without_secrets(conversation.recording, self._links)
+        row["named_after_file"] = not conversation.id and (not key or call == self._recordings.own_names[key])
         self._calls.append(row | {"call": call, "file": file, "extra": extra or None, "trusted": False})
 
     def _add_turns(self, call: str, file: str, conversation: Conversation, voices: str | None) -> bool:

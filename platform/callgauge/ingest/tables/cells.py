@@ -18,7 +18,7 @@ YES_OR_NO = {
     ),
     **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux", "falso", "onwaar"], False),
 }
-_NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
+_NO_VALUE = ["na", "n/a", "#n/a", "nan", "<na>", "nat", "null", "\\n", "none", "-", "."]
 
 # What R, pandas, a database or a formula writes in an empty cell. A person's "None" or "n/a" says something.
 _WRITTEN_BLANKS = ["NA", "<NA>", "NaN", "nan", "NULL", "#N/A"]
