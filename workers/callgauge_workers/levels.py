@@ -9,6 +9,15 @@ SPEAKER_OF_LEVEL = {"call": None, "turn": "caller", "exchange": "system"}
 LEVEL_OF_SPEAKER = {speaker: level for level, speaker in SPEAKER_OF_LEVEL.items()}
 
 
+def in_order(turns: Sequence[Turn]) -> list[Turn]:
+    """By their starts. A turn that has none follows the one before it."""
+    starts, latest = [], -1.0
+    for turn in turns:
+        latest = latest if turn.start is None else turn.start
+        starts.append(latest)
+    return [turns[at] for at in sorted(range(len(turns)), key=starts.__getitem__)]
+
+
 class Timetable:
     """Finds the span of each of a call's turns, and the turns of each span. ``turns`` are in order.
 

@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from callgauge.languages import language_code
 from callgauge.text_files import plain_text
+from callgauge_workers.levels import in_order
 from callgauge_workers.spans import Turn
 
 MAX_NAME_CHARACTERS = 500
@@ -49,9 +50,7 @@ def _timed(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
             start=start, end=None if turn.end is None or turn.end < start else round(turn.end, 3)
         )
 
-    turns = tuple(map(mended, turns))
-    in_time = all(turn.start is not None for turn in turns)
-    return tuple(sorted(turns, key=lambda turn: turn.start or 0)) if in_time else turns
+    return tuple(in_order(list(map(mended, turns))))
 
 
 def _in_utc(time: datetime) -> datetime:

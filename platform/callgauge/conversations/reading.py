@@ -109,11 +109,20 @@ def _split(text: str, *, by_line: bool) -> tuple[str, list[tuple[int, Any]]]:
     """The file's numbered logs: each ``call`` of one JSON document, or each ``line``, still as text."""
     try:
         return "call", list(enumerate(_logs(json.loads(text)), 1))
-    except json.JSONDecodeError as error:
-        if not (by_line or (error.msg == "Extra data" and "\n" not in text[: error.pos].strip())):
+    except json.JSONDecodeError:
+        if not (by_line or _has_a_whole_first_line(text)):
             raise
     # Not splitlines, which also breaks at characters that JSON allows within a text.
     return "line", [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def _has_a_whole_first_line(text: str) -> bool:
+    """Whether a JSON document ends on the line where it starts."""
+    try:
+        json.JSONDecoder().raw_decode(text.lstrip().partition("\n")[0])
+    except json.JSONDecodeError:
+        return False
+    return True
 
 
 def _logs(document: Any) -> list[Any]:

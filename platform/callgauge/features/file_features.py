@@ -83,6 +83,8 @@ def file_features(
 ) -> "pd.DataFrame":
     """A row for each usable file: ``file``, then the set's columns. Without ``channel``, all are mixed.
 
+    For ``timing`` and ``SET@system``, ``channel`` is the caller's, and is otherwise guessed.
+
     With ``every``, a row for each window of so many seconds, and with ``frames``, one for every 10 ms with
     the set's frame-level descriptors. These rows have a ``start`` and an ``end``.
     """
@@ -113,6 +115,8 @@ def describe_files(
 
         for model in models:
             locate(model)
+    if finds_turns and channel is None:
+        logger.info("The system is taken to be whoever opens a call. --channel names the caller's channel.")
     tasks: dict[Path, Task] = {
         path: DescribeFile(str(path.absolute()), feature_set, channel, every, frames)
         for path in find_recordings(paths)

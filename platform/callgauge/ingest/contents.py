@@ -79,9 +79,10 @@ def _typed(piece: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
 
 
 def numbered(turns: pd.DataFrame) -> pd.DataFrame:
-    """Number each call's turns from 1: by time if all have a start, and otherwise in the rows' order."""
+    """Number each call's turns from 1: by time. One that has no start follows the row above it."""
     timed = turns["start"].notna().groupby(turns["call"]).transform("all")
     keys = turns[["start", "end", "speaker"]].where(timed)
+    keys["start"] = turns["start"].groupby(turns["call"]).ffill().fillna(-1.0)
     # Turns that start together and have no end stay in the rows' order.
     keys["speaker"] = keys["speaker"].where(keys["end"].notna())
     ordered = turns["call"].loc[keys.sort_values(list(keys), kind="stable").index]

@@ -239,6 +239,10 @@ def _explain(fault: Mapping[str, Any]) -> str:
         return f"the key {key} is missing. Add it."
     if key == "batches" and fault["type"] == "list_type":
         return "write [[batches]] with double brackets."
-    problem = re.sub("^Value error, ", "", fault["msg"]).replace("Input should", "it should")
-    problem = re.sub("a valid dictionary.*", "a section, with a heading in brackets", problem)
+    if fault["type"] == "value_error":
+        problem = str(fault["ctx"]["error"])
+    elif fault["type"] in ("dict_type", "model_type", "model_attributes_type"):
+        problem = "it should be a section, with a heading in brackets"
+    else:
+        problem = fault["msg"].replace("Input should", "it should")
     return (f"{key}: {problem}" if key else problem) + ("" if problem.endswith(("?", ".")) else ".")

@@ -102,7 +102,7 @@ def _whole_calls(
         parts = (
             None
             if model.card.level == "call"
-            else [span._asdict() | as_row(each) for span, each in zip(spans, of_spans, strict=True)]
+            else [_where(span) | as_row(each) for span, each in zip(spans, of_spans, strict=True)]
         )
         rows.append({"file": str(path), "call_id": name, **as_row(call), "spans": parts})
     warn_of(pooled, "files")
@@ -111,6 +111,10 @@ def _whole_calls(
         logger.warning("Files in which no %s was found, each taken as one: %d.", model.card.level, whole)
     named = ["call_id"] if any(name for _, name, _ in calls) else []
     return as_table(rows, ["file", *named, *COLUMNS, "spans"])
+
+
+def _where(span: Span) -> dict[str, Any]:
+    return span._asdict() | ({"start": None} if span.turn else {})
 
 
 def _timelines(replayed: dict[Path, Timeline]) -> pd.DataFrame:

@@ -15,6 +15,8 @@ from callgauge_workers.models.model import Model
 
 logger = logging.getLogger("callgauge")
 
+_TABLES = (".csv", ".tsv", ".xlsx")
+
 
 class LooseFile(NamedTuple):
     calls: tuple[LooseCall, ...]
@@ -27,6 +29,11 @@ def find_calls(
 ) -> dict[Path, LooseFile]:
     """A warning names each file whose words cannot be read."""
     inputs, usual = model.inputs, model.card.caller_channel
+    paths = [paths] if isinstance(paths, str | Path) else list(paths)
+    if table := next((path for path in paths if Path(path).suffix.lower() in _TABLES), None):
+        raise CallgaugeError(
+            f"{table} is a table. Ingest its folder, and run `callgauge predict MODEL` with no paths."
+        )
     if inputs.needs_turns or any(declaration_of(name).reads_context for name in inputs.sets):
         return _with_words(paths, channel, usual)
     return {

@@ -7,11 +7,16 @@ _TEXT = "text"
 COMBINATIONS = (*AUTOMATIC, _TEXT)
 
 
+def sets_of_text(name: str) -> list[str] | None:
+    """The sets that ``text`` or ``text(ENCODER)`` stands for, or None for any other name."""
+    plain, bracket, encoder = name.partition("(")
+    return ["ngrams", f"sentences{bracket}{encoder}"] if plain == _TEXT else None
+
+
 def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
     """The sets that a combination stands for in this study, or None if ``name`` is no combination."""
-    plain, bracket, encoder = name.partition("(")
-    if plain == _TEXT:
-        return ["ngrams", f"sentences{bracket}{encoder}"]
+    if of_text := sets_of_text(name):
+        return of_text
     if name not in AUTOMATIC:
         return None
     best = name == "auto-best"

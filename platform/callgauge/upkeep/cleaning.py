@@ -14,6 +14,7 @@ from callgauge.db.tables.studies import calls, recordings, studies
 from callgauge.features.sources import FeatureSource, source_of
 from callgauge.home import Home
 from callgauge.results.stored_runs import is_held
+from callgauge.runs.automatic import sets_of_text
 from callgauge.study.calls import load_calls
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
@@ -36,7 +37,7 @@ class Cleaned(NamedTuple):
 def clean_store(home: Home, *, feature_sets: Iterable[str] = (), dry_run: bool = False) -> Cleaned:
     """Delete features of an older version or of spans that are gone, and all those of ``feature_sets``."""
     require_matching_store(home)
-    named = set(feature_sets)
+    named = {each for name in feature_sets for each in sets_of_text(name) or [name]}
     with home.reading() as connection:
         if busy := [run.id for run in connection.execute(runs.select()) if is_held(run)]:
             raise CallgaugeError(f"Run {busy[0]} is using the store. Clean when it has ended.")

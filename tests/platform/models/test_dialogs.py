@@ -5,10 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
 import callgauge
 from callgauge import Home, LiveEstimator, ingest_study, predict_files, predict_unrated, train_model
 from callgauge.study.calls import find_call
+from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.media.audio import read_audio
 from study_folders import rating, write_study
 
@@ -167,3 +169,51 @@ def test_attributes_go_by_the_models_names_in_a_study_that_lists_none_and_live(s
     ingest_study(sqlite_home, write_study(tmp_path / "b", name="next", calls=calls[:2]))
     assert predict_unrated(sqlite_home, path, study="next")["value"].tolist() == [1, 5]
     assert LiveEstimator(path, attributes={"line": "fixed"}).estimate().value == 5
+
+
+def test_a_turn_with_no_times_does_not_keep_the_others_out_of_order(sqlite_home, typed, tmp_path):
+    rows = [("system", 10, 12, "it is booked"), ("caller", None, None, "lovely thank you")]
+    rows += [("system", 0, 2, "how can i help"), ("caller", 3, 4, "a table for two")]
+    turns = [dict(zip(("speaker", "start", "end", "transcript"), row, strict=True)) for row in rows]
+    ingest_study(sqlite_home, write_study(tmp_path / "s", turns=[{"call_id": "c"} | each for each in turns]))
+    found = callgauge.call_measures(sqlite_home, level="turn")
+    assert found["transcript"].tolist() == UNRATED["good"]
+    assert not found["interrupts"].any() and found["latency"].dropna().tolist() == [1, 6]
+    path = train_model(typed, tmp_path / "m", features="ngrams", learner="ridge", level="turn", folds=2).path
+    live = LiveEstimator(path)
+    for turn in turns:
+        live.push_turn(**turn)
+        live.call_estimate()
+    stored = predict_unrated(typed, path).set_index("call_id")
+    assert live.call_estimate().expected == pytest.approx(stored.loc["good", "expected"], abs=1e-5)
+
+
+def test_typed_turns_are_given_no_start_and_a_table_is_sent_to_ingest(typed, tmp_path):
+    path = train_model(typed, tmp_path / "m", features="ngrams", learner="ridge", level="turn", folds=2).path
+    (spans,) = predict_files(path, write_log(tmp_path / "chat.jsonl", {"a": lines(1)}))["spans"]
+    assert [(each["start"], each["turn"]) for each in spans] == [(None, 2), (None, 4)]
+    with pytest.raises(CallgaugeError, match="is a table"):
+        predict_files(path, tmp_path / "export/turns.csv")
+    live = LiveEstimator(path)
+    live.push_turn("caller", "lovely \ud83d")
+    assert live.estimate()
+    with pytest.raises(CallgaugeError, match="cannot start at '1'"):
+        live.push_turn("caller", "yes", start="1")
+
+
+def test_the_system_is_judged_where_only_the_caller_is_silent(spoken, tmp_path):
+    home, folder = spoken
+    settings = {"rubric": "latency", "role": "caller", "learner": "late-fusion", "folds": 2}
+    path = train_model(home, tmp_path / "m", features="emobase+emobase@system", **settings).path
+    with (folder / "audio/call-0002.flac").open("rb") as file:
+        system = np.concatenate(list(read_audio(file, channel=1)))
+    hiss = np.random.default_rng(0).normal(0, 0.01, (2, len(system))).astype(np.float32)
+    for name, second in (("one-sided", system), ("static", hiss[1])):
+        wavfile.write(tmp_path / f"{name}.wav", 16_000, np.column_stack([hiss[0], second]))
+    one_sided, static = predict_files(path, tmp_path).itertuples()
+    assert one_sided.missing == {"emobase": "it holds no speech"}
+    assert (static.value, static.reason) == (None, "it holds no speech")
+    live = LiveEstimator(path)
+    live.push_audio(hiss[0])
+    live.push_audio(system, "system")
+    assert live.estimate().expected == pytest.approx(one_sided.expected, abs=1e-3)

@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 from scipy.io import wavfile
 
-from callgauge import CallgaugeError, forget_person, ingest_study, remove_study, run_experiment
+from callgauge import CallgaugeError, clean_store, forget_person, ingest_study, remove_study, run_experiment
 from callgauge.db.tables.runs import features
 from callgauge_workers.store import CALL_FEATURES
 from callgauge_workers.text.sentence_encoder import DEFAULT_MODEL, Encoder
@@ -111,3 +111,21 @@ def test_turns_beyond_their_recording_are_refused_with_the_likely_cause(
         CallgaugeError, match=rf"turns.csv, row 2: turn 1 of the call a .* lasts 4.0 s.*{cause}"
     ):
         ingest_study(sqlite_home, folder)
+
+
+def test_turns_that_last_minutes_are_doubted_where_nothing_was_recorded(sqlite_home, tmp_path):
+    turns = [
+        turn(call, "caller", start * unit, (start + 2) * unit)
+        for call, unit in (("fine", 1), ("odd", 1000))
+        for start in (0, 3)
+    ]
+    report = ingest_study(sqlite_home, write_study(tmp_path / "pilot", turns=turns))
+    (note,) = (each for each in report.notes if "milliseconds" in each)
+    assert "2,000 s in: odd." in note
+
+
+def test_text_is_cleaned_by_the_name_that_it_was_run_by(sqlite_home, tmp_path):
+    ingest_study(sqlite_home, typed_study(tmp_path / "pilot"))
+    run_experiment(sqlite_home, rubric="quality", features="dialog+ngrams", folds=2)
+    clean_store(sqlite_home, feature_sets=["text"])
+    assert {name for name, _ in cached(sqlite_home)} == {"dialog"}

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from math import inf
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -89,16 +90,17 @@ class LiveEstimator:
         Times are in seconds into the call. By default a turn whose span was marked starts with that, and
         one that has a start ends now. Typed turns need no times.
         """
-        if (start is not None or end is not None) and not (
-            start is not None and 0 <= start <= (start if end is None else end) < inf
-        ):
+        if (start is not None or end is not None) and not _are_times(start, start if end is None else end):
             raise CallgaugeError(
-                f"A turn cannot start at {start} and end at {end}. Give seconds into the call."
+                f"A turn cannot start at {start!r} and end at {end!r}. Give seconds into the call."
             )
         texts = (transcript, heard, dialog_state)
         if not all(each is None or isinstance(each, str) for each in texts):
             raise CallgaugeError("A turn's transcript, heard and dialog_state are text, or None.")
-        transcript, heard, dialog_state = ((each or "").strip() or None for each in texts)
+        # Text that arrives in pieces may end in half an emoji, which no encoder takes.
+        transcript, heard, dialog_state = (
+            (each or "").encode(errors="replace").decode().strip() or None for each in texts
+        )
         self._call.add_turn(
             Turn(_checked(speaker), start, end, transcript, heard, dialog_state, self._known(attributes))
         )
@@ -132,6 +134,10 @@ class LiveEstimator:
         return tuple(
             (name, given[name]) for name in sorted(self.model.card.attributes) if given.get(name) is not None
         )
+
+
+def _are_times(start: object, end: object) -> bool:
+    return isinstance(start, Real) and isinstance(end, Real) and 0 <= float(start) <= float(end) < inf
 
 
 def _checked(speaker: str) -> str:

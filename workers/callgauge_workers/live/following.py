@@ -59,7 +59,7 @@ class Follower:
         self._heard = dict.fromkeys(OTHER_PARTY, 0)
         context = CallContext()
         names = [name for stream in streams for name in stream.sets]
-        sets = {name: FEATURE_SETS[name] for name in (*names, inputs.speech_check) if name}
+        sets = {name: FEATURE_SETS[name] for name in (*names, *inputs.speech_checks)}
         self._sources = {name: source_of(each) for name, each in sets.items()}
         self._framers = {name: each.framer(context) for name, each in sets.items() if each.framer}
         self._bags = {

@@ -14,6 +14,7 @@ import numpy as np
 from callgauge_workers.extraction import describe
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.levels import in_order
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.spans import SAMPLE_RATE, Attributes, Span, Turn, to_samples
 
@@ -71,7 +72,10 @@ class History:
         if self._has_times:
             insort(self.turns, turn, key=lambda each: each.start or 0.0)
         else:
-            self.turns.append(turn)
+            self.turns = in_order([*self.turns, turn])
+            if self.turns[-1] is not turn:
+                # Spans go by the turns' numbers, and those have moved.
+                self._known.clear()
         # A party's first turn or first words change what a set is shown of the whole call.
         if (kind := (turn.speaker, bool(turn.transcript))) not in self._kinds:
             self._kinds.add(kind)

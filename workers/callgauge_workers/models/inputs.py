@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -54,8 +55,13 @@ class Inputs:
     @cached_property
     def speech_check(self) -> str | None:
         """The set that tells if there is speech: the caller's, unless the model hears only the system."""
+        return next(iter(self.speech_checks), None)
+
+    @cached_property
+    def speech_checks(self) -> list[str]:
+        """That, and the system's if it is heard too, since it can be judged where the caller is silent."""
         sides = {FEATURE_SETS[name].side for name in self.listening}
-        return _SPEECH_CHECK + SYSTEM_SUFFIX * ("caller" not in sides) if sides else None
+        return [_SPEECH_CHECK + SYSTEM_SUFFIX * (side == "system") for side in sorted(sides)]
 
     @property
     def needs_turns(self) -> bool:
@@ -67,8 +73,8 @@ class Inputs:
 
     def sets_for(self, span: Span) -> list[str]:
         """All that is extracted of a span. During an exchange, the caller may well be silent."""
-        checked = self.speech_check and (self.level != "exchange" or span == Span())
-        return list(dict.fromkeys([*self.sets, *([str(self.speech_check)] if checked else [])]))
+        checked = self.level != "exchange" or span == Span()
+        return list(dict.fromkeys([*self.sets, *(self.speech_checks if checked else [])]))
 
     def fetch_pretrained(self, *, to_find_turns: bool = False) -> None:
         """Before workers start, so that each download is announced once."""
@@ -117,13 +123,19 @@ class Inputs:
             parts.append(outcome)
         return NEVER_SEEN if stream.is_fitted and stream not in self.encoders else side_by_side(parts)
 
-    def _unless_silent(self, row: Row, outcomes: Mapping[str, Outcome]) -> Row:
-        heard = outcomes.get(self.speech_check or "")
+    def _is_silent(self, heard: Outcome | None) -> bool:
         if not isinstance(heard, np.ndarray):
+            return False
+        return not (self.hears_speech(heard) or (heard[-1] and not self.needs_speech))
+
+    def _unless_silent(self, row: Row, outcomes: Mapping[str, Outcome]) -> Row:
+        """Where the caller speaks, a system that is all static is judged as it sounds."""
+        silent = list(takewhile(lambda check: self._is_silent(outcomes.get(check)), self.speech_checks))
+        if not silent:
             return row
-        if self.hears_speech(heard) or (heard[-1] and not self.needs_speech):
-            return row
-        deaf = (stream for stream in self.streams if set(stream.sets) & set(self.listening))
+        sides = {FEATURE_SETS[check].side for check in silent}
+        unheard = {name for name in self.listening if FEATURE_SETS[name].side in sides}
+        deaf = (stream for stream in self.streams if unheard.intersection(stream.sets))
         return row | dict.fromkeys(deaf, NO_SPEECH if self.needs_speech else NO_SOUND)
 
 

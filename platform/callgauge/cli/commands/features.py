@@ -21,7 +21,12 @@ from callgauge.cli.options import workers_option
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="F.csv or F.parquet."
 )
-@click.option("--channel", type=click.IntRange(0), metavar="N", help="From 0.  [default: all, mixed]")
+@click.option(
+    "--channel",
+    type=click.IntRange(0),
+    metavar="N",
+    help="The caller's, from 0.  [default: all, mixed; for timing, guessed]",
+)
 @click.option("--every", type=float, metavar="SECONDS", help="A row for each window of this length.")
 @click.option("--frames", is_flag=True, help="A row for every 10 ms, with the frame-level descriptors.")
 @workers_option

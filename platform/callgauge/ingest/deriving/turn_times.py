@@ -13,6 +13,7 @@ from callgauge_workers.errors import CallgaugeError
 # A log's clock drifts from the recorder's, and a recording may stop while the last prompt still plays.
 _SLACK_SECONDS, _SLACK_SHARE = 2.0, 0.05
 _LONGEST_LAST_TURN = 60.0
+_LONGEST_USUAL_TURN = 300.0
 
 
 def within_recordings(
@@ -24,6 +25,7 @@ def within_recordings(
     """
     recorded = calls.set_index("call")[["duration", "sample_rate"]]
     limit = looked_up(turns["call"], recorded["duration"]) * (1 + _SLACK_SHARE) + _SLACK_SECONDS
+    _doubt_the_unit(turns[limit.isna()], doubts)
     beyond = ledger.with_folder(turns[(turns["start"] > limit) | (turns["end"] > limit + _LONGEST_LAST_TURN)])
     beyond = beyond[beyond["folder"] != INHERITED].sort_values(["call", "number"]).drop_duplicates("call")
     if beyond.empty:
@@ -47,6 +49,16 @@ def within_recordings(
             f"{fault(next(misfits.itertuples()))} Left out are the turns of: {listed(misfits['call'])}."
         )
     return without(turns, turns["call"].isin(misfits["call"]))
+
+
+def _doubt_the_unit(unrecorded: pd.DataFrame, doubts: Doubts) -> None:
+    """With no recording to go by, turns that usually last minutes are all that gives milliseconds away."""
+    lengths = (unrecorded["end"] - unrecorded["start"]).dropna().groupby(unrecorded["call"])
+    if len(odd := (usual := lengths.median())[(usual > _LONGEST_USUAL_TURN) & (lengths.size() > 1)]):
+        doubts.notes.append(
+            f"Turns usually last {odd.median():,.0f} s in: {listed(odd.index)}. "
+            "If those times are milliseconds, divide them by 1,000 and ingest again."
+        )
 
 
 def _likely_cause(first: float, last: float, recording: Any) -> str:
