@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import skops.io
 
 from callgauge_workers.learners import LEARNERS
-from callgauge_workers.learning.persistence import TRUSTED_TYPES
+from callgauge_workers.models.parts import dump_parts, load_parts
 from learning_problems import synthetic
 
 pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.parametrize("learner", LEARNERS.names())]
@@ -36,7 +35,7 @@ def test_learns_a_signal_despite_gaps_and_constant_columns_and_survives_saving(l
         assert np.isnan(estimates.expected).all()
     np.testing.assert_array_equal(rows.features, before)
     assert json.loads(json.dumps(fitted.details, allow_nan=False)) == fitted.details
-    loaded = skops.io.loads(skops.io.dumps(fitted), trusted=list(TRUSTED_TYPES))
+    loaded = load_parts(dump_parts(fitted, {}), {})
     np.testing.assert_array_equal(loaded.assess(rows.features[160:])[1], scores)
 
 

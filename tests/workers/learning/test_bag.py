@@ -2,14 +2,13 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import skops.io
 from scipy.stats import norm
 from sklearn.base import clone
 
 from callgauge_workers.extractors.contract import BagSettings
 from callgauge_workers.learning.bag import Bag
 from callgauge_workers.learning.codebooks import FisherVector
-from callgauge_workers.learning.persistence import TRUSTED_TYPES
+from callgauge_workers.models.parts import dump_parts, load_parts
 
 pytestmark = pytest.mark.filterwarnings("error")
 either_encoding = pytest.mark.parametrize("encoding", ["histogram", "fisher"])
@@ -35,7 +34,7 @@ def test_counts_of_pieces_add_up_to_the_batch_vector_also_after_saving(encoding)
     spans = [random.normal(size=(2500, 7)).astype(np.float32) for _ in range(2)]
     spans[0][100:300, 3:] = spans[0][250:400, :3] = np.nan
     bag = Bag(4, (BagSettings(encoding=encoding), BagSettings(variance_kept=0.9)), (3, 4), 0).fit(spans)
-    loaded = skops.io.loads(skops.io.dumps(bag), trusted=list(TRUSTED_TYPES))
+    loaded = load_parts(dump_parts(bag, {}), {})
     tally = sum(loaded.count(piece) for piece in np.split(spans[0], [0, 1, 1, 260, 2400]))
     np.testing.assert_allclose(loaded.normalise(tally), bag.transform(spans)[0], atol=1e-6)
     np.testing.assert_array_equal(clone(bag).fit_transform(spans), bag.transform(spans))

@@ -2,14 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import skops.io
 from scipy.special import softmax
 
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.calibration import Calibrator
 from callgauge_workers.learning.fitting import fit
 from callgauge_workers.learning.folds import inner_splits
-from callgauge_workers.learning.persistence import TRUSTED_TYPES
+from callgauge_workers.models.parts import dump_parts, load_parts
 from learning_problems import synthetic
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -29,7 +28,7 @@ def calibrated(learner, training, features):
         )
         scores[rest] = fitted.assess(training.features[rest])[1]
     calibrator = Calibrator.fit(training.problem, scores, training.labels)
-    calibrator = skops.io.loads(skops.io.dumps(calibrator), trusted=list(TRUSTED_TYPES))
+    calibrator = load_parts(dump_parts(calibrator, {}), {})
     return calibrator.probabilities(training.fit(learner).assess(features)[1])
 
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learning.contract import Problem
 from callgauge_workers.learning.fitting import fit
+from callgauge_workers.models.parts import dump_parts, load_parts
 from learning_problems import synthetic
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -67,3 +69,15 @@ def test_ridge_predicts_the_raters_mean_and_not_the_rounded_label():
     labels = np.floor(means + 0.5).astype(int)
     fitted = fit(LEARNERS["ridge"], rows.problem, rows.features, labels, means=means, groups=rows.groups)
     np.testing.assert_allclose(fitted.predict(rows.features).expected, means, atol=0.02)
+
+
+def test_auto_finds_a_threshold_among_dense_columns_with_trees_which_a_model_file_keeps():
+    features = np.random.default_rng(0).uniform(size=(800, 20)).astype(np.float32)
+    labels = 1 + 4 * ((features[:, 0] > 0.5) & (features[:, 1] > 0.3))
+    problem = Problem((1, 2, 3, 4, 5), True, (("counts", 20),))
+    fitted = fit(
+        LEARNERS["auto"], problem, features[:600], labels[:600], means=labels[:600], groups=np.arange(600)
+    )
+    assert max(fitted.details["chosen"], key=lambda member: member["weight"])["learner"] == "trees"
+    predicted = load_parts(dump_parts(fitted, {}), {}).predict(features[600:]).predicted
+    assert np.mean(predicted == labels[600:]) > 0.95
