@@ -173,8 +173,10 @@ def _save_answer(
             connection.execute(_ADD, what | _signature(form, session) | answer)
     # A worker's answers change no figure until the session is finished.
     if not session.assignment_id:
-        touch = touch_study if any(row.ingested for row in earlier) else touch_answers
-        touch(connection, session.study_id)
+        if any(row.ingested for row in earlier):
+            touch_study(connection, session.study_id, same_dialogs=True)
+        else:
+            touch_answers(connection, session.study_id)
         if earlier:
             changed = [(rubric.id, "expert", item.call.id)]
             mark_ratings_changed(connection, changed, "an expert changed a rating")

@@ -155,7 +155,7 @@ def _surveyed_call(connection: sa.Connection, collection: Collection, worker: Wo
     named = {"study_id": collection.catalog.study.id, "name": worker.call}
     if call_id := connection.scalar(sa.select(calls.c.id).filter_by(**named)):
         return call_id
-    touch_study(connection, collection.catalog.study.id)
+    touch_study(connection, collection.catalog.study.id, same_dialogs=True)
     return connection.execute(calls.insert().values(named).returning(calls.c.id)).scalar_one()
 
 

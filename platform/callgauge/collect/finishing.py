@@ -31,7 +31,10 @@ def finish_session(connection: sa.Connection, collection: Collection, session: S
     )
     _add_checks(connection, collection, session)
     # A survey also says who made the call.
-    (touch_study if collection.is_survey else touch_answers)(connection, session.study_id)
+    if collection.is_survey:
+        touch_study(connection, session.study_id, same_dialogs=True)
+    else:
+        touch_answers(connection, session.study_id)
 
 
 def _add_checks(connection: sa.Connection, collection: Collection, session: Session) -> None:

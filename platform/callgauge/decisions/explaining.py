@@ -95,12 +95,24 @@ def explain(
     ratings. Where nothing does, there is a finding in about one study in 20.
     """
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
+    return explain_between(grouping, baseline, candidate, rubric, role, label, Work(workers, client, progress))
+
+
+def explain_between(
+    grouping: Grouping,
+    baseline: str,
+    candidate: str,
+    rubric: str | None,
+    role: str | None,
+    label: str | None,
+    work: Work,
+) -> Explanation:
+    """``explain``, of a grouping that holds only those two."""
     if rubric is None and label is None:
         rubric, label = _plainest_gap(grouping, baseline, role)
     rated = choose_outcome(grouping, rubric, role, label) if rubric or label else None
     gaps = [(rated, each) for each in differences(grouping, [rated], baseline)[0]] if rated else []
     gap = difference_table(gaps)
-    work = Work(workers, client, progress)
     turns = with_states(read_measures(grouping, "turn", work))
     kinds = [
         [measure_trait(each) for each in measure_outcomes(grouping, work)],

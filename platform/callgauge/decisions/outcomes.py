@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from callgauge.decisions.groups import Grouping
 from callgauge.features.measure_names import CALL_MEASURES
-from callgauge.progress import Progress
+from callgauge.features.measures import measure_table
+from callgauge.features.stored_measures import Level, read_stored
+from callgauge.progress import Progress, no_progress
 from callgauge.ratings.grouped import group_means
 from callgauge.ratings.intervals import Bounds
 from callgauge.ratings.snapshot import Selection
@@ -30,6 +32,11 @@ class Work(NamedTuple):
     workers: int | None
     client: "Client | None"
     progress: Progress
+    stored_only: bool = False
+    """Whether to take the measures as they are stored, and to refuse rather than work any out."""
+
+
+AS_STORED = Work(None, None, no_progress, stored_only=True)
 
 
 @dataclass(frozen=True)
@@ -123,25 +130,28 @@ def _choose_label(rubric: Rubric, label: str | None) -> str | None:
     return matching[0]
 
 
-def read_measures(grouping: Grouping, level: Literal["call", "turn"], work: Work) -> pd.DataFrame:
-    """``call_measures`` of the chosen calls, with each one's position in the snapshot as ``call``."""
-    # Imported here, since it loads the decoders, which comparing ratings can do without.
-    from callgauge.features.measures import call_measures
-
-    table = call_measures(
-        grouping.home, level=level, study=grouping.study, filters=grouping.filters, **work._asdict()
-    )
-    table["call"] = grouping.call_names.get_indexer(table["call_id"])
-    return table[(table["call"] >= 0) & grouping.selection.chosen[table["call"]]]
+def read_measures(grouping: Grouping, level: Level, work: Work) -> pd.DataFrame:
+    """The measures of the chosen calls or their turns, with each call's position in the snapshot as ``call``."""
+    home, snapshot = grouping.home, grouping.selection.snapshot
+    if work.stored_only:
+        with home.reading() as connection:
+            table = read_stored(home, connection, snapshot.study.id, level)
+    else:
+        how = work.workers, work.client, work.progress
+        table = measure_table(home, snapshot.study.id, level, grouping.filters, *how)
+    at = snapshot.call_ids.get_indexer(table["id"])
+    # A call that is newer than the snapshot is at -1.
+    return table.assign(call=at)[np.append(grouping.selection.chosen, False)[at]]
 
 
 def measure_outcomes(grouping: Grouping, work: Work) -> Iterator[Outcome]:
     """One for each measure that some chosen call has."""
     table = read_measures(grouping, "call", work)
     for name, measure in CALL_MEASURES.items():
-        if len(known := table[["call", name]].dropna()):
-            calls, values = known["call"].to_numpy(), known[name].to_numpy(float)
-            yield Outcome(calls, values, measure=name, step=float(measure.unit == "count"))
+        values = table[name].to_numpy()
+        if (known := np.isfinite(values)).any():
+            calls = table["call"].to_numpy()[known]
+            yield Outcome(calls, values[known], measure=name, step=float(measure.unit == "count"))
 
 
 def by_shared_rows(outcomes: list[Outcome]) -> list[dict[int, Outcome]]:

@@ -152,7 +152,7 @@ def _stored_row(call_id: int, estimate: Estimate, of_spans: _OfSpans, card: Card
 
 def _store(home: Home, study: Study, card: Card, path: Path, rows: list[dict[str, Any]]) -> None:
     with home.writing() as connection:
-        touch_study(connection, study.id)
+        touch_study(connection, study.id, same_dialogs=True)
         model_id = record_model(connection, study, card, path)
         of_panel = (models.c.rubric_id == study.rubric(card.rubric).id, models.c.role == card.role)
         connection.execute(

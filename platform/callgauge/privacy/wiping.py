@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from callgauge.db.engine import open_engine
 from callgauge.db.schema import metadata
 from callgauge.db.tables.ingests import ingests
+from callgauge.db.tables.measures import stored_measures
 from callgauge.db.tables.privacy import forgotten, secret_keys
 from callgauge.db.tables.studies import studies
 from callgauge.home import Home, sqlite_url
@@ -82,6 +83,8 @@ def _forget_in_backup(home: Home, backup: Path, ids: list[str], study: str | Non
             for table, rows in hashes.items():
                 connection.execute(table.delete())
                 connection.execute(table.insert(), [row._asdict() for row in rows])
+            if sa.inspect(connection).has_table(stored_measures.name):
+                connection.execute(stored_measures.delete())
             keeps_ingests = sa.inspect(connection).has_table(ingests.name)
             for name in connection.scalars(sa.select(studies.c.name)).all():
                 if study in (None, name):

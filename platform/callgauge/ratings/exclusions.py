@@ -67,7 +67,7 @@ def exclusion_history(home: Home, *, study: str | None = None) -> pd.DataFrame:
 def _study_to_change(connection: sa.Connection, name: str | None) -> Study:
     study = find_study(connection, name)
     # First, since on PostgreSQL this is also what makes two people's decisions wait for each other.
-    touch_study(connection, study.id)
+    touch_study(connection, study.id, same_dialogs=True)
     return study
 
 

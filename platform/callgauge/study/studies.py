@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from callgauge.db.tables.measures import stored_measures
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import rubrics, studies
 from callgauge_workers.errors import CallgaugeError
 
 ROLES = ("caller", "expert", "crowd")
+ROLE_NAMES = {"caller": "Callers", "expert": "Experts", "crowd": "Crowd workers"}
 JUDGE = "model"
 """The role of an automatic judge. Its scores are never labels, and never part of a human mean."""
 
@@ -94,10 +96,16 @@ def find_study(connection: sa.Connection, name: str | None = None) -> Study:
     )
 
 
-def touch_study(connection: sa.Connection, study_id: int) -> None:
-    """Record that the study's calls or ratings changed. Every transaction that changes them calls this."""
-    risen = {"revision": studies.c.revision + 1, "base_revision": studies.c.base_revision + 1}
+def touch_study(connection: sa.Connection, study_id: int, *, same_dialogs: bool = False) -> None:
+    """Record that the study's calls or ratings changed. Every transaction that changes them calls this.
+
+    Its stored measures go, unless ``same_dialogs`` vouches that no turn or recording changed.
+    """
+    counters = ["revision", "base_revision", *([] if same_dialogs else ["dialog_revision"])]
+    risen = {name: studies.c[name] + 1 for name in counters}
     connection.execute(studies.update().where(studies.c.id == study_id).values(risen))
+    if not same_dialogs:
+        connection.execute(stored_measures.delete().filter_by(study_id=study_id))
 
 
 def touch_answers(connection: sa.Connection, study_id: int) -> None:

@@ -13,6 +13,8 @@ studies = numbered_table(
     sa.Column("revision", sa.Integer, nullable=False),
     # Rises likewise, except for answers on the rating page.
     sa.Column("base_revision", sa.Integer, nullable=False, server_default="0"),
+    # Rises only where turns or recordings may have changed.
+    sa.Column("dialog_revision", sa.Integer, nullable=False, server_default="0"),
     # The keys of study.toml, from all the study's folders. Null until a study of schema 0001 is ingested.
     sa.Column("settings", Json),
 )

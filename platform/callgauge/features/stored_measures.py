@@ -1,0 +1,75 @@
+"""Keeps a study's measures in the database, as columns, so that a page need not work them out.
+
+A table has the call's number in the database as ``id``. It holds no name and nothing that was said.
+"""
+
+import io
+import threading
+from functools import cache
+from importlib.metadata import version
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+import sqlalchemy as sa
+
+from callgauge.db.tables.measures import stored_measures
+from callgauge.db.tables.studies import studies
+from callgauge.digests import digest
+from callgauge.features.measure_names import CALL_MEASURES, TURN_MEASURES
+from callgauge.home import Home
+from callgauge_workers.errors import CallgaugeError
+
+Level = Literal["call", "turn"]
+
+
+class Stamp(NamedTuple):
+    """Tells one stored table from another."""
+
+    key: str
+    complete: bool
+    """False if some recording could not be measured, and is worth another try."""
+
+
+_latest: WeakKeyDictionary[Home, dict[Level, tuple[Stamp, pd.DataFrame]]] = WeakKeyDictionary()
+_reading = threading.Lock()
+
+
+@cache
+def _method() -> str:
+    return digest(version("callgauge"), list(CALL_MEASURES), list(TURN_MEASURES))
+
+
+def current_key(connection: sa.Connection, study_id: int, *, lock: bool = False) -> str:
+    """It changes whenever the study's turns or recordings may have. ``lock`` holds such changes off."""
+    query = sa.select(studies.c.dialog_revision).where(studies.c.id == study_id)
+    return digest(study_id, connection.scalar(query.with_for_update() if lock else query), _method())
+
+
+def stored_stamp(connection: sa.Connection, study_id: int, level: Level) -> Stamp | None:
+    """None unless the study's measures are stored and up to date."""
+    which = {"study_id": study_id, "level": level, "key": current_key(connection, study_id)}
+    row = connection.execute(sa.select(*stored_measures.c["key", "complete"]).filter_by(**which)).first()
+    return Stamp(*row) if row else None
+
+
+def read_stored(home: Home, connection: sa.Connection, study_id: int, level: Level) -> pd.DataFrame:
+    """The whole study's table, in the order of ``id``. Ask ``stored_stamp`` first whether there is one."""
+    if (stamp := stored_stamp(connection, study_id, level)) is None:
+        raise CallgaugeError("The study has just changed, and its calls are to be measured again.")
+    with _reading:
+        kept = _latest.setdefault(home, {})
+        if level not in kept or kept[level][0] != stamp:
+            query = sa.select(stored_measures.c.parquet).filter_by(study_id=study_id, level=level)
+            kept[level] = stamp, pd.read_parquet(io.BytesIO(connection.execute(query).scalar_one()))
+        return kept[level][1].copy(deep=False)
+
+
+def store_table(home: Home, study_id: int, level: Level, stamp: Stamp, table: pd.DataFrame) -> None:
+    """Does nothing if the study has changed since ``stamp`` was taken."""
+    parquet = table.to_parquet(index=False, compression="zstd")
+    which = {"study_id": study_id, "level": level}
+    with home.writing() as connection:
+        if current_key(connection, study_id, lock=True) == stamp.key:
+            connection.execute(stored_measures.delete().filter_by(**which))
+            connection.execute(stored_measures.insert().values(parquet=parquet, **which, **stamp._asdict()))
