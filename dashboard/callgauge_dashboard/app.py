@@ -8,7 +8,7 @@ import streamlit as st
 
 from callgauge_dashboard import link
 from callgauge_dashboard.browser import source
-from callgauge_dashboard.pages import calls, overview, predictions, rate, raters, ratings, runs
+from callgauge_dashboard.pages import calls, compare, overview, predictions, rate, raters, ratings, runs
 from callgauge_dashboard.pages.runs.upload import show_upload
 from callgauge_dashboard.sidebar import choose_view, describe_view
 from callgauge_dashboard.text import explained, say
@@ -24,6 +24,7 @@ class _Page(NamedTuple):
 
 _PAGES = [
     _Page("Overview", "dashboard", overview.show),
+    _Page("Compare", "compare_arrows", compare.show),
     _Page("Ratings", "bar_chart", ratings.show),
     _Page("Predictions", "target", predictions.show),
     _Page("Calls", "call", calls.show),
@@ -75,7 +76,8 @@ def _show_page(page: _Page, visitor: Visitor) -> None:
         return
     say("There is no study here yet.", "answer")
     say(
-        "Upload a batch file below, or load a study folder with `callgauge ingest FOLDER`. "
+        "Upload batch files, recordings, transcripts or call logs below, or "
+        "load a study folder with `callgauge ingest FOLDER`. "
         "To look around with synthetic data first, run `callgauge demo`.",
         "next",
     )

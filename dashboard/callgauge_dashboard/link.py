@@ -58,7 +58,7 @@ def write_address(page: str) -> None:
         st.query_params.from_dict(shown)
         link.changed = {}
     # The menu's link to the open page changes nothing by itself.
-    on_menu = {"on_menu_change": lambda: change(call=None)} if "call" in shown else {}
+    on_menu = {"on_menu_change": lambda: change(call=None, turn=None)} if "call" in shown else {}
     # The script runs again only when its data change, and two pages may have the same query.
     address = {"page": page, "query": urlencode(shown, doseq=True), "menu": bool(on_menu)}
     _ADDRESS(key="address", data=address, **on_menu)

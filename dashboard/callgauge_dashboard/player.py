@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from callgauge.colours import NEUTRAL, ROLE_COLOURS
 from callgauge.study.calls import Call
 from callgauge_dashboard.browser import component
+from callgauge_dashboard.marks import marked_turns
 from callgauge_dashboard.recordings import recording_url
 from callgauge_dashboard.text import say
 
@@ -12,17 +13,13 @@ _PLAYER = component("player")
 
 
 def show_player(
-    call: Call, *, remarks: Mapping[int, Sequence[str]] | None = None, focus: tuple[int, float] | None = None
+    call: Call, *, remarks: Mapping[int, Sequence[str]] | None = None, focus: int | None = None
 ) -> None:
-    """``remarks`` go under turns, by position. ``focus`` is a turn to cue, and when to stop playing it."""
+    """``remarks`` go under turns, by position. ``focus`` is the position of a turn to cue."""
     sources = [{"url": recording_url(each.sha256), "video": each.has_video} for each in call.recordings]
     if len(sources) == 2:
         sources[0]["video"] = False
-    turns = [
-        {"speaker": turn.speaker, "text": turn.transcript or "", "remarks": (remarks or {}).get(at, [])}
-        | _times(call, at)
-        for at, turn in enumerate(call.turns)
-    ]
+    turns = [turn | {"remarks": (remarks or {}).get(at, [])} for at, turn in enumerate(marked_turns(call))]
     _PLAYER(
         key=f"player-{call.id}",
         data={
@@ -30,7 +27,7 @@ def show_player(
             "turns": turns,
             "duration": call.duration,
             "colours": {"caller": ROLE_COLOURS["caller"], "system": NEUTRAL},
-            "focus": focus and {"turn": focus[0], "end": focus[1]},
+            "focus": None if focus is None else {"turn": focus},
         },
     )
     if notes := _what_was_detected(call):
@@ -49,10 +46,3 @@ def _what_was_detected(call: Call) -> list[str]:
         which = "The" if len(call.recognised) == len(call.turns) else "Some"
         notes.append(f"{which} words were recognised by Whisper, and may be wrong.")
     return notes
-
-
-def _times(call: Call, index: int) -> dict[str, float | None]:
-    span = call.timetable.span_of_turn(index)
-    if span.turn:
-        return {"start": None, "end": None}
-    return {"start": span.start, "end": call.duration if span.end is None else span.end}

@@ -14,7 +14,7 @@ from callgauge_dashboard.visitors import Visitor
 from callgauge_workers.errors import CallgaugeError
 
 _EARLIEST, _LATEST = date(1970, 1, 1), date(2200, 1, 1)
-_OF_A_STUDY = (*link.FILTER_KEYS, "call", "run", "against")
+_OF_A_STUDY = (*link.FILTER_KEYS, "call", "turn", "run", "against", "baseline", "candidate")
 
 
 def choose_view(visitor: Visitor) -> View | None:
@@ -62,8 +62,8 @@ def _choose_filters(choices: FilterChoices) -> Filters:
     return Filters(*named, *days)
 
 
-def open_study(name: str) -> None:
-    """With no filter, at the next rerun."""
+def open_study(name: str | None) -> None:
+    """With no filter, at the next rerun. None opens the first."""
     link.change(study=name, **dict.fromkeys(_OF_A_STUDY))
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from callgauge.features.measure_summaries import measures_stamp
 from callgauge.home import Home
 from callgauge.runs.records import list_runs
 from callgauge.study.filters import EVERY_CALL, Filters
@@ -48,7 +49,14 @@ class View:
         """The same for a question that reads no ratings, whose answer is kept while people rate."""
         return self._ask(self.study.base_revision, question, *arguments, **options)
 
-    def _ask(self, revision: int, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+    def ask_of_measures(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+        """As ``ask``, for a question that reads stored measures: see ``measuring`` for whether there are any."""
+        stamps = [measures_stamp(the_home(), level, study=self.study.name) for level in ("call", "turn")]
+        return self._ask((self.study.revision, stamps), question, *arguments, filters=self.filters, **options)
+
+    def _ask(
+        self, revision: object, question: Callable[..., Answer], *arguments: Any, **options: Any
+    ) -> Answer:
         options["study"] = self.study.name
         state = (self.study.id, revision, question.__module__, question.__name__)
         return _remembered(

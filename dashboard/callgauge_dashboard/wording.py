@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.study.studies import Rubric
+from callgauge.study.studies import ROLE_NAMES, Rubric
 
 NOTHING = "\N{EN DASH}"
-ROLES = {"caller": "Callers", "expert": "Experts", "crowd": "Crowd workers"}
+ROLES = ROLE_NAMES
 LEVELS = {"call": "whole calls", "turn": "caller turns", "exchange": "exchanges"}
 UNITS = LEVELS | {"call": "calls"}
 _LEARNERS = {

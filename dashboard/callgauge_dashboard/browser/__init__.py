@@ -12,5 +12,9 @@ def source(name: str) -> str:
 
 def component(name: str) -> Any:
     script = source("elements.js") + source(f"{name}.js")
-    style = source(f"{name}.css") if (files(__name__) / f"{name}.css").is_file() else None
+    style = (
+        source("elements.css") + source(f"{name}.css")
+        if (files(__name__) / f"{name}.css").is_file()
+        else None
+    )
     return st.components.v2.component(f"callgauge_{name}", js=script, css=style)

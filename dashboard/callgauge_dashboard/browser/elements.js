@@ -4,3 +4,7 @@ function element(tag, properties, ...children) {
   made.append(...children);
   return made;
 }
+
+const SPEAKERS = { system: "System", caller: "Caller" };
+const marksOf = (turn) =>
+  turn.marks.map((mark) => element("span", { className: mark.fault ? "mark fault" : "mark" }, mark.text));

@@ -1,5 +1,4 @@
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
-const SPEAKERS = { system: "System", caller: "Caller" };
 
 // The first source has the controls. A video in a file of its own follows it, silently.
 function players(sources, problem) {
@@ -33,9 +32,7 @@ function build(data) {
   const [leader, follower] = players(data.sources, problem);
   const share = (seconds) => `${(100 * Math.min(seconds, data.duration)) / data.duration}%`;
   const timed = data.turns.every((turn) => turn.start !== null);
-  let stopAt = Infinity;
-  const seek = (start, end = Infinity) => {
-    stopAt = end;
+  const seek = (start) => {
     if (leader) leader.currentTime = start;
   };
   const playFrom = (start) => {
@@ -71,7 +68,13 @@ function build(data) {
       { type: "button", className: `line ${turn.speaker}`, onclick: () => timed && playFrom(turn.start) },
       element("span", { className: "when" }, timed ? `${at + 1} · ${clock(turn.start)}` : `${at + 1}`),
       element("span", { className: "who" }, SPEAKERS[turn.speaker]),
-      element("span", { className: "said" }, turn.text, ...turn.remarks.map((text) => element("small", {}, text))),
+      element(
+        "span",
+        { className: "said" },
+        turn.text,
+        ...marksOf(turn),
+        ...turn.remarks.map((text) => element("small", {}, text)),
+      ),
     ),
   );
   const transcript = element("div", { className: "transcript" }, ...lines);
@@ -85,10 +88,6 @@ function build(data) {
       if (heard && !lines[at].classList.contains("heard") && !transcript.matches(":hover")) reveal(lines[at]);
       lines[at].classList.toggle("heard", heard);
     });
-    if (now >= stopAt) {
-      stopAt = Infinity;
-      leader.pause();
-    }
   });
 
   const parts = [follower, leader, problem, ...(data.turns.length ? [timed && timeline, transcript] : [])];
@@ -97,7 +96,8 @@ function build(data) {
   root.style.setProperty("--system", data.colours.system);
   root.focusOn = (focus) => {
     for (const marks of [blocks, lines]) marks.forEach((mark, at) => mark.classList.toggle("asked", at === focus?.turn));
-    if (focus) seek(data.turns[focus.turn].start, focus.end);
+    if (focus && timed) seek(data.turns[focus.turn].start);
+    if (focus) reveal(lines[focus.turn]);
   };
   return root;
 }

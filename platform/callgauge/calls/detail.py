@@ -8,14 +8,14 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.home import Home
 from callgauge.study.calls import Call, UnusableFile
 from callgauge.study.counted import excluded_raters
-from callgauge.study.studies import find_study
-from callgauge_workers.spans import Span
-from callgauge_workers.text.turn_taking import TurnTaking
+from callgauge.study.studies import JUDGE, find_study
+from callgauge_workers.text.measures import measure_call
 
 
 def measured_facts(call: Call) -> dict[str, float]:
-    """Talk, silence, response times and interruptions, as far as the turns define them."""
-    return TurnTaking(call.turns).facts(Span(), call.duration if call.recordings else None)
+    """Talk, silence, response times, interruptions and repeats, as far as the turns define them."""
+    facts = measure_call(call.turns, call.duration if call.recordings else None)
+    return {name: value for name, value in facts.items() if value is not None}
 
 
 def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.DataFrame:
@@ -31,8 +31,11 @@ def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.Data
             connection, query.where(ratings.c.call_id == call.id).order_by(ratings.c.rubric_id, ratings.c.id)
         )
     rubrics = {rubric.id: rubric for rubric in found.rubrics}
-    # As the rubric spells it, so that "4" and "4.0" are one answer.
-    values = [rubrics[row.rubric_id].classes.get(row.code, row.value) for row in given.itertuples()]
+    # As the rubric spells it, so that "4" and "4.0" are one answer. A judge keeps its decimals.
+    values = [
+        row.value if row.role == JUDGE else rubrics[row.rubric_id].classes.get(row.code, row.value)
+        for row in given.itertuples()
+    ]
     names = [rubrics[each].name for each in given.pop("rubric_id")]
     return given.assign(rubric=names, value=values).astype(
         {"start": float, "end": float, "rubric": "str", "value": "str"}

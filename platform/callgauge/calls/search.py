@@ -12,6 +12,7 @@ from callgauge.db.columns import read_columns
 from callgauge.db.frames import read_frame
 from callgauge.db.tables.speech import call_words
 from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.features.stored_measures import read_stored
 from callgauge.home import Home
 from callgauge.ratings.grouped import group_means
 from callgauge.ratings.labels import vote_table, winning_columns
@@ -24,10 +25,12 @@ from callgauge_workers.learning.pooling import pooled_code
 
 
 class Order(NamedTuple):
-    by: Literal["rated", "predicted", "date", "name"] = "name"
+    by: Literal["rated", "predicted", "date", "name", "measure"] = "name"
     descending: bool = False
     label: int | None = None
     """For a rubric of labels: the code of the label whose share of the answers is sorted by."""
+    measure: str | None = None
+    """It is read as stored."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ def search_calls(
         keys: dict[str, Any] = {}
         if order.by in ("date", "name"):
             keys[order.by] = _ranks(connection, found.id, order.by, ids)
+        if order.by == "measure":
+            keys["measure"] = (
+                read_stored(home, connection, found.id, "call").set_index("id")[order.measure].reindex(ids)
+            )
         table = pd.DataFrame(
             {"id": ids, "rated": np.nan, "predicted": np.nan, "estimated": False, "tied": False}
         )

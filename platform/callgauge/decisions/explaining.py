@@ -95,7 +95,9 @@ def explain(
     ratings. Where nothing does, there is a finding in about one study in 20.
     """
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
-    return explain_between(grouping, baseline, candidate, rubric, role, label, Work(workers, client, progress))
+    return explain_between(
+        grouping, baseline, candidate, rubric, role, label, Work(workers, client, progress)
+    )
 
 
 def explain_between(

@@ -131,7 +131,7 @@ def _choose_label(rubric: Rubric, label: str | None) -> str | None:
 
 
 def read_measures(grouping: Grouping, level: Level, work: Work) -> pd.DataFrame:
-    """The measures of the chosen calls or their turns, with each call's position in the snapshot as ``call``."""
+    """The measures of the chosen calls or their turns. Each call's place in the snapshot is ``call``."""
     home, snapshot = grouping.home, grouping.selection.snapshot
     if work.stored_only:
         with home.reading() as connection:

@@ -12,7 +12,7 @@ from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.runs import cells, examples, features, predictions, runs, targets
 from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
-from callgauge.features.measures import SOUND_SETS
+from callgauge.features.measuring import SOUND_SETS
 from callgauge.features.sources import FeatureSource, source_of
 from callgauge.results.frozen import load_targets
 from callgauge.results.reading import run_results

@@ -2,9 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-Unit = Literal["seconds", "count", "share", "decibels", "yes or no"]
+Unit = Literal["seconds", "count", "share", "decibels", "yes or no", "points"]
 
-_FORMATS = {"seconds": "{:.2f} s", "share": "{:.1%}", "decibels": "{:.1f} dB"}
+_FORMATS = {"seconds": "{:.2f} s", "share": "{:.1%}", "decibels": "{:.1f} dB", "points": "{:.2f}"}
+_CHANGES = {"seconds": (1, 2, " s"), "share": (100, 1, " percentage points"), "decibels": (1, 1, " dB")}
+"""The factor, decimals and unit of a difference."""
 
 
 class Measure(NamedTuple):
@@ -17,6 +19,17 @@ class Measure(NamedTuple):
         if self.unit == "yes or no":
             return "yes" if value else "no"
         return _FORMATS.get(self.unit, "{:,.0f}" if value == round(value) else "{:,.2f}").format(value)
+
+    def change(self, value: float) -> str:
+        """A difference, with its sign. A small one gets the decimals that it takes not to pass for none."""
+        factor, decimals, unit = _CHANGES.get(self.unit, (1, 2, ""))
+        while decimals < 4 and 1e-6 < abs(value * factor) < 0.5 / 10**decimals:
+            decimals += 1
+        return f"{value * factor:+z.{decimals}f}{unit}"
+
+    def interval(self, low: float, high: float) -> str:
+        """Of a difference."""
+        return " to ".join(self.change(end).partition(" ")[0] for end in (low, high))
 
 
 def _sound(prefix: str, whose: str) -> dict[str, Measure]:
@@ -53,6 +66,9 @@ CALL_MEASURES = {
     **_sound("caller_", "Caller's"),
     **_sound("system_", "System's"),
 }
+
+HEADLINE_MEASURES = ("system_latency_median", "misheard_share", "caller_repeats", "dead_air", "caller_snr_db")
+"""Those that are shown first, where a study has them."""
 
 TURN_MEASURES = {
     "latency": Measure("Reply time", "seconds"),

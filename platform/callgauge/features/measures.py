@@ -75,7 +75,9 @@ def measure_table(
     return measure_calls(home, study_id, level, filters, workers, client, progress)
 
 
-def describe_measured(connection: sa.Connection, study_id: int, filters: Filters = EVERY_CALL) -> pd.DataFrame:
+def describe_measured(
+    connection: sa.Connection, study_id: int, filters: Filters = EVERY_CALL
+) -> pd.DataFrame:
     """The ``id``, ``call_id``, ``task`` and ``system_version`` of the chosen calls, by ``call_id``."""
     query = sa.select(calls.c.id, calls.c.name.label("call_id"), calls.c.task, calls.c.system_version)
     chosen = read_columns(connection, query.where(calls.c.study_id == study_id, *filters.conditions()))

@@ -48,7 +48,9 @@ _SOUND_PLACES = [COLUMNS.index(name) for name in SOUND_COLUMNS]
 
 def _of_its_recording(table: sa.Table, *where: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
     links = (calls.c.recording_id, calls.c.video_id)
-    return sa.or_(*(sa.exists().where(table.c.recording_id == link, *where).correlate(calls) for link in links))
+    return sa.or_(
+        *(sa.exists().where(table.c.recording_id == link, *where).correlate(calls) for link in links)
+    )
 
 
 _UNDETECTED = NEEDS_PARTIES & ~_of_its_recording(detections, detections.c.detector == DETECTOR)
@@ -59,7 +61,9 @@ def models_to_fetch(home: Home, *, study: str | None = None) -> list[str]:
     """The pretrained models that measuring the study may download."""
     absent = [name for name in DETECTOR_MODELS if not is_present(name)]
     with home.reading() as connection:
-        return absent if absent and _any_call(connection, find_study(connection, study).id, _UNDETECTED) else []
+        return (
+            absent if absent and _any_call(connection, find_study(connection, study).id, _UNDETECTED) else []
+        )
 
 
 def measure_calls(
@@ -78,7 +82,9 @@ def measure_calls(
     def look() -> tuple[str, Sequence[int], Sequence[int], bool]:
         with home.reading() as connection:
             ids, recorded = (connection.scalars(each).all() for each in (chosen, chosen.where(PLAYABLE)))
-            is_all = len(ids) == connection.scalar(sa.select(sa.func.count()).select_from(in_study.subquery()))
+            is_all = len(ids) == connection.scalar(
+                sa.select(sa.func.count()).select_from(in_study.subquery())
+            )
             return current_key(connection, study_id), ids, recorded, is_all
 
     def in_parts(wanted: Sequence[int]) -> Iterator[list[Call]]:
@@ -102,8 +108,12 @@ def measure_calls(
     table = table.reset_index()
     if is_all:
         with home.reading() as connection:
-            complete = complete and not (recorded and _any_call(connection, study_id, _UNDETECTED | _TO_TRY_AGAIN))
-        store_table(home, study_id, level, Stamp(key, complete), table.drop(columns="transcript", errors="ignore"))
+            complete = complete and not (
+                recorded and _any_call(connection, study_id, _UNDETECTED | _TO_TRY_AGAIN)
+            )
+        store_table(
+            home, study_id, level, Stamp(key, complete), table.drop(columns="transcript", errors="ignore")
+        )
     return table
 
 

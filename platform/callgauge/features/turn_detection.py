@@ -46,6 +46,7 @@ _LACKS_CHANNEL = calls.c.caller_channel.is_(None) & _has_recording(recordings.c.
 _LACKS_TURNS = ~HAS_GIVEN_TURNS | sa.exists().correlate(calls).where(
     turns.c.call_id == calls.c.id, turns.c.start.is_(None) | turns.c.extra[SPEAKER_ASSUMED].as_boolean()
 )
+NEEDS_PARTIES = _LACKS_CHANNEL | (_LACKS_TURNS & _has_recording())
 MAY_HAVE_TWO_PARTIES = _LACKS_CHANNEL | (
     _LACKS_TURNS & _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= CLIP_SECONDS))
 )
@@ -67,7 +68,7 @@ def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *,
     Without ``clips``, short recordings of one channel are left, since they are heard whole in any case.
     Raises ``DetectorMissing``.
     """
-    recorded = _recorded(home, study_id, _LACKS_CHANNEL | (_LACKS_TURNS & _has_recording()))
+    recorded = _recorded(home, study_id, NEEDS_PARTIES)
     longer = [each for each in recorded if not each.is_clip]
     short = [each for each in recorded if each.is_clip]
     _settle(home, study_id, _parties(home, longer, len(short), pool, progress))

@@ -7,11 +7,14 @@ import jinja2
 
 from callgauge.colours import MODEL, ROLE_COLOURS
 from callgauge.db.schema import now
+from callgauge.decisions.outcomes import Work
 from callgauge.home import Home
+from callgauge.progress import Progress, no_progress
 from callgauge.report.behavior_sections import behavior_sections
+from callgauge.report.comparison_sections import groups_section, roles_section, versions_section
 from callgauge.report.grid_sections import grid_sections, learning_curve_section
 from callgauge.report.parts import Entry, Section, Table
-from callgauge.report.study_sections import ratings_section, tasks_section
+from callgauge.report.study_sections import ratings_section, rubrics_section, tasks_section
 from callgauge.report.time_sections import by_time_section
 from callgauge.report.verdict_sections import verdict_section
 from callgauge.results.reading import RunResults, run_results
@@ -24,16 +27,32 @@ from callgauge.study.studies import find_study
 
 
 def html_report(
-    home: Home, run: int | None = None, *, study: str | None = None, filters: Filters = EVERY_CALL
+    home: Home,
+    run: int | None = None,
+    *,
+    study: str | None = None,
+    filters: Filters = EVERY_CALL,
+    workers: int | None = None,
+    progress: Progress = no_progress,
 ) -> str:
-    """The page for that run, or each rubric's latest. It loads nothing, and names no worker or call."""
+    """The page for that run, or each rubric's latest. It loads nothing, and names no worker or call.
+
+    To compare two versions, it measures their calls if that has not been done.
+    """
     with home.reading() as connection:
         about = find_study(connection, study if run is None else find_run(connection, run, study).study)
         filters.check(connection, about.id)
     latest = sorted({runs[0] for runs in scored_runs(home, study=about.name).values()}, reverse=True)
     if run is not None or not latest:
         latest = [run] if run is not None else list_runs(home, study=about.name)["run"].tolist()[:1]
-    sections = [tasks_section(home, about, filters), ratings_section(home, about, filters)]
+    sections = [
+        *versions_section(home, about.name, filters, Work(workers, None, progress)),
+        tasks_section(home, about, filters),
+        *rubrics_section(about),
+        ratings_section(home, about, filters),
+        *groups_section(home, about.name, filters),
+        *roles_section(home, about.name, filters),
+    ]
     subtitle = f"callgauge {version('callgauge')}, {now():%Y-%m-%d}"
     subtitle += f". Only the calls with {filters.describe()}" if filters != EVERY_CALL else ""
     notes = []

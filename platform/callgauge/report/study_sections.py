@@ -1,5 +1,7 @@
 """The sections about the study itself: its tasks, its ratings, and its raters' agreement."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 import sqlalchemy as sa
 
@@ -10,7 +12,7 @@ from callgauge.ratings.agreement import agreement
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.report.parts import Bar, Chart, Entry, Section, Table, number, rated_by
 from callgauge.study.filters import EVERY_CALL, Filters
-from callgauge.study.studies import ROLES, Study, find_study
+from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
 
 def task_table(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
@@ -72,6 +74,23 @@ def tasks_section(home: Home, study: Study, filters: Filters) -> Section:
     )
 
 
+def rubrics_section(study: Study) -> Iterator[Section]:
+    def answers(rubric: Rubric) -> str:
+        if not rubric.ordered:
+            return "; ".join(rubric.labels)
+        worded = (f"{point}: {word}" for point, word in zip(rubric.classes, rubric.labels, strict=False))
+        return "; ".join(worded) or f"{rubric.low} to {rubric.high}"
+
+    if rows := [
+        [Entry(each.name.replace("_", " ")), Entry(each.question or "not recorded"), Entry(answers(each))]
+        for each in study.rubrics
+    ]:
+        table = Table("The rubrics", ["Rubric", "Question", "Answers"], rows, text_columns=3)
+        yield Section(
+            "What raters were asked", "Each rubric's wording, as study.toml gives it.", tables=[table]
+        )
+
+
 def ratings_section(home: Home, study: Study, filters: Filters) -> Section:
     given = rating_distributions(home, study=study.name, filters=filters)
     charts: dict[str, list[Chart]] = {role: [] for role in ROLES}
@@ -102,7 +121,9 @@ def ratings_section(home: Home, study: Study, filters: Filters) -> Section:
     headings = ["Rubric", *(title for title, _ in columns.values())]
     return Section(
         "Ratings",
-        "Figure 1. The share of each answer among the ratings that count.",
+        "Figure 1. The share of each answer among the ratings that count."
+        if len(given)
+        else "There are no ratings that count yet.",
         chart_rows=[row for row in charts.values() if row],
         tables=[Table("Agreement, on what several people rated", headings, rows)] if rows else [],
     )

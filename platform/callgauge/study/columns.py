@@ -4,8 +4,10 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.tables.studies import batches, calls
+from callgauge.home import Home
 from callgauge.study.filters import read_choices, refuse_unknown
 from callgauge.study.ordering import natural_order
+from callgauge.study.studies import find_study
 
 _OWN = {
     "task": calls.c.task,
@@ -47,6 +49,22 @@ def call_column(connection: sa.Connection, study_id: int, name: str) -> pd.Serie
     else:
         order = [texts[value] for value in sorted(texts)]
     return pd.Series(pd.Categorical([texts.get(value) for value in values.values()], order), list(values))
+
+
+def further_columns(home: Home, *, study: str | None = None) -> list[str]:
+    """What a study's calls can be grouped by, besides version, task, batch and caller."""
+    with home.reading() as connection:
+        study_id = find_study(connection, study).id
+        in_study = calls.c.study_id == study_id
+        languages = connection.scalar(sa.select(sa.func.count(calls.c.language.distinct())).where(in_study))
+        # The database lists the keys, since parsing every call's JSON here takes longer than a page may.
+        if connection.dialect.name == "sqlite":
+            keys = sa.func.json_each(calls.c.extra).table_valued("key")
+        else:
+            keys = sa.func.json_object_keys(calls.c.extra).table_valued("key").render_derived()
+        query = sa.select(keys.c.key).distinct().select_from(calls).join(keys, sa.true()).where(in_study)
+        further = sorted(connection.scalars(query), key=natural_order)
+    return [*["language"] * ((languages or 0) > 1), *further]
 
 
 def _as_text(value: object) -> str:

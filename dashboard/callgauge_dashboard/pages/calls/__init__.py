@@ -12,8 +12,10 @@ from callgauge_dashboard.view import View
 
 def show(view: View) -> None:
     if name := link.asked("call"):
-        link.keep("call", *LIST_CHOICES)
-        st.button("All calls", icon=":material/arrow_back:", on_click=partial(link.change, call=None))
+        link.keep("call", "turn", *LIST_CHOICES)
+        st.button(
+            "All calls", icon=":material/arrow_back:", on_click=partial(link.change, call=None, turn=None)
+        )
         show_call(view, name)
     elif picked := show_list(view):
         link.change(call=picked)

@@ -7,13 +7,16 @@ import streamlit as st
 
 from callgauge.calls.search import CallList, Order, describe_calls, search_calls
 from callgauge.colours import MODEL, ROLE_COLOURS
+from callgauge.features.measure_names import CALL_MEASURES, HEADLINE_MEASURES
+from callgauge.features.measure_summaries import can_be_measured, measure_summary, named_calls, with_measures
 from callgauge.ratings.distributions import rating_distributions
 from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts, link
+from callgauge_dashboard.measuring import await_measures
 from callgauge_dashboard.pages.calls.predictors import Predictor, predictors
 from callgauge_dashboard.paging import page_of
 from callgauge_dashboard.results import worth
-from callgauge_dashboard.tables import show_table
+from callgauge_dashboard.tables import offer_download, show_table
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, answer_names, clock, count, title, who, words
@@ -43,12 +46,17 @@ def show_list(view: View) -> str | None:
             each for each in predictors(view) if (each.result.rubric, each.result.role) == (rubric.name, role)
         )
         predictor = next(fitting, None)
-    orders = _orders(rubric)
+    measured = view.ask_of_measures(measure_summary)["measure"].tolist() if await_measures(view) else []
+    # A link may name a measure before it is worked out.
+    to_come = list(CALL_MEASURES) if view.ask_of_calls(can_be_measured) else []
+    orders = _orders(rubric) | _orders_by_measure(measured or to_come)
     with places[2]:
         order = orders[link.select("Sort", "sort", list(orders))]
+    if order.measure and not measured:
+        order = Order("name")
     cell = predictor and int(predictor.result.cell)
     query = {"rubric": rubric and rubric.name, "role": role, "cell": cell, "order": order}
-    found = view.ask(search_calls, text.strip(), **query)
+    found = view.ask_of_measures(search_calls, text.strip(), **query)
     with answer:
         say(_summary(found, rubric, role, bool(text.strip()) or view.filtered), "answer")
     if found.calls.empty:
@@ -63,8 +71,33 @@ def show_list(view: View) -> str | None:
         if order.by == "predicted" and found.calls["predicted"].isna().all():
             say("Nothing is predicted for this rubric yet. Launch a run on the Runs page.", "next")
     say_each(_provenance(found, predictor))
+    shown = list(dict.fromkeys(name for name in (order.measure, *HEADLINE_MEASURES) if name in measured))
     with page_of(len(found.calls), (view.study.id, view.filters, text, *query.values())) as rows:
-        return _tabulate(describe_calls(the_home(), found.calls.iloc[rows]), rubric, role)
+        listed = describe_calls(the_home(), found.calls.iloc[rows])
+        listed = with_measures(the_home(), listed, study=view.study.name) if measured else listed
+        picked = _tabulate(listed, rubric, role, shown[: 1 if rubric else 3])
+    about = {"Rubric": rubric.name, "Role": role} if rubric else {}
+    offer_download(
+        "Calls", lambda: _every_call(view, found, rubric, measured), "Download the whole list", about
+    )
+    return picked
+
+
+def _every_call(view: View, found: CallList, rubric: Rubric | None, measured: list[str]) -> pd.DataFrame:
+    """In the list's order."""
+    rows = found.calls.merge(named_calls(the_home(), study=view.study.name), on="id")
+    rows = with_measures(the_home(), rows, study=view.study.name) if measured else rows
+    if rubric and not rubric.ordered:
+        rows = rows.assign(**{name: rows[name].map(rubric.classes) for name in ("rated", "predicted")})
+    return rows[["call_id", "task", "system_version", *(["rated", "predicted"] if rubric else []), *measured]]
+
+
+def _orders_by_measure(names: list[str]) -> dict[str, Order]:
+    return {
+        f"{CALL_MEASURES[name].title}, {end} first": Order("measure", end == "highest", measure=name)
+        for name in names
+        for end in ("highest", "lowest")
+    }
 
 
 def _orders(rubric: Rubric | None) -> dict[str, Order]:
@@ -146,7 +179,7 @@ def _provenance(found: CallList, predictor: Predictor | None) -> list[str]:
     return notes
 
 
-def _tabulate(rows: pd.DataFrame, rubric: Rubric | None, role: str) -> str | None:
+def _tabulate(rows: pd.DataFrame, rubric: Rubric | None, role: str, measures: list[str]) -> str | None:
     form = ".1f"
     if rubric and not rubric.ordered:
         form = ""
@@ -171,4 +204,7 @@ def _tabulate(rows: pd.DataFrame, rubric: Rubric | None, role: str) -> str | Non
         "predicted": ("Model's prediction", form),
         "estimate": ("Model's estimate", form),
     }
+    for name in measures:
+        rows[name] = rows[name].astype(float).map(CALL_MEASURES[name].text, na_action="ignore")
+        columns[name] = (CALL_MEASURES[name].title, "s")
     return show_table("Calls", rows, columns, pick="call", download=False)

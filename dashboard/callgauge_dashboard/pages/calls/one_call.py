@@ -8,7 +8,10 @@ import streamlit as st
 
 from callgauge.calls.detail import call_ratings, file_problems, measured_facts
 from callgauge.calls.predicted import call_estimates, call_predictions
+from callgauge.features.measure_names import CALL_MEASURES, Measure
 from callgauge.study.calls import Call, find_call
+from callgauge.study.studies import JUDGE
+from callgauge_dashboard import link
 from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.pages.calls.comments import show_comments
 from callgauge_dashboard.pages.calls.predictors import predictors
@@ -20,17 +23,12 @@ from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, capital, clock, count, joined, title, who, words
 from callgauge_workers.levels import SPEAKER_OF_LEVEL
 
-_FACTS = {
-    "caller_turns": ("Caller's turns", "{:.0f}"),
-    "caller_share_of_talk": ("Caller's share of the talk", "{:.0%}"),
-    "system_latency_median": ("System's usual reply time", "{:.1f} s"),
-    "system_latency_max": ("System's slowest reply", "{:.1f} s"),
-    "caller_latency_median": ("Caller's usual reply time", "{:.1f} s"),
-    "longest_silence": ("Longest silence", "{:.1f} s"),
-    "silence_share": ("Silence", "{:.0%}"),
-    "caller_interruptions": ("Interruptions by the caller", "{:.0f}"),
-    "system_interruptions": ("Interruptions by the system", "{:.0f}"),
+_FACTS = CALL_MEASURES | {
+    "system_latency_max": Measure("System's slowest reply", "seconds"),
+    "longest_silence": Measure("Longest silence", "seconds"),
+    "silence_share": Measure("Silence", "share"),
 }
+_RATERS = ROLES | {JUDGE: "Automatic judges"}
 
 
 def show_call(view: View, name: str) -> None:
@@ -49,9 +47,11 @@ def show_call(view: View, name: str) -> None:
     for problem in file_problems(call):
         say(problem, "caution")
     if not call.files:
-        say("This call has no recording.")
+        say("This call has no recording.", "aside")
+    if not (call.files or call.turns or call.transcript):
         say_how_to_add_recordings()
-    show_player(call, remarks=_remarks(call, given, predicted))
+    cued = next((at for at in range(len(call.turns)) if str(at + 1) == link.asked("turn")), None)
+    show_player(call, remarks=_remarks(call, given, predicted), focus=cued)
     if len(given):
         st.header("What people said")
         _tabulate_ratings(call, given)
@@ -61,14 +61,14 @@ def show_call(view: View, name: str) -> None:
         say_each(notes)
         _tabulate_predictions(call, predicted)
     facts = measured_facts(call)
-    if measured := {name: form.format(facts[key]) for key, (name, form) in _FACTS.items() if key in facts}:
+    if measured := {each.title: each.text(facts[key]) for key, each in _FACTS.items() if key in facts}:
         st.header("Measured from the turns")
         show_facts(measured)
 
 
 def _summary(call: Call, given: pd.DataFrame) -> str:
     lasts = f" lasts {clock(call.duration)} and" if call.duration else ""
-    counted = given[given["excluded"].isna()]
+    counted = given[given["excluded"].isna() & (given["role"] != JUDGE)]
     if counted.empty:
         return f"The call “{call.name}”{lasts} has no rating that counts."
     raters = counted.groupby("role")["rater"].nunique()
@@ -134,7 +134,13 @@ def _answers(values: pd.Series) -> str:
 
 def _remarks(call: Call, given: pd.DataFrame, predicted: pd.DataFrame) -> dict[int, list[str]]:
     remarks = defaultdict(list)
-    for verb, rows in (("Rated", given[given["excluded"].isna()]), ("Predicted", predicted)):
+    counted = given[given["excluded"].isna()]
+    by_judges = counted["role"] == JUDGE
+    for verb, rows in (
+        ("Rated", counted[~by_judges]),
+        ("Judged", counted[by_judges]),
+        ("Predicted", predicted),
+    ):
         places = [_turn_at(call, row) for row in rows.itertuples()]
         for at, of_turn in rows.groupby(pd.Series(places, rows.index, "Int64")):
             answers = of_turn.groupby("rubric", sort=False)["value"]
@@ -147,14 +153,14 @@ def _tabulate_ratings(call: Call, given: pd.DataFrame) -> None:
     given = given.assign(
         rubric=given["rubric"].map(title),
         part=[_part(call, row) for row in given.itertuples()],
-        who=given["role"].map(ROLES),
+        who=given["role"].map(_RATERS),
         excluded=given["excluded"].map(capital, na_action="ignore"),
     )
     place = {"rubric": "Rubric"} | ({"part": "Part"} if given["speaker"].notna().any() else {})
     counted = given[given["excluded"].isna()]
     if len(counted):
         by_role = counted.pivot_table("value", list(place), "role", _answers, sort=False).reset_index()
-        roles = {role: name for role, name in ROLES.items() if role in by_role}
+        roles = {role: name for role, name in _RATERS.items() if role in by_role}
         show_table("Ratings of the call", by_role, place | roles, download=False)
     with st.expander(f"Who gave each of the {count(len(given), 'rating')}"):
         columns = {"rater": "Rater", "who": "Among", "value": "Answer", "excluded": "Not counted because"}

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from callgauge.cli.options import filter_options, study_option
+from callgauge.cli.bars import progress_bars
+from callgauge.cli.options import filter_options, study_option, workers_option
 
 if TYPE_CHECKING:
     from callgauge.study.filters import Filters
@@ -18,12 +19,17 @@ if TYPE_CHECKING:
 )
 @filter_options
 @study_option
-def report(run: int | None, out: Path, filters: "Filters", study: str | None) -> None:
+@workers_option
+def report(run: int | None, out: Path, filters: "Filters", study: str | None, workers: int | None) -> None:
     """Write one self-contained HTML page about the study and each rubric's latest run, or RUN."""
+    from callgauge.cluster.connecting import ALL_CORES
     from callgauge.home import Home
     from callgauge.report.page import html_report
 
-    page = html_report(Home(), run, study=study, filters=filters)
+    with progress_bars() as progress:
+        page = html_report(
+            Home(), run, study=study, filters=filters, workers=workers or ALL_CORES, progress=progress
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")
     click.echo(f"Wrote {out}.", err=True)

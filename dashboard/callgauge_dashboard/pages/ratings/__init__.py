@@ -13,6 +13,7 @@ from callgauge.ratings.distributions import rating_distributions, rating_shares
 from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts
 from callgauge_dashboard.choices import choose_rubric, say_no_ratings
+from callgauge_dashboard.pages.ratings.judges import show_judges
 from callgauge_dashboard.tables import show_table
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View
@@ -38,6 +39,7 @@ def show(view: View) -> None:
     distributions = view.ask(rating_distributions)
     if distributions.empty:
         say_no_ratings(view)
+        show_judges(view, None)
         return
     answer = st.container()
     rubric = choose_rubric(view, distributions["rubric"].unique().tolist())
@@ -51,6 +53,7 @@ def show(view: View) -> None:
     _chart_shares(rubric, shares)
     _tabulate(view, rubric, given)
     _show_agreement(rubric, view.ask(agreement))
+    show_judges(view, rubric)
 
 
 def _summary(view: View, rubric: Rubric, overall: pd.DataFrame) -> str:

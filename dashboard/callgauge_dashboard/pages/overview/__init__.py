@@ -7,10 +7,14 @@ import streamlit as st
 
 from callgauge.decisions.comparison import compare, rubric_means
 from callgauge.decisions.differences import NOTES
+from callgauge.features.measure_summaries import can_be_measured, measure_summary
 from callgauge.ratings.overview import filter_choices, task_overview
 from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts, link
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_how_to_add_recordings, say_no_ratings
+from callgauge_dashboard.measuring import await_measures, measures_are_ready
+from callgauge_dashboard.pages.overview.measures import headline, tabulate_measures
+from callgauge_dashboard.pages.overview.tasks import show_worst_task
 from callgauge_dashboard.tables import intervals, show_table
 from callgauge_dashboard.text import say, show_facts
 from callgauge_dashboard.view import View
@@ -22,7 +26,13 @@ _GROUPINGS = {"system_version": "System version", "batch": "Batch"}
 def show(view: View) -> None:
     tasks, means = view.ask(task_overview), view.ask(rubric_means)
     total = tasks.iloc[0]
-    if means.empty:
+    summary = view.ask_of_measures(measure_summary) if measures_are_ready(view) else None
+    if means.empty and summary is not None and (measured := headline(summary)):
+        say(
+            f"{'No ratings match these filters' if view.filtered else 'Nothing is rated yet'}. {measured}",
+            "answer",
+        )
+    elif means.empty:
         say_no_ratings(view)
     else:
         say(_best_and_worst(view, means), "answer")
@@ -36,6 +46,8 @@ def show(view: View) -> None:
         say_how_to_add_recordings()
     if len(tasks) > 1:
         st.header("Tasks")
+        if len(tasks) > 2:
+            show_worst_task(view, means, None if summary is None else summary["measure"].tolist())
         unit, each_hour = ("Hours", 1) if total.hours >= 10 else ("Minutes", 60)
         show_table(
             "Tasks",
@@ -51,6 +63,13 @@ def show(view: View) -> None:
         )
     if not means.empty:
         _show_change(view, means)
+    if view.ask_of_calls(can_be_measured):
+        st.header("Measures")
+        if await_measures(view):
+            if summary is None:
+                st.rerun()  # They were stored while this page was being drawn.
+            if len(summary):
+                tabulate_measures(view, summary)
 
 
 def _best_and_worst(view: View, means: pd.DataFrame) -> str:

@@ -1,0 +1,38 @@
+"""The study of ``callgauge demo``: a simulated one, with something to see on every page."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from callgauge.progress import Progress, no_progress
+from callgauge.simulate.study import simulate_study
+
+_COLLECTION = """
+[collections.second-opinion]
+rubrics = ["experience"]
+calls = 20
+calls_per_session = 5
+"""
+_COMMENTS = {1: "The caller had to wait a long time for every reply.", 5: "Replies came at once."}
+
+
+def simulate_demo(folder: Path, *, calls: int = 200, progress: Progress = no_progress) -> None:
+    """Its version v2 is faster than v1 and mishears less. It has a judge, comments and a collection too."""
+    simulate_study(folder, calls=calls, progress=progress)
+    ratings = pd.read_csv(folder / "ratings.csv", dtype={"value": object})
+    of_latency = ratings["value"].astype(int).where(ratings["rubric"] == "latency")
+    commented = ratings.assign(comment=of_latency.map(_COMMENTS))
+    pd.concat([commented, _judged(pd.read_csv(folder / "turns.csv"))]).to_csv(
+        folder / "ratings.csv", index=False
+    )
+    with (folder / "study.toml").open("a", encoding="utf-8") as settings:
+        settings.write(_COLLECTION)
+
+
+def _judged(turns: pd.DataFrame) -> pd.DataFrame:
+    """A rule that scores each call's latency from the system's usual wait."""
+    waits = turns["start"] - turns.groupby("call_id")["end"].shift()
+    usual = waits[turns["speaker"] == "system"].groupby(turns["call_id"]).median()
+    scores = (3.3 - 2 * np.log(usual / usual.median())).clip(1, 5).round(1).dropna()
+    return scores.reset_index(name="value").assign(rater_id="stopwatch", role="model", rubric="latency")
