@@ -54,7 +54,7 @@ def measures_are_ready(view: View, level: Level = "call") -> bool:
 
 
 def await_measures(view: View, level: Level = "call") -> bool:
-    """The same, but it starts the measuring if need be, says how far that is, and reruns the page after it."""
+    """The same, but it starts the measuring if need be, shows its progress, and then reruns the page."""
     if not view.ask_of_calls(can_be_measured):
         return False
     if stamp := measures_stamp(the_home(), level, study=view.study.name):

@@ -50,7 +50,7 @@ class View:
         return self._ask(self.study.base_revision, question, *arguments, **options)
 
     def ask_of_measures(self, question: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
-        """As ``ask``, for a question that reads stored measures: see ``measuring`` for whether there are any."""
+        """As ``ask``, for a question that reads stored measures. ``measuring`` says if there are any."""
         stamps = [measures_stamp(the_home(), level, study=self.study.name) for level in ("call", "turn")]
         return self._ask((self.study.revision, stamps), question, *arguments, filters=self.filters, **options)
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from callgauge.db.tables.ingests import ingests
 from callgauge.db.tables.studies import calls, studies
 from callgauge.home import Home
+from callgauge.ingest.advice import advice
 from callgauge.ingest.drafting.draft import Draft, draft_study
 from callgauge.ingest.ledger.inheriting import inherited_settings
 from callgauge.ingest.tables.spelling import name_key
@@ -42,9 +43,8 @@ def remembered_for(
     draft = draft_study(folder) if names else None
     for name in sorted(names, key=lambda name: name != likely):
         if draft and _fits(remembered := remembered_settings(home, name), draft, name == likely):
-            doubt = (
-                f"The columns fit the study {name}, so its settings are reused. To add to it, use its name."
-            )
+            fix = advice("use its name", page="pick it under “Study to add it to”")
+            doubt = f"The columns fit the study {name}, so its settings are reused. To add to it, {fix}."
             borrowed = {
                 key: value for key, value in remembered.items() if key not in ("synthetic", "attributes")
             }

@@ -18,6 +18,12 @@ CONFLICTS = dict.fromkeys(
 _CORRECTIONS_SHOWN = 10
 
 
+def amounts(counts: dict[str, int]) -> str:
+    """Such as ``1 call, 12 ratings``."""
+    named = (f"{n:,} {kind.removesuffix('s') if n == 1 else kind}" for kind, n in counts.items() if n)
+    return ", ".join(named).replace("_", " ")
+
+
 @dataclass
 class IngestReport:
     study: str
@@ -78,12 +84,7 @@ class IngestReport:
             ("Withdrew", "Would withdraw", self.withdrawn),
         ):
             if any(counts.values()):
-                amounts = (
-                    f"{n:,} {kind.removesuffix('s') if n == 1 else kind}".replace("_", " ")
-                    for kind, n in counts.items()
-                    if n
-                )
-                yield f"{would if self.dry_run else verb}: {', '.join(amounts)}."
+                yield f"{would if self.dry_run else verb}: {amounts(counts)}."
         yield from self.effects
         for row in self.corrections.head(_CORRECTIONS_SHOWN).fillna({"new": "(withdrawn)"}).itertuples():
             of_call = f" of {row.call}" if pd.notna(row.call) else ""
@@ -91,7 +92,8 @@ class IngestReport:
         if len(self.corrections) > _CORRECTIONS_SHOWN:
             yield f"  and {len(self.corrections) - _CORRECTIONS_SHOWN:,} more corrections"
         if self.ingest and not self.undone and (any(self.changed.values()) or any(self.withdrawn.values())):
-            yield "If that is not what you meant, `callgauge undo` takes this ingest back."
+            undo = advice("`callgauge undo`", page="“Undo ingest”, below,")
+            yield f"If that is not what you meant, {undo} takes this ingest back."
         if self.excluded:
             yield f"Excluded ratings: {', '.join(f'{n:,} {reason}' for reason, n in self.excluded.items())}."
         if self.stale_runs:

@@ -105,7 +105,8 @@ def _clear_measures(measures: pd.DataFrame, sides: Sides) -> str:
         way = "worse" if (row.difference > 0) == (measure.worse == "higher") else "better"
         ways.setdefault(way, []).append(measure.title.lower())
     named = [f"{way} on {_some(names)}" for way, names in sorted(ways.items())]
-    differ = f"Of {count(len(tested), 'measure')}, {len(clear)} clearly {'differs' if len(clear) == 1 else 'differ'}."
+    verb = "differs" if len(clear) == 1 else "differ"
+    differ = f"Of {count(len(tested), 'measure')}, {len(clear)} clearly {verb}."
     return differ + (f" {sides.candidate} is {'; and '.join(named)}." if named else "")
 
 

@@ -1,152 +1,213 @@
-"""The drafted study.toml as a form: which study, which columns, and which scales."""
+"""An upload's study.toml as a form: which study, which columns, and which scales.
 
+Every field is drawn from the saved text, and writes its changes back to that.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from callgauge.ingest.drafting.draft import Draft, settings_toml
+from callgauge.ingest.advice import worded_for_upload
 from callgauge.ingest.uploads.loading import spelled_as_stored, stored_rubrics
-from callgauge.study.studies import Study
+from callgauge.ingest.uploads.mapping import (
+    BatchOutline,
+    Outline,
+    RubricOutline,
+    Upload,
+    choose_study,
+    map_column,
+    put,
+)
+from callgauge.study.studies import study_names
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import the_home
 from callgauge_dashboard.wording import ROLES
+from callgauge_workers.errors import CallgaugeError
 
-_OPTIONAL_COLUMNS = {"recording": "Recording", "task": "Task", "system_version": "System version"}
-_CHANNELS = {-1: "Mixed or mono", 0: "Left channel", 1: "Right channel"}
-_Settings = dict[str, Any]
+_COLUMNS = {"call": "Call", "recording": "Recording", "task": "Task", "system_version": "System version"}
+_CHANNELS = {-1: "Find it, or mono", 0: "Left channel", 1: "Right channel"}
+_REFUSAL = "refused edit"
 
 
-def confirm_mapping(proposal: Draft | str, study: Study | None, upload: str) -> str | None:
-    """The text of study.toml so far, or None while it lacks a name. ``upload`` keys the widgets."""
-    if isinstance(proposal, str):
+def show_mapping(upload: Upload) -> None:
+    outline = None if upload.drafted is None else upload.outline
+    if upload.drafted is None:
         say("The upload has its own study.toml. Check it, then preview.", "finding")
-        return st.text_area("study.toml", proposal, height=300, key=f"{upload} own")
-    say("This mapping was drafted from the files. Check it, then preview.", "finding")
-    say_each(proposal.doubts)
-    drafted = proposal.settings
-    settings = {key: value for key, value in drafted.items() if key != "caller_channel"}
-    settings |= _choose_study(drafted, study, upload)
-    stored = stored_rubrics(the_home(), settings["name"])
-    # Each rubric that the upload answers, with the drafted rubric that it stands for.
-    origins = {spelled_as_stored(name, stored): name for name in drafted["rubrics"]}
-    if "batches" in drafted:
-        settings["batches"] = [
-            _confirm_batch(batch, proposal, stored, origins, f"{upload} {at} {bool(stored)}")
-            for at, batch in enumerate(drafted["batches"])
-        ]
-    settings["rubrics"] = _confirm_rubrics(_answered(drafted, settings, origins), drafted, stored, upload)
-    text = settings_toml(settings)
-    if st.toggle("Edit as study.toml, which has more settings", key=f"{upload} as text"):
-        return st.text_area("study.toml", text, height=300)
-    return text if settings["name"] else None
+    elif outline is None:
+        say("The form cannot show this study.toml. Preview says what is wrong with it.", "finding")
+    else:
+        say("This mapping was drafted from the files. Check it, then preview.", "finding")
+        say_each(upload.doubts)
+        stored = stored_rubrics(the_home(), outline.name)
+        _show_study(upload, outline)
+        for at, batch in enumerate(outline.batches):
+            _show_batch(upload, at, batch, list(stored))
+        new = {
+            name: each
+            for name, each in outline.rubrics.items()
+            if spelled_as_stored(name, stored) not in stored
+        }
+        if new:
+            say("New rubrics", "question")
+        for name, rubric in new.items():
+            _show_rubric(upload, name, rubric)
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        say(refusal, "problem")
+
+    def rewrite(text: str) -> None:
+        upload.text = text
+        upload.save()
+
+    with st.expander(
+        "Edit as study.toml, which has more settings", outline is None, key=f"toml {upload.folder.name}"
+    ):
+        st.text_area("study.toml", height=300, **_bound(upload, "text", upload.text, rewrite))
 
 
-def _choose_study(drafted: _Settings, study: Study | None, upload: str) -> _Settings:
-    stored = stored_rubrics(the_home(), study.name) if study else {}
-    belongs = all(spelled_as_stored(name, stored) in stored for name in drafted["rubrics"])
-    first, second = st.columns(2)
-    name = first.text_input(
-        "Study to add it to, or a new study's name",
-        study.name if study and belongs else "",
-        key=f"{upload} name",
-        placeholder="Needed before the preview",
+def _bound(upload: Upload, name: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments by which a widget shows ``value``, and hands a new one to ``change``."""
+    key = f"{upload.folder.name} {name}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+
+    def changed() -> None:
+        try:
+            with worded_for_upload(upload.folder):
+                change(st.session_state[key])
+        except CallgaugeError as error:
+            st.session_state[_REFUSAL] = str(error)
+
+    return {"key": key, "on_change": changed}
+
+
+def _show_study(upload: Upload, outline: Outline) -> None:
+    with the_home().reading() as connection:
+        known = study_names(connection)
+    chosen, (first, second, third) = outline.name if outline.name in known else "", st.columns(3)
+
+    def name_study(name: str) -> None:
+        if name.strip() in known:
+            choose_study(the_home(), upload, name.strip())
+            return
+        with upload.editing() as keys:
+            keys["name"] = name.strip()
+
+    def set_channel(channel: int) -> None:
+        with upload.editing() as keys:
+            put(keys, "caller_channel", channel if channel >= 0 else None)
+
+    first.selectbox(
+        "Study to add it to",
+        ["", *known],
+        format_func=lambda name: name or "A new study",
+        **_bound(upload, "study", chosen, partial(choose_study, the_home(), upload)),
     )
-    remembered = drafted.get("caller_channel", -1)
-    channels = {remembered: f"Channel {remembered}"} | _CHANNELS
-    channel = second.selectbox("The caller's voice", channels, 0, channels.__getitem__, f"{upload} channel")
-    return {"name": name.strip()} | ({"caller_channel": channel} if channel >= 0 else {})
-
-
-def _confirm_batch(
-    batch: _Settings, draft: Draft, stored: _Settings, origins: dict[str, str], key: str
-) -> _Settings:
-    files = batch["files"] if isinstance(batch["files"], str) else ", ".join(batch["files"])
-    say(f"Columns of {files}", "question")
-    mapped = [batch.get(name) for name in ("call", *_OPTIONAL_COLUMNS)] + list(
-        batch.get("ratings", {}).values()
+    if not chosen:
+        second.text_input("The new study's name", **_bound(upload, "name", outline.name, name_study))
+    channel = -1 if outline.caller_channel is None else outline.caller_channel
+    channels = _CHANNELS | {channel: _CHANNELS.get(channel, f"Channel {channel}")}
+    (second if chosen else third).selectbox(
+        "The caller's voice",
+        channels,
+        format_func=channels.__getitem__,
+        **_bound(upload, "channel", channel, set_channel),
     )
+
+
+def _show_batch(upload: Upload, at: int, batch: BatchOutline, stored: list[str]) -> None:
+    def bound(key: str) -> dict[str, Any]:
+        def change(value: str) -> None:
+            with upload.editing() as keys:
+                put(keys["batches"][at], key, value or None)
+
+        return _bound(upload, f"{at} {key}", getattr(batch, key), change)
+
+    say(f"Columns of {batch.files if isinstance(batch.files, str) else ', '.join(batch.files)}", "question")
+    rubric_of = {column: rubric for rubric, column in (batch.ratings or {}).items()}
     # A drafted column may be a pattern, such as Answer.q{n}, that no table has as it stands.
     columns = list(
-        dict.fromkeys([*filter(None, mapped), *(name for each in draft.columns.values() for name in each)])
+        filter(None, dict.fromkeys([*(getattr(batch, key) for key in _COLUMNS), *rubric_of, *upload.columns]))
     )
-    first, second = st.columns(2)
-    confirmed = batch | {
-        "role": first.selectbox(
-            "Who rated", ROLES, list(ROLES).index(batch["role"]), ROLES.__getitem__, f"{key} role"
-        ),
-        "call": second.selectbox("Call", columns, key=f"{key} call"),
-    }
-    for place, (name, label) in zip(st.columns(3), _OPTIONAL_COLUMNS.items(), strict=True):
-        index = columns.index(batch[name]) if name in batch else None
-        options = ["", *columns]
-        confirmed[name] = place.selectbox(
-            label,
-            options,
-            0 if index is None else index + 1,
-            lambda each: each or "No such column",
-            f"{key} {name}",
+    first, *places = *st.columns(2), *st.columns(3)
+    roles = ROLES | {batch.role: ROLES.get(batch.role, batch.role or "Not said")}
+    first.selectbox("Who rated", roles, format_func=roles.__getitem__, **bound("role"))
+    for place, (key, label) in zip(places, _COLUMNS.items(), strict=True):
+        place.selectbox(
+            label, ["", *columns], format_func=lambda name: name or "No such column", **bound(key)
         )
-    if "ratings" in batch:
-        confirmed["ratings"] = _confirm_ratings(batch["ratings"], columns, stored, origins, key)
-    return {name: value for name, value in confirmed.items() if value != ""}
+    if batch.ratings is None:
+        return
 
+    def choose_columns(chosen: list[str]) -> None:
+        for column in (each for each in rubric_of if each not in chosen):
+            map_column(the_home(), upload, at, column, None)
+        for column in (each for each in chosen if each not in rubric_of):
+            map_column(the_home(), upload, at, column, column.rpartition(".")[2] or column)
 
-def _confirm_ratings(
-    drafted: dict[str, str], columns: list[str], stored: _Settings, origins: dict[str, str], key: str
-) -> dict[str, str]:
-    rubric_of = {column: rubric for rubric, column in drafted.items()}
-    chosen = st.multiselect("Ratings", columns, list(rubric_of), key=f"{key} ratings", wrap=True)
-    places, confirmed = st.columns(3), {}
-    for at, column in enumerate(chosen):
-        guess = rubric_of.get(column) or column.rpartition(".")[2]
-        names = list(dict.fromkeys([spelled_as_stored(guess, stored), *stored]))
-        with places[at % 3].container(gap="xxsmall"):
+    in_order = sorted(
+        rubric_of, key=lambda name: (upload.columns.index(name) if name in upload.columns else -1, name)
+    )
+    st.multiselect("Ratings", columns, wrap=True, **_bound(upload, f"{at} ratings", in_order, choose_columns))
+    places = st.columns(3)
+    for number, column in enumerate(in_order):
+        with places[number % 3].container(gap="xxsmall"):
             say(f"{column} answers the rubric", "aside")
-            name = st.selectbox(
-                "Rubric", names, key=f"{key} {column}", accept_new_options=True, label_visibility="collapsed"
+            st.selectbox(
+                "Rubric",
+                list(dict.fromkeys([rubric_of[column], *stored])),
+                accept_new_options=True,
+                label_visibility="collapsed",
+                **_bound(
+                    upload,
+                    f"{at} of {column}",
+                    rubric_of[column],
+                    partial(map_column, the_home(), upload, at, column),
+                ),
             )
-        name = spelled_as_stored(name or guess, stored)
-        if name in confirmed:
-            say(f"Two columns answer {name}, and only {column} will be read.", "caution")
-        confirmed[name] = column
-        origins.setdefault(name, guess)
-    return confirmed
 
 
-def _answered(drafted: _Settings, settings: _Settings, origins: dict[str, str]) -> dict[str, str]:
-    """Without the rubrics whose columns were dropped or renamed."""
-
-    def in_batches(of: _Settings) -> set[str]:
-        return {name for batch in of.get("batches", []) for name in batch.get("ratings", {})}
-
-    before, after = in_batches(drafted), in_batches(settings)
-    return {name: origin for name, origin in origins.items() if name in after or origin not in before}
-
-
-def _confirm_rubrics(
-    origins: dict[str, str], drafted: _Settings, stored: _Settings, upload: str
-) -> _Settings:
-    rubrics = {name: stored[name] for name in origins if name in stored}
-    if len(rubrics) < len(origins):
-        say("New rubrics", "question")
-    for name in (name for name in origins if name not in stored):
-        guess, key = drafted["rubrics"].get(origins[name], {"scale": [1, 5]}), f"{upload} rubric {name}"
-        title, first, second = st.columns(3, vertical_alignment="center")
-        with title:
-            say(name)
-        if "labels" in guess:
-            labels = first.multiselect(
-                "Answers", guess["labels"], guess["labels"], key=key, accept_new_options=True, wrap=True
+def _show_rubric(upload: Upload, name: str, rubric: RubricOutline) -> None:
+    def define(labels: list[str] | None, scale: list[int] | None) -> None:
+        with upload.editing() as keys:
+            put(keys["rubrics"][name], "labels", labels)
+            put(
+                keys["rubrics"][name],
+                "scale",
+                scale and [scale[0], scale[0] + len(labels) - 1] if labels else scale,
             )
-            ordered = second.checkbox("They run from lowest to highest", "scale" in guess, f"{key} ordered")
-            low = guess.get("scale", [1])[0]
-            meaning = {"labels": labels} | ({"scale": [low, low + len(labels) - 1]} if ordered else {})
-        else:
-            ends = zip((first, second), ("Lowest", "Highest"), guess["scale"], strict=True)
-            meaning = {
-                "scale": [
-                    place.number_input(end, value=point, key=f"{key} {end}") for place, end, point in ends
-                ]
-            }
-        rubrics[name] = meaning | ({"question": guess["question"]} if "question" in guess else {})
-    return rubrics
+
+    def set_end(end: int, point: int) -> None:
+        with upload.editing() as keys:
+            keys["rubrics"][name].setdefault("scale", [1, 5])[end] = point
+
+    title, first, second = st.columns(
+        [1, 2, 1] if rubric.labels is not None else 3, vertical_alignment="center"
+    )
+    with title:
+        say(name)
+    if (labels := rubric.labels) is None:
+        for end, (place, label) in enumerate(((first, "Lowest"), (second, "Highest"))):
+            point = (rubric.scale or (1, 5))[end]
+            place.number_input(
+                label, step=1, **_bound(upload, f"rubric {name} {label}", point, partial(set_end, end))
+            )
+        return
+    drafted = (upload.drafted or {}).get("rubrics", {}).get(name, {}).get("labels", [])
+    first.multiselect(
+        "Answers",
+        [*drafted, *(each for each in labels if each not in drafted)],
+        accept_new_options=True,
+        wrap=True,
+        **_bound(upload, f"rubric {name} labels", labels, lambda chosen: define(chosen, rubric.scale)),
+    )
+    second.checkbox(
+        "They run from lowest to highest",
+        **_bound(
+            upload,
+            f"rubric {name} ordered",
+            bool(rubric.scale),
+            lambda on: define(labels, [1, 1] if on else None),
+        ),
+    )
