@@ -1,4 +1,4 @@
-"""How long each page takes in Chromium, with 100,000 calls, a million ratings and a run over all of them.
+"""How long each page takes in Chromium, with 100,000 calls, 1.6 million turns, a million ratings and a run.
 
     python benchmarks/dashboard_pages.py [FOLDER]
 
@@ -6,7 +6,7 @@ The synthetic home is built in FOLDER if it is not there. The clock runs in the 
 the request until the page's last chart and table are drawn.
 
 cold       a newly started server, and the page opened by its address in a new tab
-changed    reached from the sidebar just after the study changed, so that no answer is remembered
+changed    reached from the sidebar just after the ratings changed, so that no answer is remembered
 warm       reached from the sidebar again: the median of three
 """
 
@@ -23,14 +23,19 @@ from callgauge.serving import running_dashboard
 from callgauge.study.studies import find_study, touch_study
 from large_home import build_large_home
 from large_run import add_large_run
+from large_turns import add_turns
 
 # The sidebar's name for the page, the URL's query, and how many charts and tables or players it ends up with.
+# With none, the clock stops at the opening sentence.
 CASES = {
-    "Overview": ("Overview", "", 5),
+    "Overview": ("Overview", "", 7),
+    "Compare": ("Compare", "", 4),
+    "Compare, the verdict": ("Compare", "", 0),
     "Ratings": ("Ratings", "", 5),
     "Predictions": ("Predictions", "", 2),
     "Predictions, filtered": ("Predictions", "since=2025-02-01", 2),
     "Calls": ("Calls", "", 2),
+    "Calls, by a measure": ("Calls", "sort=Dead air, highest first", 2),
     "Raters": ("Raters", "", 1),
     "Runs": ("Runs", "", 1),
 }
@@ -38,7 +43,10 @@ _DRAWN = """([title, parts]) => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const charts = all("[data-testid=stVegaLiteChart]");
   const others = all("[data-testid=stBidiComponentIsolated]:not(.st-key-address *)");
-  return document.querySelector("h1")?.textContent === title
+  const answered = all(".cg-answer").some((each) => each.textContent.includes("95% interval"));
+  const isOpen = document.querySelector("h1")?.textContent === title;
+  if (!parts) return isOpen && answered && performance.now() - (window.clickedAt ?? 0);
+  return isOpen
     && all("[data-test-script-state=notRunning]").length && !all("[data-stale=true]").length
     && charts.length + others.length >= parts
     && charts.every((chart) => chart.querySelector("svg.marks"))
@@ -68,13 +76,15 @@ def measure(context: BrowserContext, home: Home, port: int, case: tuple[str, str
     ):
         page.goto(f"{site}/{'' if title == 'Overview' else title.lower()}?{query}", wait_until="commit")
         cold = seconds_until_drawn(page, title, parts)
+        seconds_until_drawn(page, title, parts or 1)
         visits = []
         for changed in (True, False, False, False):
             visit(page, elsewhere, 1)
             if changed:
                 with home.writing() as connection:
-                    touch_study(connection, find_study(connection).id)
+                    touch_study(connection, find_study(connection).id, same_dialogs=True)
             visits.append(visit(page, title, parts))
+            seconds_until_drawn(page, title, parts or 1)
     return [cold, visits[0], statistics.median(visits[1:])]
 
 
@@ -88,7 +98,7 @@ def seconds_to_rate(context: BrowserContext, home: Home) -> float:
 
 def main(folder: Path) -> None:
     if not (folder / "callgauge.db").exists():
-        add_large_run(build_large_home(folder))
+        add_large_run(add_turns(build_large_home(folder)))
     home = Home(folder)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
         context = playwright.chromium.launch_persistent_context(

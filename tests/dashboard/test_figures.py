@@ -38,7 +38,9 @@ def test_a_filtered_figure_on_every_page_is_that_of_its_command(tab, served_home
     if "task" in chosen:
         change = command("compare").iloc[0]
         rose = f"rose by {change.difference:.2f} (95% interval {change.low:+.2f}"
-        tab.sees(f"From old to new, callers' rating of quality {rose}")
+        tab.sees(f"From old to new, callers' rating of quality {rose}").go("Compare")
+        figures = ["mean", "mean_against", "difference", "low", "high", "p_value"]
+        pd.testing.assert_frame_equal(downloaded()[figures], command("compare")[figures])
 
     tab.go("Ratings")
     quality = ratings[ratings["rubric"] == "quality"]

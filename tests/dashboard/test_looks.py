@@ -22,6 +22,7 @@ def contrast(element):
 def test_on_a_phone_no_legend_label_or_panel_is_cut_off(tab, versions):
     tab.page.set_viewport_size({"width": 360, "height": 740})
     pages = [("", {}, 3), ("ratings", {"rubric": "mood"}, 4), ("predictions", {"section": "Every rubric"}, 1)]
+    pages.append(("compare", {}, 2))
     for path, choices, charts in pages:
         tab.open(path, study=versions, **choices).main.locator("svg.marks").nth(charts - 1).wait_for()
         assert tab.page.evaluate(CUT_OFF) == []

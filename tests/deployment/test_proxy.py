@@ -5,6 +5,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,11 @@ import urllib3
 from browsing import Tab, launch_options
 from callgauge import Home
 from callgauge.serving import running_dashboard
+from callgauge.study.actions import action_history
 from crowd import given_ratings, start_collection
 from processes import Process, callgauge, free_port, wait_until
 from rating_page import RatingTab
+from study_folders import rating, write_study
 
 CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
 
@@ -38,36 +41,78 @@ def start_caddy(caddy, folder, port, **settings):
     return Process(folder / "caddy", [caddy, "run", "--config", CADDYFILE], settings)
 
 
+@contextmanager
+def behind_caddy(home, folder, **settings):
+    """The port and authority of a proxy before the home's dashboard. Logins are named for their roles."""
+    caddy = shutil.which("caddy") or pytest.skip("install Caddy")
+    hashed = subprocess.check_output(
+        [caddy, "hash-password", "--plaintext", "open sesame"], text=True
+    ).strip()
+    (folder / "users").write_text("".join(f"{role}-1 {hashed}\n" for role in ("rater", "viewer", "admin")))
+    (folder / "roles").write_text("rater-1 rater\nadmin-1 admin\n")
+    port = free_port()
+    with running_dashboard(home, port=0, public_hosts=["localhost"]) as (upstream, _):
+        settings["PROXY_UPSTREAM"] = upstream.removeprefix("http://")
+        proxy = start_caddy(caddy, folder, port, CALLGAUGE_PUBLIC_HOST="localhost", **settings)
+        try:
+            proxy.says("certificate obtained successfully")
+            yield port, wait_until(lambda: next(folder.rglob("root.crt"), None), "Caddy's authority")
+        finally:
+            proxy.kill()
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    caddy = shutil.which("caddy") or pytest.skip("install Caddy")
     folder = tmp_path_factory.mktemp("proxy")
     home = Home(folder / "home")
     link = start_collection(home, folder / "study", "sound_check = false", seconds=0.3)
     recording = hashlib.sha256((folder / "study/secret000.wav").read_bytes()).hexdigest()
-    hashed = subprocess.check_output(
-        [caddy, "hash-password", "--plaintext", "open sesame"], text=True
-    ).strip()
-    (folder / "users").write_text("".join(f"{name} {hashed}\n" for name in ("rater-1", "viewer-1")))
-    (folder / "roles").write_text("rater-1 rater\n")
-    port = free_port()
-    with running_dashboard(home, port=0, public_hosts=["localhost"]) as (upstream, _):
-        collect_port = free_port()
-        words = ("collect", "--port", collect_port, "--behind-proxy")
-        collect = callgauge(folder / "collect", *words, **home.environment())
-        upstreams = {
-            "PROXY_UPSTREAM": upstream.removeprefix("http://"),
-            "PROXY_COLLECT": f"127.0.0.1:{collect_port}",
-        }
-        proxy = start_caddy(caddy, folder, port, CALLGAUGE_PUBLIC_HOST="localhost", **upstreams)
-        try:
-            proxy.says("certificate obtained successfully")
+    collect_port = free_port()
+    collect = callgauge(
+        folder / "collect", "collect", "--port", collect_port, "--behind-proxy", **home.environment()
+    )
+    try:
+        with behind_caddy(home, folder, PROXY_COLLECT=f"127.0.0.1:{collect_port}") as (port, authority):
             collect.says("Ctrl-C")
-            authority = wait_until(lambda: next(folder.rglob("root.crt"), None), "Caddy's authority")
             yield Site(home, port, authority, f"/recordings/{recording}", link)
-        finally:
-            collect.kill()
-            proxy.kill()
+    finally:
+        collect.kill()
+
+
+def test_an_admin_uploads_launches_cancels_and_resumes_on_postgresql(postgres_url, playwright, tmp_path):
+    home = Home(tmp_path / "home", database_url=postgres_url)
+    calls = [{"call_id": f"c{n}", "caller_id": n, "hint": n % 3} for n in range(18)]
+    ratings = [rating(f"c{n}", "e1", 1 + n % 3) for n in range(18)]
+    study = write_study(tmp_path / "study", toml='attributes = ["hint"]', calls=calls, ratings=ratings)
+    login = {"username": "admin-1", "password": "open sesame"}
+    with (
+        behind_caddy(home, tmp_path, PROXY_COLLECT=f"127.0.0.1:{free_port()}") as (port, _),
+        playwright.chromium.launch(**launch_options()) as browser,
+    ):
+        tab = Tab(
+            browser.new_page(http_credentials=login, ignore_https_errors=True), f"https://localhost:{port}"
+        )
+        tab.open("runs").upload(*study.iterdir())
+        tab.sees("has its own study.toml").press("Preview")
+        tab.sees("Would add: 1 study").press("Ingest")
+        tab.sees("Added: 1 study").choose("Learners", "Decision tree")
+        # The lock holds the run back, so that it cannot finish before it is cancelled.
+        with home.writing() as connection:
+            connection.exec_driver_sql("LOCK TABLE predictions IN EXCLUSIVE MODE")
+            tab.press("Launch")
+            tab.press("Cancel run 1")
+            tab.sees("will stop within seconds")
+        tab.sees("Run 1 was cancelled").press("Resume run 1")
+        tab.sees("Run 1 has finished").go("Predictions").sees("Decision tree on attributes").page.close()
+    done = action_history(home)
+    assert done["action"].tolist() == [
+        "ingested an upload",
+        "launched a run",
+        "cancelled run 1",
+        "resumed run 1",
+    ]
+    assert set(done["done_by"]) == {"admin-1"}
+    home.engine.dispose()
 
 
 def test_with_no_login_neither_a_page_nor_a_recording_is_served(site):

@@ -59,6 +59,10 @@ class Tab:
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
 
+    def upload(self, *paths):
+        self.page.locator("input[type=file]").set_input_files(paths)
+        self.sees(paths[-1].name).press("Read the files")
+
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
         return self.settle()

@@ -10,6 +10,7 @@ from callgauge.features.measure_names import Measure
 from callgauge.study.studies import ROLE_NAMES
 
 ASSOCIATION = "This is association, not cause. Findings overlap, so their parts do not add up."
+MANY_MEASURES = "Verdicts allow for the number of measures, so an interval that excludes 0 may not be enough."
 LIKE_WITH_LIKE = (
     "Differences are taken like with like: within each task (or, between tasks, each version), and within "
     "the callers and raters who saw both sides. So they need not equal the gap between the plain averages."

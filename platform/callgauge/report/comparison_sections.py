@@ -50,7 +50,9 @@ def versions_section(home: Home, study: str, filters: Filters, work: Work) -> It
     if len(measures):
         units = map(CALL_MEASURES.__getitem__, measures["measure"])
         rows = [_gap(unit.title, unit, each) for unit, each in zip(units, measures.itertuples(), strict=True)]
-        tables.append(Table("Measures", _headings("Measure", sides), rows, text_columns=2))
+        tables.append(
+            Table(f"Measures. {sentences.MANY_MEASURES}", _headings("Measure", sides), rows, text_columns=2)
+        )
         found = explain_gap(home, sides, *asked, work, **scope)
         for caption, of_states in (("What differs most", False), ("Dialog states that differ", True)):
             rows = [
@@ -125,7 +127,8 @@ def roles_section(home: Home, study: str, filters: Filters) -> Iterator[Section]
     gaps = compare(home, "role", study=study, filters=filters)
     for (role, other), of_pair in gaps.groupby(["group", "against"], sort=False):
         these, those = ROLE_NAMES[str(role)], ROLE_NAMES[str(other)]
-        rows, ways = [], {"Higher": [], "Lower": []}  # type: ignore[var-annotated]
+        ways: dict[str, list[str]] = {"Higher": [], "Lower": []}
+        rows = []
         for row in of_pair.itertuples():
             name = row.rubric.replace("_", " ") + ("" if pd.isna(row.label) else f": {row.label}")
             rows.append(_gap(name, sentences.rating_unit(row), row))

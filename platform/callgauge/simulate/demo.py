@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from callgauge.progress import Progress, no_progress
-from callgauge.simulate.study import simulate_study
+from callgauge.simulate.ets import ets_script
+from callgauge.simulate.study import write_simulation
 
+# In standard deviations. It is large, so that 200 calls show the dialog state in which v1 fails.
+_VERSION_GAIN = 2.0
 _COLLECTION = """
 [collections.second-opinion]
 rubrics = ["experience"]
@@ -19,7 +22,9 @@ _COMMENTS = {1: "The caller had to wait a long time for every reply.", 5: "Repli
 
 def simulate_demo(folder: Path, *, calls: int = 200, progress: Progress = no_progress) -> None:
     """Its version v2 is faster than v1 and mishears less. It has a judge, comments and a collection too."""
-    simulate_study(folder, calls=calls, progress=progress)
+    rng = np.random.default_rng(0)
+    script = ets_script(calls, rng, signal=True, full_length=False, version_gain=_VERSION_GAIN)
+    write_simulation(folder, "synthetic-ets", script, 0, False, progress)
     ratings = pd.read_csv(folder / "ratings.csv", dtype={"value": object})
     of_latency = ratings["value"].astype(int).where(ratings["rubric"] == "latency")
     commented = ratings.assign(comment=of_latency.map(_COMMENTS))

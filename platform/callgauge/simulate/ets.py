@@ -20,7 +20,14 @@ _VERSION_GAIN = 1.2
 _TASK_EASE = {"food offer": 0.3, "job interview": 0.0, "pizza service": -0.4, "meeting request": 0.1}
 
 
-def ets_script(count: int, rng: np.random.Generator, *, signal: bool, full_length: bool) -> Script:
+def ets_script(
+    count: int,
+    rng: np.random.Generator,
+    *,
+    signal: bool,
+    full_length: bool,
+    version_gain: float = _VERSION_GAIN,
+) -> Script:
     callers = [Caller.draw(rng) for _ in range(int(np.ceil(count / _CALLS_PER_CALLER)))]
     # Everyone calls once, and some come back far more often than others.
     returning = rng.choice(len(callers), count - len(callers), p=rng.dirichlet(np.full(len(callers), 2)))
@@ -43,7 +50,7 @@ def ets_script(count: int, rng: np.random.Generator, *, signal: bool, full_lengt
             "system_version": "v2" if improved else "v1",
             "started_at": started.isoformat(),
         }
-        shown = _qualities(traits[person], _VERSION_GAIN * (improved - 0.5), _TASK_EASE[task.name], rng)
+        shown = _qualities(traits[person], version_gain * (improved - 0.5), _TASK_EASE[task.name], rng)
         unrelated = _qualities(unrelated_traits[person], 0, 0, rng)
         _act_out(call, task, shown, lengths[number] if full_length else None, rng)
         add_words(call, shown, of_words)

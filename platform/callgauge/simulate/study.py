@@ -58,10 +58,17 @@ def simulate_study(
     if seed < 0:
         raise CallgaugeError(f"The seed must be 0 or more, not {seed}.")
 
-    root = Path(folder).expanduser()
     script = _SHAPES[shape](calls, np.random.default_rng(seed), signal=signal, full_length=length == "full")
     # Call ids repeat from one simulation to the next, so those that differ must not pass for one study.
     name = f"synthetic-{shape}" + (f"-{seed}" if seed else "") + ("" if signal else "-no-signal")
+    return write_simulation(Path(folder).expanduser(), name, script, seed, video, progress)
+
+
+def write_simulation(
+    root: Path, name: str, script: Script, seed: int, video: bool, progress: Progress
+) -> SimulatedStudy:
+    """Record a script's calls, and write its tables."""
+    calls = len(script.calls)
     media = [path for call in script.calls for path in _media(call, video).values()]
     texts = {file: text.encode for file, text in _texts(name, script, video).items()}
     fill_folder(root, "simulated", texts, media)

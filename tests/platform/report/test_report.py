@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from callgauge import html_report, ingest_study, run_experiment, simulate_study, task_table
+from callgauge import compare, html_report, ingest_study, run_experiment, simulate_study, task_table
 from study_folders import rating, turn, write_study, write_wav
 
 
@@ -46,6 +46,17 @@ def test_an_ets_run_fills_the_papers_tables_and_the_page_loads_nothing(sqlite_ho
         "recording with video",
     ):
         assert part in page
+    for part in (
+        "v2 against v1",
+        "How engaged was the caller?",
+        "By task",
+        "By version",
+        "Callers against experts",
+    ):
+        assert part in page
+    gap = compare(sqlite_home).iloc[0]
+    assert f"{gap.difference:+.2f}<small>{gap.low:+.2f} to {gap.high:+.2f}" in page
+    assert not re.search("call-00|ASIM", page)
     low, high = found.results["accuracy_interval"][0]
     assert f"{low:.1%} to {high:.1%}" in page
     assert not re.search(r"<script|<link|src=|href=|url\(", page)

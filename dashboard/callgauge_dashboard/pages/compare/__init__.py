@@ -51,6 +51,7 @@ def show(view: View) -> None:
         if row:
             say(_clear_measures(measures, sides), "finding")
         tabulate_measures(measures, sides)
+        say(sentences.MANY_MEASURES, "aside")
         if await_measures(view, "turn"):
             show_findings(view, sides, row)
 

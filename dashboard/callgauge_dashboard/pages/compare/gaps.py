@@ -24,7 +24,7 @@ def chart_ratings(gaps: pd.DataFrame, sides: Sides) -> None:
         names = rows["rubric"].map(title) + (": " + rows["label"] if is_label else "")
         rows = rows[["role", "difference", "low", "high"]].assign(name=names, who=rows["role"].map(ROLES))
         order = rows["name"].unique()[: charts.MOST_ROWS]
-        look, form = charts.by_role(rows["role"]), "+.0%" if is_label else "+.2~f"
+        look, form = charts.by_role(rows["role"]), ".0%" if is_label else ".2~f"
         reach = 1.05 * max(rows["high"].max(), -rows["low"].min(), 0.01)
         axis = charts.numbers_on_axis(
             "difference",

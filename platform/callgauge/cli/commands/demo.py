@@ -30,8 +30,9 @@ def demo(no_dashboard: bool, port: int | None, workers: int | None) -> None:
 
     home = Home()
     with progress_bars() as progress:
-        with TemporaryDirectory() as folder:
-            simulate_demo(Path(folder), progress=progress)
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "demo")
+            simulate_demo(folder, progress=progress)
             study = ingest_study(home, folder, progress=progress).study
         found = run_experiment(
             home,
