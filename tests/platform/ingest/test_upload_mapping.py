@@ -31,8 +31,10 @@ def test_edits_outlast_other_edits_and_a_stored_rubric_keeps_its_scale(sqlite_ho
     ]
     upload = begin(write_table(tmp_path / "Batch_1.csv", rows))
     upload.text = f'# mine\nlanguage = "de"\n{upload.text}'
+    choose_study(sqlite_home, upload, "fresh")
+    map_column(sqlite_home, upload, 0, "Answer.mood", "mood")
     with upload.editing() as keys:
-        keys["rubrics"]["mood"]["labels"] = ["sad", "so-so", "glad"]
+        keys["rubrics"]["mood"] = {"labels": ["sad", "so-so", "glad"]}
         keys["rubrics"]["quality"]["scale"] = [1, 3]
     map_column(sqlite_home, upload, 0, "Answer.mood", "temper")
     with pytest.raises(CallgaugeError, match="answers quality already"):
