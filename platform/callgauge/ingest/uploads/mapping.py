@@ -150,7 +150,7 @@ def map_column(home: Home, upload: Upload, batch: int, column: str, rubric: str 
                 raise CallgaugeError(f"The column {ratings[rubric]} answers {rubric} already.")
             if rubric not in rubrics:
                 drafted = (upload.drafted or {}).get("rubrics", {}).get(rubric)
-                carried = rubrics[before].unwrap() if before in rubrics else None
+                carried = rubrics[before].unwrap() if before and before in rubrics else None
                 rubrics[rubric] = stored.get(rubric) or carried or drafted or {"scale": [1, 5]}
             ratings[rubric] = column
         if before not in (None, rubric):
