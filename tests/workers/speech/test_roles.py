@@ -63,3 +63,25 @@ def test_a_doubtful_second_voice_is_not_believed_in_a_study_of_clips():
     doubtful = [call(0, 1, separation=1.0)]
     assert openers(doubtful) == [("system", Basis.OPENING)]
     assert openers(doubtful, clips=20) == [("caller", Basis.ONE_VOICE)]
+
+
+def lone(channel, **known):
+    return Evidence(Detection((voice(99, 0.0, channel),)), **known)
+
+
+def test_a_greeting_that_nobody_answers_is_the_systems_by_its_channel():
+    calls = [call(number, 10 + number, channels=(1, 0)) for number in range(4)]
+    *_, hung_up, unanswered = assign_roles([*calls, lone(1), lone(0)])
+    assert (hung_up.speakers, hung_up.basis) == (("system",), Basis.USUAL_CHANNEL)
+    assert (hung_up.track("caller"), hung_up.track("system")) == ((0, ()), (1, ()))
+    assert unanswered.speakers == ("caller",)
+
+
+def test_a_lone_voice_is_the_systems_where_the_given_turns_say_so():
+    (parties,) = assign_roles([lone(0, turns=[Turn("system", 0, 4)])])
+    assert (parties.speakers, parties.track("caller").channel) == (("system",), 1)
+
+
+def test_a_stray_dialog_does_not_make_a_study_of_one_speaker_the_systems():
+    calls = [*(lone(1) for _ in range(5)), call(0, 1, channels=(1, 0))]
+    assert {each.speakers for each in assign_roles(calls)[:5]} == {("caller",)}

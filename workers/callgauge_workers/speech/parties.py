@@ -79,7 +79,7 @@ class Parties(NamedTuple):
     """For each voice."""
     basis: Basis
     caller_channel: int | None = None
-    """As set, if it is."""
+    """As set, or as follows from the system's where the caller never speaks."""
 
     def _of(self, party: str) -> list[Voice]:
         return [voice for voice, speaker in zip(self.voices, self.speakers, strict=True) if speaker == party]

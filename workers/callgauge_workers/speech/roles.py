@@ -43,14 +43,21 @@ def assign_roles(calls: Sequence[Evidence], *, clips: int = 0) -> list[Parties]:
     dialogs = [at for at, call in enumerate(calls) if _is_dialog(call, two_from)]
     recurrence = _Recurrence([calls[at] for at in dialogs[:_CALLS_COMPARED]])
     found = {at: _in_dialog(calls[at], recurrence) for at in dialogs}
-    _follow_usual_channel(found)
+    usual_channel = _follow_usual_channel(found)
     usual = [
         recurrence.distance(calls[at], _system(found[at]))
         for at in dialogs[:_CALLS_COMPARED]
         if found[at].basis is Basis.RECURRING_VOICE
     ]
     system_within = min(_AS_NEAR * float(np.median(usual)), _SAME_VOICE) if usual else 0.0
-    return [found.get(at) or _alone(call, recurrence, system_within) for at, call in enumerate(calls)]
+    # A stray dialog says nothing of a study of one speaker, whose microphone may be on either side.
+    by_channel = sum(any(voice.channel is not None for voice in call.detection.voices) for call in calls)
+    if sum(calls[at].detection.has_a_channel_each for at in dialogs) < (1 - _MOST) * by_channel:
+        usual_channel = None
+    return [
+        found.get(at) or _alone(call, recurrence, system_within, usual_channel)
+        for at, call in enumerate(calls)
+    ]
 
 
 def _two_voices_from(calls: Sequence[Evidence], clips: int) -> float:
@@ -141,23 +148,39 @@ def _system(parties: Parties) -> Voice:
     return parties.voices[parties.speakers.index("system")]
 
 
-def _follow_usual_channel(found: dict[int, Parties]) -> None:
-    """A recorder puts the system on one channel, also in the odd call that the caller opens."""
+def _follow_usual_channel(found: dict[int, Parties]) -> int | None:
+    """A recorder puts the system on one channel, also in the odd call that the caller opens.
+
+    Corrects such calls, and returns the system's channel if it has a usual one.
+    """
     stereo = {at: each for at, each in found.items() if [voice.channel for voice in each.voices] == [0, 1]}
     for speakers, count in Counter(each.speakers for each in stereo.values()).most_common(1):
-        for at, each in stereo.items():
-            if count >= _MOST * len(stereo) and each.basis is Basis.OPENING and each.speakers != speakers:
-                found[at] = each._replace(speakers=speakers, basis=Basis.USUAL_CHANNEL)
+        if count >= _MOST * len(stereo):
+            for at, each in stereo.items():
+                if each.basis is Basis.OPENING and each.speakers != speakers:
+                    found[at] = each._replace(speakers=speakers, basis=Basis.USUAL_CHANNEL)
+            return speakers.index("system")
+    return None
 
 
-def _alone(call: Evidence, recurrence: _Recurrence, system_within: float) -> Parties:
-    """One person speaks: the caller, unless the channel or the voice is the system's."""
+def _alone(
+    call: Evidence, recurrence: _Recurrence, system_within: float, system_channel: int | None
+) -> Parties:
+    """One person speaks: the caller, unless the channel, the given turns or the voice are the system's."""
     voices, speaker, basis = call.detection.voices, "caller", Basis.ONE_VOICE
     main = next(iter(_main_voices(call.detection)), None)
+    channel, caller_channel = main.channel if main else None, call.caller_channel
     if call.voices == "caller-only":
         basis = Basis.SETTING
-    elif main and None not in (main.channel, call.caller_channel):
-        speaker, basis = "caller" if main.channel == call.caller_channel else "system", Basis.SETTING
+    elif None not in (channel, caller_channel):
+        speaker, basis = "caller" if channel == caller_channel else "system", Basis.SETTING
+    elif channel is not None and call.turns:
+        if not spoken_by(call.turns, "caller"):
+            speaker, basis = "system", Basis.TURNS
     elif main and system_within and recurrence.distance(call, main) < system_within:
         speaker, basis = "system", Basis.RECURRING_VOICE
-    return Parties(voices, (speaker,) * len(voices), basis, call.caller_channel)
+    elif channel is not None and channel == system_channel:
+        speaker, basis = "system", Basis.USUAL_CHANNEL
+    if speaker == "system" and channel is not None and caller_channel is None:
+        caller_channel = int(channel == 0)
+    return Parties(voices, (speaker,) * len(voices), basis, caller_channel)
