@@ -20,6 +20,10 @@ from callgauge_workers.store import recording_path, sha256_of
 _UNREADABLE = {"duration": None, "channels": 0, "sample_rate": None, "has_video": False}
 
 
+class _ForgottenRecording(MediaError):
+    pass
+
+
 class Intake:
     """Each method that takes a recording returns its hash, and raises ``MediaError`` if there is none."""
 
@@ -35,6 +39,8 @@ class Intake:
         self._new_stamps: dict[str, str] = {}
         self.facts: dict[str, dict[str, Any]] = {}
         """A row of ``recordings`` for each hash taken."""
+        self.forgotten_files: set[Path] = set()
+        """Those that were refused as a forgotten person's recording."""
 
     def take_file(self, path: Path) -> str:
         try:
@@ -46,6 +52,9 @@ class Intake:
                 return self._unless_forgotten(known.sha256)
             with path.open("rb") as file:
                 sha256 = self._take(file)
+        except _ForgottenRecording:
+            self.forgotten_files.add(path)
+            raise
         except OSError as error:
             raise MediaError(f"it cannot be read: {error.strerror}") from None
         self._new_stamps[stamp] = sha256
@@ -74,7 +83,7 @@ class Intake:
     def _unless_forgotten(self, sha256: str) -> str:
         if self._forgotten and self._forgotten.has_recording(sha256):
             self.facts.pop(sha256, None)
-            raise MediaError("it is a recording of someone who was forgotten. Delete it")
+            raise _ForgottenRecording("it is a recording of someone who was forgotten. Delete it")
         return sha256
 
     def record(self, connection: sa.Connection) -> None:

@@ -16,7 +16,7 @@ from callgauge.home import Home
 from callgauge.ingest.contents import Contents
 from callgauge.ingest.folder import SETTINGS_FILE, read_settings, read_tables
 from callgauge.ingest.intake import Intake
-from callgauge.ingest.ledger.forgetting import purge_history
+from callgauge.ingest.ledger.forgetting import purge_history, without_calls_of
 from callgauge.ingest.ledger.history import lock_ledgers
 from callgauge.ingest.ledger.inheriting import inherited_ledger
 from callgauge.ingest.ledger.ledger import INHERITED
@@ -101,7 +101,8 @@ def _try_ingest(
     report, news = IngestReport(name, dry_run, notes=plan.notes), plan.news
     try:
         media = gather_recordings(contents, plan.cleaned.ledger, plan.folder, reach, intake, report, progress)
-        ledger = tidied(replace(plan.cleaned.ledger, media=media))
+        ledger = replace(plan.cleaned.ledger, media=media)
+        ledger = tidied(without_calls_of(ledger, intake.forgotten_files, plan.folder, contents.folder))
         with _transaction(home, dry_run) as connection:
             lock_ledgers(connection)
             if look(connection, name).version != seen.version:

@@ -68,6 +68,15 @@ def test_a_recording_that_takes_the_place_of_another_versions_is_another_call(sq
     assert counted(sqlite_home) == {"v1/c1": [2]}
 
 
+def test_a_forgotten_call_does_not_return_under_a_new_id(sqlite_home, tmp_path):
+    folder = bare(tmp_path / "s", {"v1/c1": 100}, ratings=[rating("c1", PERSON, 3, role="caller")])
+    (folder / "v1/c1.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:00.100\n<v Caller>I live in Leeds\n")
+    ingest_study(sqlite_home, folder)
+    forget_person(sqlite_home, PERSON)
+    ingest_study(sqlite_home, bare(folder, {"v2/c1": 200}))
+    assert (stored(sqlite_home, "calls", "name"), stored(sqlite_home, "turns", "id")) == (["v2/c1"], [])
+
+
 def test_a_table_that_does_not_say_which_namesake_it_means_is_named(sqlite_home, tmp_path):
     folder = bare(tmp_path / "s", {"v1/c1": 100, "v2/c1": 200}, ratings=[rating("c1", "e1", 3)])
     assert "such as v1/c1" in " ".join(ingest_study(sqlite_home, folder).notes)

@@ -1,6 +1,8 @@
 """Takes forgotten people out of ledgers, so that neither an ingest nor `undo` brings them back."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -16,6 +18,7 @@ from callgauge.ingest.ledger.claims import people_of
 from callgauge.ingest.ledger.history import DELETED, kept_ledgers, read_ledger, write_ledger
 from callgauge.ingest.ledger.ledger import ROWS, Ledger
 from callgauge.ingest.ledger.media import named_media, tidied
+from callgauge.ingest.ledger.namesakes import file_calls
 from callgauge.ingest.settings import RubricSettings
 from callgauge.ingest.tables.cells import each_distinct
 from callgauge.study.forgotten import Forgotten, Theirs, forget_theirs
@@ -88,6 +91,22 @@ def without_forgotten(ledger: Ledger, forgotten: Forgotten) -> Cleaned:
     return Cleaned(
         kept, theirs, set(media.loc[media["call"].isin(theirs.calls) & media["duration"].notna(), "sha256"])
     )
+
+
+def without_calls_of(ledger: Ledger, refused: Collection[Path], folder: str, path: Path) -> Ledger:
+    """Without the calls that are a ``refused`` recording of the ``folder`` at ``path``, under a new id.
+
+    A call that is known to be someone else's stays.
+    """
+    if not refused:
+        return ledger
+    rows = file_calls(ledger).dropna(subset="recording_name")
+    rows = rows[(rows["folder"] == folder) & ~rows["call"].isin(people_of(ledger).claims["call"])]
+    theirs = rows.loc[[path / name in refused for name in rows["recording_name"]], "call"]
+    kept = {
+        kind: without(each, each["call"].isin(theirs)) for kind, each in ledger.rows.items() if "call" in each
+    }
+    return replace(ledger, rows=ledger.rows | kept)
 
 
 def _by_them(rows: pd.DataFrame, forgotten: Forgotten, callers: set[str]) -> pd.Series:

@@ -13,7 +13,7 @@ from callgauge.ingest.recording_files import short_names
 _FOLDERS = r"^.*/"
 
 
-def _file_calls(ledger: Ledger) -> pd.DataFrame:
+def file_calls(ledger: Ledger) -> pd.DataFrame:
     """The rows of calls that no table or log describes, with their ``folder`` and ``file``."""
     rows = ledger.with_folder(ledger.rows["calls"][["source", "call", "recording_name", "named_after_file"]])
     own = rows["named_after_file"].fillna(False)
@@ -27,7 +27,7 @@ def same_content(old: Ledger, new: Ledger, pairs: pd.DataFrame, folder: Path) ->
     Blank where that cannot be told. ``folder`` holds the new files.
     """
     before, after = (
-        _file_calls(ledger).drop_duplicates("source").set_index("source") for ledger in (old, new)
+        file_calls(ledger).drop_duplicates("source").set_index("source") for ledger in (old, new)
     )
     known = old.media.dropna(subset="duration")
     hashes = dict(zip(zip(known["folder"], known["name"], strict=True), known["sha256"], strict=True))
@@ -66,7 +66,7 @@ def relocated(old: Ledger, new: Ledger, left: pd.Index, first_seen: pd.Index, fo
             name=lambda rows: rows["file"].str.replace(_FOLDERS, "", regex=True),
             path=lambda rows: rows["folder"] + "/" + rows["file"],
         )[["source", "name", "path"]]
-        for rows in (_file_calls(old), _file_calls(new))
+        for rows in (file_calls(old), file_calls(new))
     )
     after = after[after["source"].isin(first_seen)]
     moved = before[before["source"].isin(left)].merge(after, on="name", suffixes=("", "_new"))
@@ -76,7 +76,7 @@ def relocated(old: Ledger, new: Ledger, left: pd.Index, first_seen: pd.Index, fo
 
 def with_namesakes_apart(ledger: Ledger) -> Ledger:
     """Files that were never read together take their folders into their ids, like those that were."""
-    rows = _file_calls(ledger)
+    rows = file_calls(ledger)
     rows = rows[~rows["folder"].str.startswith(UPLOAD)]
     if rows.empty:
         return ledger
