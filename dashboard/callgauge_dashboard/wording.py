@@ -16,7 +16,7 @@ _LEARNERS = {
     "knn": "nearest neighbours",
     "tree": "decision tree",
     "adaboost": "AdaBoost",
-    "forest": "random forest",
+    "forest": "extra trees",
     "rbf-svm": "RBF SVM",
     "mkl-svm": "multi-kernel SVM",
     "mlp": "neural network",

@@ -24,7 +24,22 @@ def sqlite_url(file: Path) -> str:
 
 
 class Home:
-    """A database and a store. Each argument defaults to its ``CALLGAUGE_`` environment variable."""
+    """Where callgauge keeps its data: a database, and a store of recordings and features.
+
+    Each argument defaults to its ``CALLGAUGE_`` environment variable. Nothing is created until it is needed.
+    A home keeps ratings in memory until they change, so reuse it.
+
+    Args:
+        path: The home's folder, by default ``callgauge-data``.
+        database_url: A PostgreSQL URL. By default, SQLite in the folder.
+        store_url: A folder or an S3 URL. By default, ``store`` in the folder.
+        scheduler: The address of a cluster that does the work.
+        certificate: The file with which to connect to that cluster.
+
+    Example:
+        >>> Home("another-home").exists
+        False
+    """
 
     def __init__(
         self,
@@ -93,6 +108,11 @@ class Home:
         with self._explaining_faults():
             upgrade(engine, backups)
         return engine
+
+    def close(self) -> None:
+        """Close the idle connections to the database. The home can still be used, and then opens new ones."""
+        if "engine" in vars(self):
+            self.engine.dispose()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:

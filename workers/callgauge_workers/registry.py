@@ -18,6 +18,8 @@ class Registry(Generic[Plugin]):
         self._noun = noun
         self._group = group
         self._built_in = built_in
+        self.given: dict[str, Plugin] = {}
+        """Those that a caller handed to this process as objects. ``names`` does not offer them."""
 
     @cached_property
     def _addresses(self) -> dict[str, str]:
@@ -28,8 +30,12 @@ class Registry(Generic[Plugin]):
         return list(self._addresses)
 
     def __getitem__(self, name: str) -> Plugin:
+        if name in self.given:
+            return self.given[name]
         # Scanning entry points reads every installed package, so our own names skip it.
         address = self._built_in.get(name) or self._addresses.get(name)
+        if address is None and " #" in name:
+            raise CallgaugeError(f"The {self._noun} {name} was an object in Python. Pass it again there.")
         if address is None:
             raise CallgaugeError(
                 f"There is no {self._noun} called {name!r}. Choose from: {', '.join(self.names())}."

@@ -16,7 +16,7 @@ from callgauge_workers.describing import FileRows, describe_file
 from callgauge_workers.errors import CallgaugeError, MediaError, Unavailable
 from callgauge_workers.extractors.contract import CallContext, SentenceEncoder, Unusable
 from callgauge_workers.features import FEATURE_SETS
-from callgauge_workers.learning.contract import Problem
+from callgauge_workers.learning.contract import Learner, Problem
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.spans import Span, Turn
@@ -170,6 +170,8 @@ class FitFold:
     rows: str
     blocks: dict[Stream, str]
     split: Split
+    given: Learner | None = None
+    """The learner itself, if it is a user's estimator, which no worker could look up by name."""
 
     def run(self) -> "HeldOut | Failed":
         from callgauge_workers.learners import LEARNERS
@@ -182,7 +184,8 @@ class FitFold:
         except FileNotFoundError:
             raise Unavailable(f"A run's working files are gone from the store {store.url}.") from None
         training, held_out = self.split.training(rows), self.split.held_out(rows)
+        learner = self.given or LEARNERS[self.learner]
         try:
-            return predict_held_out(LEARNERS[self.learner], self.problem, blocks, rows, training, held_out)
+            return predict_held_out(learner, self.problem, blocks, rows, training, held_out)
         except CallgaugeError as refusal:
             return Failed(str(refusal), retry=False)

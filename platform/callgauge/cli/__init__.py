@@ -16,8 +16,32 @@ from callgauge.cli import commands
 from callgauge.cli.output import printable
 from callgauge_workers.errors import CallgaugeError
 
+STAGES = {
+    "Try it": "demo simulate",
+    "Load a study": "init ingest status undo transcribe",
+    "Collect and check ratings": "collect ratings agreement raters judges",
+    "Measure and compare versions": "measures compare explain gate plan",
+    "Predict ratings": "features run runs results train predict accuracy-by-time",
+    "Show and share": "dashboard report export",
+    "Look after the data": "remove forget backup restore clean migrate",
+    "Set up machines": "models cluster certificates scheduler worker",
+}
+"""How ``--help`` groups the commands. One that is not listed here comes last."""
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        stages = {title: names.split() for title, names in STAGES.items()}
+        shown = {name: command for name, command in self.commands.items() if not command.hidden}
+        stages["Other commands"] = sorted(set(shown).difference(*stages.values()))
+        width = max(map(len, shown))
+        for title, names in stages.items():
+            if names:
+                with formatter.section(title):
+                    formatter.write_dl(
+                        [(name.ljust(width), shown[name].get_short_help_str(200)) for name in names]
+                    )
+
     def main(self, *args: Any, **options: Any) -> Any:
         # A Windows console or pipe lacks most characters. Such a one is shown as its escape.
         if isinstance(sys.stdout, io.TextIOWrapper):

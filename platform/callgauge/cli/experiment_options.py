@@ -76,7 +76,7 @@ def experiment_options(command: Command) -> Command:
 def experiment_settings(spec_file: Path | None, **flags: Any) -> dict[str, Any]:
     """The file's settings with the flags laid over them, as keywords for the API."""
     from callgauge.cluster.connecting import ALL_CORES
-    from callgauge.runs.spec import read_settings
+    from callgauge.runs.spec import as_keywords, read_settings
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
-    return {"workers": ALL_CORES} | (read_settings(spec_file) if spec_file else {}) | given
+    return as_keywords({"workers": ALL_CORES} | (read_settings(spec_file) if spec_file else {}) | given)

@@ -70,7 +70,21 @@ def _faults(client: "Client", requirements: Requirements) -> dict[str, Callgauge
 def check_workers(
     home: "Home", *, client: "Client | None" = None, feature_sets: tuple[str, ...] = ()
 ) -> "pd.DataFrame":
-    """A row for each ``worker``, with the ``fault`` that would stop a run of those feature sets, if any."""
+    """Check that a cluster's workers can do a run.
+
+    Args:
+        feature_sets: The sets that the run would compute.
+        home, client: See ``help(callgauge)``.
+
+    Returns:
+        A row for each ``worker``, with the ``fault`` that would stop the run, if any.
+
+    Example:
+        >>> from distributed import Client
+        >>> with Client(n_workers=1, processes=False, dashboard_address=None) as client:
+        ...     len(check_workers(home, client=client))
+        1
+    """
     import pandas as pd
 
     from callgauge_workers.features import FEATURE_SETS

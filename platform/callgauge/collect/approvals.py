@@ -28,10 +28,20 @@ REASONS = FLAGS | {
 
 
 def approval_list(home: Home, name: str | None = None, *, study: str | None = None) -> pd.DataFrame:
-    """A row for each worker who finished or gave up. Those who are still at work are left out.
+    """List which of a collection's workers to approve, and which to review.
 
-    ``decision`` is approve or review, ``reasons`` are keys of ``REASONS``, and ``sessions`` are the names of
-    the worker's finished assignments.
+    Args:
+        name: The collection's name. It is needed only if there are several.
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each worker who finished or gave up: the ``decision``, its ``reasons``, and their finished
+        ``sessions``.
+
+    Example:
+        >>> _ = open_collection(home)
+        >>> approval_list(home).empty  # Nobody has come yet.
+        True
     """
     with home.reading() as connection:
         collection = find_collection(home, connection, name, study)
@@ -66,9 +76,20 @@ def approval_list(home: Home, name: str | None = None, *, study: str | None = No
 def write_approval_lists(
     home: Home, folder: str | os.PathLike[str], name: str | None = None, *, study: str | None = None
 ) -> pd.DataFrame:
-    """Write ``approve.txt`` and ``review.txt``, one participant id a line, and ``workers.csv`` with reasons.
+    """Write ``approve.txt`` and ``review.txt``, with a worker's id on each line, and ``workers.csv``.
 
-    Returns the ``approval_list``.
+    Args:
+        folder: Where to write them.
+        name: The collection's name. It is needed only if there are several.
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        The ``approval_list``.
+
+    Example:
+        >>> _ = open_collection(home)
+        >>> write_approval_lists(home, "payment").empty
+        True
     """
     workers = approval_list(home, name, study=study)
 

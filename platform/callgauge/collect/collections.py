@@ -89,9 +89,20 @@ class Collection:
 
 
 def open_collection(home: Home, name: str | None = None, *, study: str | None = None) -> str:
-    """Start taking ratings, and return the path of the link, which follows the address of ``collect``.
+    """Start taking ratings from crowd workers or callers.
 
     An open collection keeps its link. One that was closed gets a new one.
+
+    Args:
+        name: The collection's name in study.toml. It is needed only if there are several.
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        The path of the link, to put after the address of the rating server.
+
+    Example:
+        >>> open_collection(home, "first").startswith("/")
+        True
     """
     with writing(home) as connection:
         collection = find_collection(home, connection, name, study)
@@ -106,7 +117,18 @@ def open_collection(home: Home, name: str | None = None, *, study: str | None = 
 
 
 def close_collection(home: Home, name: str | None = None, *, study: str | None = None) -> None:
-    """End the collection's link at once, for sessions under way too. All answers stay."""
+    """End a collection's link at once, even for sessions under way. All answers stay.
+
+    Args:
+        name: The collection's name. It is needed only if there are several.
+        home, study: See ``help(callgauge)``.
+
+    Example:
+        >>> _ = open_collection(home)
+        >>> close_collection(home)
+        >>> collection_status(home)["state"].tolist()
+        ['closed']
+    """
     with writing(home) as connection:
         collection = find_collection(home, connection, name, study)
         is_open = (collections.c.id == collection.id, collections.c.secret.is_not(None))

@@ -20,7 +20,19 @@ _OF_EXPERTS = sessions.select().where(sessions.c.collection_id.is_(None))
 
 
 def invite_expert(home: Home, name: str, *, study: str | None = None) -> str:
-    """The path of an expert's personal link, which is made on first use. Whoever has it rates as them."""
+    """Make an expert's personal link to the rating page. Whoever has the link rates as that expert.
+
+    Args:
+        name: The expert's name. Asking again gives the same link.
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        The path of the link, to put after the address of the rating server.
+
+    Example:
+        >>> invite_expert(home, "Dana") == invite_expert(home, "Dana")
+        True
+    """
     name = _checked(name)
     with writing(home) as connection:
         found = _locked_study(connection, study)
@@ -31,7 +43,18 @@ def invite_expert(home: Home, name: str, *, study: str | None = None) -> str:
 
 
 def revoke_expert(home: Home, name: str, *, study: str | None = None) -> None:
-    """End an expert's personal link. Their ratings stay, and ``invite_expert`` makes a new link."""
+    """End an expert's personal link. Their ratings stay.
+
+    Args:
+        name: The expert's name.
+        home, study: See ``help(callgauge)``.
+
+    Example:
+        >>> link = invite_expert(home, "Dana")
+        >>> revoke_expert(home, "Dana")
+        >>> invite_expert(home, "Dana") == link
+        False
+    """
     with writing(home) as connection:
         found = _locked_study(connection, study)
         session = expert_named(connection, found, _known_spelling(connection, found, name) or name)

@@ -19,11 +19,19 @@ _COLUMNS = [
 
 
 def collection_status(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """A row for each collection in the study's settings.
+    """Show how far each collection has come.
 
-    Its ``state`` is new, open or closed, and an open one has the path of its ``link``. ``calls_done`` of its
-    ``calls`` have their target. ``ratings`` counts each worker's answers on a call as one. A survey has no
-    target, so there ``calls`` and ``ratings_wanted`` are null.
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each collection. Its ``state`` is new, open or closed, and an open one has its ``link``.
+        ``calls_done`` of its ``calls`` have enough ratings. ``ratings`` counts one worker's answers on one
+        call as one. A survey has no target, so its ``calls`` and ``ratings_wanted`` are null.
+
+    Example:
+        >>> collection_status(home)["state"].tolist()
+        ['new']
     """
     with home.reading() as connection:
         catalog = catalog_of(home, connection, find_study(connection, study).id)

@@ -37,7 +37,19 @@ _DIFFERENCE_COLUMNS = [
 def rubric_means(
     home: Home, by: str | None = None, *, study: str | None = None, filters: Filters = EVERY_CALL
 ) -> pd.DataFrame:
-    """The raw ``mean`` of each rubric and role, between ``low`` and ``high``: overall, or by ``group``."""
+    """Average each rubric's ratings, without adjusting for task or rater.
+
+    Args:
+        by: A column of calls, such as ``"system_version"``, to get a row for each ``group``.
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each rubric and role, with the ``mean`` and its 95% interval from ``low`` to ``high``.
+
+    Example:
+        >>> rubric_means(home, by="system_version")["group"].tolist()
+        ['v1', 'v2']
+    """
     grouping = group_calls(home, by, study, filters)
     outcomes = list(rating_outcomes(grouping.selection))
     found: list[list[tuple[object, ...]]] = [[] for _ in outcomes]
@@ -69,16 +81,30 @@ def compare(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """Differences between groups of calls: ``group`` less ``against``, between ``low`` and ``high``.
+    """Compare groups of calls, such as two versions of a system.
 
-    ``by`` is any column of calls, or ``role``. Groups are compared with ``against`` if it is given; otherwise
-    in all pairs, or if they are many, each with the one before. ``mean`` and ``mean_against`` are raw, while
-    ``difference`` is taken ``within`` tasks, and within the callers and raters who saw both sides. It is
-    ``clear`` if ``p_value``, which is corrected for the pairs compared, is under 0.05. ``notes`` are keys of
-    ``NOTES``. Roles are compared on the calls that both rated, and ``n`` then counts those calls.
+    Differences are taken within tasks, and within the callers and raters who saw both sides. Roles are
+    compared on the calls that both rated.
 
-    With ``measures``, rows that name a ``measure`` follow those of the rubrics. With ``all_calls``, unrated
-    calls narrow the intervals through their predicted ratings: those of ``auto``, or of the named ``judge``.
+    Args:
+        by: The column of calls that makes the groups, or ``"role"``.
+        against: Compare each group with this one. By default all pairs are compared, or if there are many,
+            each group with the one before.
+        measures: Also compare measures, such as reply times. Their rows name a ``measure``.
+        all_calls: Narrow the intervals by predicting the ratings of unrated calls.
+        judge: Use this automatic judge's scores as those predictions.
+        across_tasks: Compare groups even if they share no task.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        A row for each rubric, role and pair. ``difference`` is ``group`` minus ``against``, with its 95%
+        interval from ``low`` to ``high``. It is ``clear`` if ``p_value``, corrected for the number of pairs,
+        is under 0.05. ``mean`` and ``mean_against`` are not adjusted. ``notes`` say why an interval is
+        missing.
+
+    Example:
+        >>> compare(home)[["group", "against", "clear"]].values.tolist()
+        [['v2', 'v1', True]]
     """
     if column_key(by) == "role":
         if measures or all_calls or judge:

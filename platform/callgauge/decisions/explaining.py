@@ -64,6 +64,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Explanation:
+    """What differs between two versions, and how it goes with their ratings."""
+
     baseline: str
     candidate: str
     gap: pd.DataFrame
@@ -89,10 +91,24 @@ def explain(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> Explanation:
-    """The measures and dialog states that differ, ranked by how much of the rating gap goes with them.
+    """Find the measures and dialog states in which two versions differ.
 
-    Without ``rubric``, it is the scale on which the two differ most clearly. What differs needs no
-    ratings. Where nothing does, there is a finding in about one study in 20.
+    They are ranked by how much of the gap in ratings goes with them, and are found without ratings too. If
+    nothing truly differs, about one study in 20 still has a finding.
+
+    Args:
+        baseline: The old version.
+        candidate: The new version.
+        rubric: By default, the scale on which the two differ most clearly.
+        role: As in ``gate``, like ``label`` and ``by``.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        The gap in ratings, and the ``findings`` with example turns.
+
+    Example:
+        >>> len(explain(home, baseline="v1", candidate="v2").findings) > 0
+        True
     """
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
     return explain_between(

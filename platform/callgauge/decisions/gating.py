@@ -22,7 +22,7 @@ Direction = Literal["higher", "lower"]
 
 @dataclass(frozen=True)
 class GateResult:
-    """``difference`` is the candidate less the baseline, as ``compare`` gives it, with its 95% interval."""
+    """A gate's ``verdict``. ``difference`` is the candidate minus the baseline, with its 95% interval."""
 
     verdict: Literal["pass", "fail", "inconclusive"]
     baseline: str
@@ -63,10 +63,30 @@ def gate(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> GateResult:
-    """Pass if the whole interval says that ``candidate`` is not worse than ``baseline`` by ``margin``.
+    """Test that a new version is not worse than an old one, for a release pipeline.
 
-    Fail if all of it says that it is; otherwise the data cannot say. ``margin`` is in points of the scale, as
-    a share of a label, or in the measure's unit. By default higher ratings are ``better``.
+    It passes if the whole 95% interval says that the candidate is not worse by ``margin``, and fails if the
+    whole interval says that it is. Otherwise it is inconclusive.
+
+    Args:
+        baseline: The old version.
+        candidate: The new version.
+        rubric: The rubric to test.
+        measure: A measure to test instead, such as ``"system_latency_median"``.
+        margin: How much worse is acceptable: in points of the scale, as a share of a label, or in the
+            measure's unit.
+        role: Whose ratings to use. By default, the role that rated the most calls.
+        label: For a rubric of labels, the one whose share is tested.
+        better: ``"higher"`` or ``"lower"``. By default, higher ratings are better.
+        all_calls: As in ``compare``, like ``judge`` and ``by``.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        The ``verdict``, with the difference and its interval.
+
+    Example:
+        >>> print(gate(home, baseline="v1", candidate="v2", rubric="experience", margin=0.2).verdict)
+        pass
     """
     if not isfinite(margin) or margin < 0:
         raise CallgaugeError(f"The margin is how much worse the candidate may be: 0 or more, not {margin}.")

@@ -115,10 +115,24 @@ def plan(
     study: str | None = None,
     filters: Filters = EVERY_CALL,
 ) -> Plan:
-    """The calls and ratings with which a true ``difference`` comes out clear, with the chance ``power``.
+    """Estimate how many calls and ratings it takes to see a difference between two versions.
 
-    The new study is taken to be like this one: as many calls a caller and ratings a call, and the same use of
-    callers and raters for both versions. If this one has one version, each gets new callers and all raters.
+    The new study is assumed to be like this one: as many calls per caller and ratings per call, and people
+    shared between versions in the same way. If this one has a single version, each version gets new callers
+    and all the raters.
+
+    Args:
+        difference: The true difference that you want to detect.
+        rubric: As in ``gate``, like ``role`` and ``label``.
+        power: The chance that the difference comes out clear.
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        The calls, ratings, callers and raters needed.
+
+    Example:
+        >>> plan(home, difference=0.5).calls > plan(home, difference=1).calls
+        True
     """
     if not 0.05 < power < 1:
         raise CallgaugeError(f"The power is a chance between 0.05 and 1, such as 0.8, and not {power}.")

@@ -57,7 +57,21 @@ def export_study(
     filters: Filters = EVERY_CALL,
     workers: int | None = None,
 ) -> pd.DataFrame:
-    """Write to a new folder, or over an earlier export. Returns each ``table``, ``file`` and ``rows``."""
+    """Write a study's tables to files, with pseudonyms in place of worker ids.
+
+    Args:
+        folder: A new folder, or an earlier export to replace.
+        format: ``"csv"`` or ``"parquet"``.
+        features: Also write the features that runs have computed.
+        home, study, filters, workers: See ``help(callgauge)``.
+
+    Returns:
+        A row for each ``table``, with its ``file`` and its number of ``rows``.
+
+    Example:
+        >>> int(export_study(home, "exported").set_index("table").loc["calls", "rows"])
+        24
+    """
     if format not in FORMATS:
         raise CallgaugeError(f"There is no format {format!r}. The formats are: {', '.join(FORMATS)}.")
     root = Path(folder).expanduser()

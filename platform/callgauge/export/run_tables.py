@@ -35,7 +35,7 @@ def run_tables(source: Source) -> dict[str, Table]:
     tables: dict[str, Table] = {"estimates": partial(_estimates, source), "runs": partial(_runs, source)}
     if numbers:
         tables["results"] = partial(_results, source, numbers)
-    return tables | {f"predictions-run-{run}": partial(_predictions, source, run) for run in numbers}
+    return tables | {f"predictions-run-{run}": partial(read_predictions, source, run) for run in numbers}
 
 
 def _estimates(source: Source) -> pd.DataFrame:
@@ -74,7 +74,7 @@ def _results(source: Source, numbers: list[int]) -> pd.DataFrame:
     return source.pseudonyms.in_frame(frame, text=("task", "stale"))
 
 
-def _predictions(source: Source, run: int) -> pd.DataFrame:
+def read_predictions(source: Source, run: int) -> pd.DataFrame:
     query = (
         sa.select(targets.c.id.label("target"), cells.c.id.label("cell"), rubrics.c.name.label("rubric"))
         .add_columns(targets.c.role, targets.c.level, cells.c.features, cells.c.learner)

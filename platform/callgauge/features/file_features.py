@@ -81,12 +81,23 @@ def file_features(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> "pd.DataFrame":
-    """A row for each usable file: ``file``, then the set's columns. Without ``channel``, all are mixed.
+    """Compute a feature set for recordings. It needs no home.
 
-    For ``timing`` and ``SET@system``, ``channel`` is the caller's, and is otherwise guessed.
+    Args:
+        paths: Files and folders.
+        feature_set: The set's name.
+        channel: The channel to use, from 0. By default, all are mixed.
+        every: Give a row for each window of so many seconds.
+        frames: Give a row for every 10 ms, with the set's frame-level descriptors.
+        workers, client, progress: See ``help(callgauge)``.
 
-    With ``every``, a row for each window of so many seconds, and with ``frames``, one for every 10 ms with
-    the set's frame-level descriptors. These rows have a ``start`` and an ``end``.
+    Returns:
+        A row for each usable file: ``file``, then the set's columns. A window or frame also has its ``start``
+        and ``end``.
+
+    Example:
+        >>> file_features("tone.wav", "emobase2010").shape
+        (1, 1583)
     """
     found = describe_files(paths, feature_set, channel, every, frames, workers, client, progress)
     return found.as_arrow().to_pandas()

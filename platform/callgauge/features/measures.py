@@ -31,11 +31,22 @@ def call_measures(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """A row for each call, or for each turn, with its measures. One that a call does not define is null.
+    """Measure reply times, interruptions, dead air, repeats, recognition errors and sound quality.
 
-    A call's row starts with ``call_id``, ``task`` and ``system_version``. A turn's starts with ``call_id``,
-    ``turn`` (from 1), ``speaker``, ``start``, ``end``, ``dialog_state`` and ``transcript``. Recorded calls
-    that have no turns get detected ones.
+    It needs no ratings. For a recorded call that was given no turns, they are detected first.
+
+    Args:
+        level: Whether a row is a call or a turn.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        The measures, null where a call does not define one. A call's row starts with ``call_id``, ``task``
+        and ``system_version``. A turn's starts with ``call_id``, ``turn`` (from 1), ``speaker``, ``start``,
+        ``end``, ``dialog_state`` and ``transcript``.
+
+    Example:
+        >>> call_measures(home).groupby("system_version")["system_latency_median"].median().to_dict()
+        {'v1': 2.0, 'v2': 0.5}
     """
     if level not in ("call", "turn"):
         raise CallgaugeError(f"Measures are of a call or a turn, and not of {level!r}.")

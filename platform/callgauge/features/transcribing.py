@@ -49,10 +49,19 @@ def transcribe(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """Store Whisper's words for each recorded turn that has none. Words that were given are left alone.
+    """Recognise and store the words of each recorded turn that has none. Given words are left alone.
 
-    Returns a row for each such call: ``call_id``, ``language``, and how many ``turns`` and ``words`` were
-    recognised. Work that is done already is not done again.
+    Args:
+        size: The size of the Whisper model.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        A row for each such call: ``call_id``, ``language``, and how many ``turns`` and ``words`` were
+        recognised. Work that was done before is not repeated.
+
+    Example:
+        >>> transcribe(home).empty  # This study came with its words.
+        True
     """
     if size not in MODELS_OF_SIZE:
         raise CallgaugeError(f"There is no size {size!r}. Choose from: {', '.join(MODELS_OF_SIZE)}.")

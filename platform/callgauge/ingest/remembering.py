@@ -17,7 +17,18 @@ from callgauge.study.studies import find_study, study_names
 
 
 def remembered_settings(home: Home, study: str) -> dict[str, Any]:
-    """The keys of study.toml that a study was given: its mapping, rubrics, caller's channel and the rest."""
+    """Return the settings that a study was last ingested with.
+
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        The keys of study.toml, such as ``rubrics`` and ``caller_channel``.
+
+    Example:
+        >>> list(remembered_settings(home, "pilot")["rubrics"])
+        ['experience']
+    """
     with home.reading() as connection:
         found = find_study(connection, study)
         if settings := connection.scalar(sa.select(studies.c.settings).filter_by(id=found.id)):

@@ -26,6 +26,8 @@ def amounts(counts: dict[str, int]) -> str:
 
 @dataclass
 class IngestReport:
+    """What an ingest added, changed, withdrew and excluded."""
+
     study: str
     dry_run: bool
     added: dict[str, int] = field(default_factory=dict)

@@ -25,6 +25,7 @@ from callgauge.ingest.planning import Seen, look, plan_ingest
 from callgauge.ingest.recordings import Reach, gather_recordings, offered_folders, reaches_outside
 from callgauge.ingest.report import IngestReport
 from callgauge.ingest.saving.steps import note_what_is_left, save_step
+from callgauge.ingest.settings import StudySettings
 from callgauge.ingest.unchanged import folder_digest, remember_findings, repeated_report
 from callgauge.progress import Progress, no_progress
 from callgauge.study.forgotten import forget_theirs
@@ -44,11 +45,22 @@ def ingest_study(
     confined: bool = False,
     progress: Progress = no_progress,
 ) -> IngestReport:
-    """Make the study follow the folder's files: add what is new, correct what changed, withdraw what is gone.
+    """Load a study folder, all or nothing: add what is new, correct what changed, and withdraw what is gone.
 
-    ``recordings`` is a folder whose files are matched to calls by name. ``fetch`` downloads the recordings
-    that are URLs, and ``fetch_private`` does so even where a worker's URL leads to a private address.
-    ``confined`` trusts the folder's own tables no more than a worker: use it for an upload.
+    Args:
+        path: The folder, or its settings file.
+        recordings: A folder whose files are matched to calls by name.
+        fetch: Download the recordings that are URLs.
+        fetch_private: The same, even where a worker's URL leads to a private address.
+        confined: Let no table name a file outside the folder, or a private address. Use it for uploads.
+        home, dry_run, progress: See ``help(callgauge)``.
+
+    Returns:
+        What was added, changed, withdrawn and excluded.
+
+    Example:
+        >>> ingest_study("new-home", "pilot").added["calls"]
+        24
     """
     settings_file, settings = read_settings(Path(path).expanduser().absolute())
     folder = settings_file.parent
@@ -62,6 +74,19 @@ def ingest_study(
         if known_as.is_relative_to(home.path / "uploads")
         else os.fsencode(known_as).decode(errors="replace")
     )
+    return ingest_folder(home, folder, settings, origin, reach, dry_run, progress)
+
+
+def ingest_folder(
+    home: Home,
+    folder: Path,
+    settings: StudySettings,
+    origin: str | None,
+    reach: Reach,
+    dry_run: bool,
+    progress: Progress,
+) -> IngestReport:
+    """Load the folder's files in place of those that last came from ``origin``, which an upload lacks."""
     files = folder_digest(*dict.fromkeys([folder, *offered_folders(folder, settings, reach)]))
     inputs = digest(origin, files, settings.model_dump_json(), reach)
     with _home_for(home, dry_run) as home:

@@ -1,6 +1,7 @@
 """How right a live estimate is after so many seconds, on callers that the model never heard."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -21,9 +22,12 @@ from callgauge.progress import Progress, no_progress
 from callgauge.results.frozen import Examples
 from callgauge.results.scores import score_cell
 from callgauge.runs.cell_inputs import ReadyCell
+from callgauge.runs.spec import GroupBy, Learners, Level, Preset, Role, settings_among
 from callgauge.study.calls import Call, load_calls
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learning.contract import Objective
 from callgauge_workers.models.context import declaration_of
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.models.model import obstacle
@@ -44,6 +48,8 @@ _SCORES = ["n", "callers", "baseline"] + [
 
 @dataclass(frozen=True)
 class AccuracyByTime:
+    """How well a model scores after hearing only the first seconds."""
+
     run: int
     rubric: str
     role: str
@@ -59,16 +65,46 @@ def accuracy_by_time(
     home: Home,
     *,
     every: float | None = None,
+    rubric: str | None = None,
+    role: Role | None = None,
+    level: Level | None = None,
+    features: str | Sequence[str] | None = None,
+    learner: Learners | None = None,
+    preset: Preset | None = None,
+    folds: int | None = None,
+    fold_column: str | None = None,
+    test_set: str | None = None,
+    group_by: GroupBy | None = None,
+    objective: Objective | None = None,
+    tune: bool | None = None,
+    scale: bool | None = None,
+    drop_label: str | Sequence[str] | None = None,
+    learning_curve: bool | None = None,
+    seed: int | None = None,
     study: str | None = None,
+    filters: Filters = EVERY_CALL,
     workers: int | None = None,
     client: "Client | None" = None,
     progress: Progress = no_progress,
-    **settings: Any,
 ) -> AccuracyByTime:
-    """For the model that ``train_model`` would make. Without ``every``, the times double from half a second.
+    """Find out how soon a live estimate is right, for the model that ``train_model`` would make.
 
-    Each fold's model learns from whole spans, and is given only the start of those that it never saw.
+    In each fold, a model learns from whole calls or turns, and is tested on the first seconds of others. The
+    other arguments are those of ``train_model``.
+
+    Args:
+        every: The step in seconds. By default, the times double from half a second.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        The scores after each number of seconds.
+
+    Example:
+        >>> found = accuracy_by_time(home, every=10, features="dialog", learner="ridge", folds=2)
+        >>> float(found.results["seconds"].iloc[0])
+        10.0
     """
+    settings = settings_among(locals())
     if every is not None and not 0.1 <= every < math.inf:
         raise CallgaugeError(f"--every takes 0.1 seconds or more, not {every:g}.")
     study_of_run, found, result, cell = choose_cell(home, study, settings, workers, client, progress)

@@ -14,7 +14,7 @@ from callgauge.results.reading import RunResults, leading_cells
 from callgauge.runs.cell_inputs import ReadyCell, prepare_cells
 from callgauge.runs.execution import run_experiment
 from callgauge.runs.inventory import Inventory, take_inventory
-from callgauge.runs.spec import Spec, make_spec
+from callgauge.runs.spec import Spec, as_keywords, make_spec
 from callgauge.study.counted import counts
 from callgauge.study.studies import Rubric, Study, find_study
 from callgauge_workers.errors import CallgaugeError
@@ -47,10 +47,15 @@ def choose_cell(
     spec = make_spec(settings)
     with home.reading() as connection:
         inventory = take_inventory(connection, find_study(connection, study))
-        spec = _narrowed(connection, spec, inventory)
+        spec = narrowed(connection, spec, inventory)
     about = inventory.study
     found = run_experiment(
-        home, study=about.name, workers=workers, client=client, progress=progress, **spec.model_dump()
+        home,
+        study=about.name,
+        workers=workers,
+        client=client,
+        progress=progress,
+        **as_keywords(spec.model_dump()),
     )
     # Only a preset can have given several levels, whose scores do not compare.
     result = leading_cells(found).sort_values("level").to_dict("records")[0]
@@ -60,7 +65,8 @@ def choose_cell(
     return Choice(about, found, {str(key): value for key, value in result.items()}, prepared.cells[0])
 
 
-def _narrowed(connection: sa.Connection, spec: Spec, inventory: Inventory) -> Spec:
+def narrowed(connection: sa.Connection, spec: Spec, inventory: Inventory) -> Spec:
+    """The spec with one rubric, role and level, chosen by default where it names none."""
     for name in ("rubric", "role", "level"):
         if len(given := getattr(spec, name)) > 1:
             raise CallgaugeError(f"A model has one {name}. Choose one of {', '.join(given)}.")

@@ -41,10 +41,21 @@ def predict_files(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """A row for each call in the files and folders. One that cannot be judged has a ``reason`` and no value.
+    """Score recordings, transcripts or call logs with a trained model. It needs no home.
 
-    A warning names each file that cannot be read. ``channel`` is the caller's, from 0. With ``every``, a
-    row for each such number of seconds, with what a live estimator says at that ``time``.
+    Args:
+        model: A model's file, or what ``load_model`` returned.
+        paths: Files and folders. A warning names each file that cannot be read.
+        channel: The caller's channel, from 0.
+        every: Give a row after each so many seconds, with what a live estimate would say at that ``time``.
+        workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        A row for each call, with its ``value``. A call that cannot be judged has a ``reason`` instead.
+
+    Example:
+        >>> len(predict_files("experience.model", "call.vtt"))
+        1
     """
     model = model if isinstance(model, Model) else load_model(model)
     _check(model, every)

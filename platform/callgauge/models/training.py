@@ -1,10 +1,10 @@
 """Trains a model on all of a study's rated calls, and writes it to a file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import sqlalchemy as sa
@@ -20,13 +20,17 @@ from callgauge.models.study_rows import inputs_of
 from callgauge.progress import Progress, no_progress
 from callgauge.results.frozen import Examples
 from callgauge.runs.cell_inputs import ReadyCell
+from callgauge.runs.spec import GroupBy, Learners, Level, Preset, Role, settings_among
 from callgauge.study.calls import Call, load_calls
+from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learners import LEARNERS
+from callgauge_workers.learning.contract import Objective
 from callgauge_workers.models.card import Card
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.models.model import Model
 from callgauge_workers.models.model_file import save_model
+from callgauge_workers.models.parts import unstorable
 from callgauge_workers.models.training import CALIBRATION_FOLDS, TrainingData, fit_model
 
 if TYPE_CHECKING:
@@ -35,7 +39,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TrainedModel(Card):
-    """A model's card, with where it came from and went."""
+    """What a model predicts and how well, with its file and the run that scored it."""
 
     path: Path = Path()
     run: int = 0
@@ -46,15 +50,52 @@ def train_model(
     home: Home,
     out: str | Path,
     *,
+    rubric: str | None = None,
+    role: Role | None = None,
+    level: Level | None = None,
+    features: str | Sequence[str] | None = None,
+    learner: Learners | None = None,
+    preset: Preset | None = None,
+    folds: int | None = None,
+    fold_column: str | None = None,
+    test_set: str | None = None,
+    group_by: GroupBy | None = None,
+    objective: Objective | None = None,
+    tune: bool | None = None,
+    scale: bool | None = None,
+    drop_label: str | Sequence[str] | None = None,
+    learning_curve: bool | None = None,
+    seed: int | None = None,
     study: str | None = None,
+    filters: Filters = EVERY_CALL,
     workers: int | None = None,
     client: "Client | None" = None,
     progress: Progress = no_progress,
-    **settings: Any,
 ) -> TrainedModel:
-    """Cross-validate as ``run_experiment`` does with ``settings``, then fit the best cell on everything."""
+    """Train a model on all of a rubric's rated calls, and write it to a file.
+
+    It first cross-validates, and takes the best features and learner if given several. The other arguments
+    are those of ``run_experiment``.
+
+    Args:
+        out: The file to write.
+        rubric: What to predict. By default, the only rubric that has ratings.
+        role: Whose ratings to predict. By default the experts', unless they rated far fewer calls.
+        features: By default, ``"auto"``.
+        learner: By default, ``"auto"``. An estimator must be made of scikit-learn's own classes.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        What the model predicts and how well, with its ``path``.
+
+    Example:
+        >>> train_model(home, "new.model", features="dialog", learner="ridge", folds=2).rubric
+        'experience'
+    """
+    settings = settings_among(locals())
     path = Path(out)
     _check_writable(path)
+    _check_storable(learner)
     choice = choose_cell(home, study, settings, workers, client, progress)
     with home.reading() as connection:
         calls = load_calls(connection, choice.study.id)
@@ -99,6 +140,16 @@ def _check_writable(path: Path) -> None:
         TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise CallgaugeError(f"{path} cannot be written: {error.strerror}. Choose another place.") from None
+
+
+def _check_storable(learners: Learners | None) -> None:
+    """A model file runs no code when it is opened, so it can hold only scikit-learn's own classes."""
+    for each in learners if isinstance(learners, list | tuple) else [learners]:
+        if hasattr(each, "get_params") and not isinstance(each, type) and (unknown := unstorable(each)):
+            raise CallgaugeError(
+                f"A model file cannot hold {unknown}. Use scikit-learn's own estimators, or register yours "
+                "in the entry point group callgauge.learners. run_experiment takes it as it is."
+            )
 
 
 def _record_calls(connection: sa.Connection, choice: Choice, model: Model, path: Path) -> None:

@@ -51,10 +51,21 @@ def predict_unrated(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """Score the calls with no rating that counts for the model's rubric and role, and store the estimates.
+    """Score the calls that have no rating for the model's rubric and role, and store the estimates.
 
-    They replace any earlier ones for that rubric and role. ``model`` is the file, or what was loaded from
-    it. A call that cannot be judged has a ``reason`` and no value, and one that holds nothing is left out.
+    They replace any earlier estimates for that rubric and role.
+
+    Args:
+        model: A model's file, or what ``load_model`` returned.
+        home, study, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        A row for each call, with its ``value``. A call that cannot be judged has a ``reason`` instead, and
+        one with no recording, turns or attributes is left out.
+
+    Example:
+        >>> len(predict_unrated(home, "experience.model"))
+        0
     """
     model = model if isinstance(model, Model) else load_model(model)
     model.require_current()

@@ -44,6 +44,8 @@ _LONGEST_ID = 500
 
 @dataclass(frozen=True)
 class Erasure:
+    """How much was erased to forget a person."""
+
     studies: list[str]
     """Those in which the person called or rated."""
     calls: int
@@ -72,9 +74,20 @@ def forget_person(
 ) -> Erasure:
     """Erase a caller or rater from every study, or from one, and keep later ingests from bringing them back.
 
-    ``person`` is any of their ids. A short one such as ``3`` that may be several people's is refused until
-    ``role`` says whose it is: the caller's, the expert's or crowd worker's, or anyone's.
     It cannot be undone. If it is cut short, calling it again finishes the job.
+
+    Args:
+        person: Any of their ids.
+        role: Whose id it is. A short one such as ``"3"``, which may be several people's, is refused without
+            it.
+        home, study, dry_run: See ``help(callgauge)``.
+
+    Returns:
+        How much was erased.
+
+    Example:
+        >>> forget_person(home, "caller-0001", dry_run=True).calls
+        2
     """
     person = plain_text(person).strip()
     if not (0 < len(person) <= _LONGEST_ID and person.isprintable()):

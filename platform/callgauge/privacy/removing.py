@@ -44,6 +44,8 @@ from callgauge_workers.errors import CallgaugeError
 
 @dataclass(frozen=True)
 class Removal:
+    """How much was removed with a batch or a study."""
+
     study: str
     batch: str | None
     calls: int
@@ -61,14 +63,34 @@ class Removal:
 
 
 def remove_study(home: Home, study: str, *, dry_run: bool = False) -> Removal:
-    """Delete a study with its runs, and the recordings and features that no other study uses."""
+    """Delete a study with its runs, and the recordings and features that no other study uses.
+
+    Args:
+        home, study, dry_run: See ``help(callgauge)``.
+
+    Returns:
+        How much was removed.
+
+    Example:
+        >>> remove_study(home, "pilot", dry_run=True).calls
+        24
+    """
     return _remove(home, study, None, dry_run)
 
 
 def remove_batch(home: Home, batch: str, *, study: str | None = None, dry_run: bool = False) -> Removal:
-    """Take a batch out of a study: what it brought goes, and what it overruled returns.
+    """Take a batch out of a study. What it added goes, and what it replaced returns.
 
-    ``batch`` is a batch's name, a file's name or path, or the path of a folder that was ingested.
+    Args:
+        batch: A batch's name, a file's name or path, or the path of a folder that was ingested.
+        home, study, dry_run: See ``help(callgauge)``.
+
+    Returns:
+        How much was removed.
+
+    Example:
+        >>> remove_batch(home, "ratings.csv", dry_run=True).ratings
+        72
     """
     return _remove(home, study, batch, dry_run)
 

@@ -36,10 +36,18 @@ _VERBS = ("added", "changed", "withdrawn")
 
 
 def list_ingests(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """The ingests that made a difference and were not undone, of one study or of all, the latest first.
+    """List the ingests that changed something and were not undone, the latest first.
 
-    The columns are each one's number (``ingest``), ``study``, ``folder`` and ``ingested_at``; how many things
-    it ``added``, ``changed`` and ``withdrawn``; and ``can_undo``, which holds for a study's latest.
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each: its number (``ingest``), ``study``, ``folder`` and ``ingested_at``; how many things it
+        ``added``, ``changed`` and ``withdrawn``; and ``can_undo``, which is true of a study's latest.
+
+    Example:
+        >>> list_ingests(home)["study"].tolist()
+        ['pilot']
     """
     with home.reading() as connection:
         query = sa.select(*ingests.c["id", "study_id", "folder", "created_at", "counts"], studies.c.name)
@@ -62,7 +70,18 @@ def list_ingests(home: Home, *, study: str | None = None) -> pd.DataFrame:
 
 
 def withdrawn_ratings(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """Each rating that an ``ingest`` withdrew or corrected, with any value that it was ``replaced_by``."""
+    """List the ratings that a later ingest withdrew or corrected.
+
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each, with the ``ingest`` that did it, and any value that it was ``replaced_by``.
+
+    Example:
+        >>> withdrawn_ratings(home).empty
+        True
+    """
     columns = withdrawn.c["call", "rubric", "rater", "role", "turn", "start", "end", "value", "replaced_by"]
     query = (
         sa.select(ingests.c.id.label("ingest"), *columns)
@@ -76,10 +95,20 @@ def withdrawn_ratings(home: Home, *, study: str | None = None) -> pd.DataFrame:
 def undo_ingest(
     home: Home, *, study: str | None = None, ingest: int | None = None, dry_run: bool = False
 ) -> IngestReport:
-    """Put a study back as it was before its latest ingest: by default, the study that was ingested last.
+    """Put a study back as it was before its latest ingest. By default, the study that was ingested last.
 
-    ``ingest`` is the number of the one that you mean, which is refused unless it is its study's latest. What
-    was entered in callgauge since stays, and whoever was forgotten and whatever was removed stay out.
+    What was entered in callgauge since then stays. Whoever was forgotten and whatever was removed stay out.
+
+    Args:
+        ingest: The number of the ingest that you mean. It is refused unless it is its study's latest.
+        home, study, dry_run: See ``help(callgauge)``.
+
+    Returns:
+        What changed.
+
+    Example:
+        >>> undo_ingest(home, dry_run=True).study
+        'pilot'
     """
     require_matching_store(home)
     with home.writing() as connection:

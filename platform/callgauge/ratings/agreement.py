@@ -10,9 +10,18 @@ from callgauge.study.filters import EVERY_CALL, Filters
 
 
 def agreement(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """A row of coefficients for each rubric and role, null where undefined.
+    """Measure how well raters agree with each other.
 
-    ``items`` counts the calls and turns that several people rated; ``raters`` and ``ratings`` are of those.
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row of coefficients for each rubric and role, null where undefined. ``items`` counts the calls and
+        turns that several people rated, and ``raters`` and ``ratings`` are counted on those.
+
+    Example:
+        >>> agreement(home)["items"].tolist()
+        [24]
     """
     with home.reading() as connection:
         selection = select_ratings(home, connection, study, filters)

@@ -14,9 +14,18 @@ from callgauge.study.filters import EVERY_CALL, Filters
 def rating_distributions(
     home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL
 ) -> pd.DataFrame:
-    """A row for each rubric, role and task, where a null task stands for all calls together.
+    """Count the answers to each rubric.
 
-    ``counts`` maps each answer that was given to how often. ``mean`` is null for unordered labels.
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each rubric, role and task, where a null task stands for all calls. ``counts`` says how
+        often each answer was given. ``mean`` is null for unordered labels.
+
+    Example:
+        >>> sum(rating_distributions(home)["counts"].iloc[0].values())
+        48
     """
     rows = []
     for panel, task, votes in _tallies(home, study, filters):

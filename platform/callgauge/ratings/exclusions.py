@@ -16,9 +16,20 @@ from callgauge_workers.errors import CallgaugeError
 def exclude_rater(
     home: Home, rater: str, reason: str, *, study: str | None = None, by: str | None = None
 ) -> list[int]:
-    """Stop counting the rater's ratings, later ones too. Returns the runs that this makes stale.
+    """Stop counting a rater's ratings, later ones too. Nothing is deleted.
 
-    ``by`` is who decided, for the record.
+    Args:
+        rater: The rater's id.
+        reason: Why, for the record.
+        by: Who decided, for the record.
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        The numbers of the runs that are now out of date.
+
+    Example:
+        >>> exclude_rater(home, "bob", "failed the traps")
+        [1]
     """
     if not reason.strip():
         raise CallgaugeError("An exclusion is recorded with its reason. Give one, with --reason TEXT.")
@@ -39,7 +50,22 @@ def exclude_rater(
 
 
 def restore_rater(home: Home, rater: str, *, study: str | None = None, by: str | None = None) -> list[int]:
-    """Count the rater's ratings again. Returns the runs that this makes stale."""
+    """Count an excluded rater's ratings again.
+
+    Args:
+        rater: The rater's id.
+        by: Who decided, for the record.
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        The numbers of the runs that are now out of date.
+
+    Example:
+        >>> _ = exclude_rater(home, "bob", "failed the traps")
+        >>> _ = restore_rater(home, "bob")
+        >>> rater_quality(home)["counted"].tolist()
+        [24, 24]
+    """
     with home.writing() as connection:
         found = _study_to_change(connection, study)
         in_force = excluded_raters(found.id).where(rater_exclusions.c.rater == rater)
@@ -55,7 +81,18 @@ def restore_rater(home: Home, rater: str, *, study: str | None = None, by: str |
 
 
 def exclusion_history(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """Each exclusion's ``rater`` and ``reason``, with who made and undid it and when, oldest first."""
+    """List the exclusions of raters, the oldest first.
+
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each, with the ``rater`` and ``reason``, and who made and undid it, and when.
+
+    Example:
+        >>> exclusion_history(home).empty
+        True
+    """
     columns = rater_exclusions.c[
         "rater", "reason", "excluded_at", "restored_at", "excluded_by", "restored_by"
     ]

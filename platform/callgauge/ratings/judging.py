@@ -32,10 +32,20 @@ _SPAN = ["speaker", "start", "end", "turn"]
 def judges(
     home: Home, by: str | None = None, *, study: str | None = None, filters: Filters = EVERY_CALL
 ) -> pd.DataFrame:
-    """A row for each judge (``rater``), rubric and human ``role``: overall, or by a column's ``group``.
+    """Compare each automatic judge's scores with people's ratings.
 
-    ``n`` counts the calls and turns that both scored. ``bias`` is the judge less the humans, and the figures
-    named ``human_`` say how well one person matches the others on those same items.
+    Args:
+        by: A column of calls, such as ``"task"``, to get a row for each ``group``.
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each judge (``rater``), rubric and human ``role``. ``n`` counts the calls and turns that
+        both scored. ``bias`` is the judge minus the people. The columns that start with ``human_`` say how
+        well one person matches the others there.
+
+    Example:
+        >>> judges(home)["n"].tolist()
+        [24]
     """
     rows = []
     with home.reading() as connection:

@@ -19,7 +19,18 @@ def filter_choices(home: Home, *, study: str | None = None) -> FilterChoices:
 
 
 def task_overview(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """The calls, recorded calls, hours, raters and ratings of all calls (a null task), then of each task."""
+    """Count each task's calls, recorded calls, hours, raters and ratings.
+
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for all calls, whose ``task`` is null, and then one for each task.
+
+    Example:
+        >>> task_overview(home)["calls"].tolist()
+        [24, 24]
+    """
     with home.reading() as connection:
         selection = select_ratings(home, connection, study, filters)
         snapshot = selection.snapshot

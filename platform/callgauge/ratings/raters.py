@@ -25,10 +25,20 @@ FLAGS = {
 
 
 def rater_quality(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """A row for each rater, most flagged first: ``flags`` (keys of ``FLAGS``) and the figures behind them.
+    """Flag the raters who may have been careless.
 
-    Filters choose who is listed. Each is judged on all their work, rejected and excluded work too:
-    ``ratings`` counts all of it, and ``counted`` the ratings that count.
+    Filters choose who is listed. Each rater is judged on all their work, even if it was rejected or excluded.
+
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each rater, the most flagged first, with their ``flags`` and the figures behind them.
+        ``ratings`` counts all their ratings, and ``counted`` those that count.
+
+    Example:
+        >>> sorted(rater_quality(home)["rater"])
+        ['ann', 'bob']
     """
     with home.reading() as connection:
         selection = select_ratings(home, connection, study, filters)

@@ -35,9 +35,20 @@ def html_report(
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> str:
-    """The page for that run, or each rubric's latest. It loads nothing, and names no worker or call.
+    """Make a self-contained report on a study. It loads nothing, and names no worker or call.
 
-    To compare two versions, it measures their calls if that has not been done.
+    To compare two versions, it first measures their calls if that has not been done.
+
+    Args:
+        run: The run to show. By default, each rubric's latest.
+        home, study, filters, workers, progress: See ``help(callgauge)``.
+
+    Returns:
+        The page's HTML.
+
+    Example:
+        >>> "experience" in html_report(home)
+        True
     """
     with home.reading() as connection:
         about = find_study(connection, study if run is None else find_run(connection, run, study).study)

@@ -16,9 +16,18 @@ from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
 
 def task_table(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """For each task: its dialog states, those that need understanding, calls, and times in seconds.
+    """Describe each task: its calls, its dialog states, and how long they take.
 
-    Turn time is that of the caller's turns. Handling time is the recording's length, or the last turn's end.
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each task, with times in seconds. Turn time is that of the caller's turns. Handling time is
+        the recording's length, or else the last turn's end.
+
+    Example:
+        >>> "pizza" in task_table(home)["task"].tolist()
+        True
     """
     with home.reading() as connection:
         study_id = find_study(connection, study).id

@@ -61,11 +61,16 @@ class Examples:
 
     @cached_property
     def spans(self) -> list[tuple[int, Span]]:
-        columns = (self.frame[name].tolist() for name in ("call_id", *Span._fields))
-        return [
-            (call_id, Span(start, None if pd.isna(end) else end, None if pd.isna(turn) else int(turn)))
-            for call_id, start, end, turn in zip(*columns, strict=True)
-        ]
+        return spans_in(self.frame)
+
+
+def spans_in(frame: pd.DataFrame) -> list[tuple[int, Span]]:
+    """The call and the span of each row."""
+    columns = (frame[name].tolist() for name in ("call_id", *Span._fields))
+    return [
+        (call_id, Span(start, None if pd.isna(end) else end, None if pd.isna(turn) else int(turn)))
+        for call_id, start, end, turn in zip(*columns, strict=True)
+    ]
 
 
 def load_targets(connection: sa.Connection, run: int) -> dict[int, StoredTarget]:

@@ -60,6 +60,8 @@ Agreement = dict[str | None, dict[str, Any]]
 
 @dataclass(frozen=True)
 class RunResults:
+    """A run's scores, with the notes that a reader needs. Most of it is in ``results``."""
+
     run: int
     study: str
     synthetic: bool
@@ -90,7 +92,19 @@ class RunResults:
 def run_results(
     home: Home, run: int | None = None, *, study: str | None = None, filters: Filters = EVERY_CALL
 ) -> RunResults:
-    """The study's latest run, or the one of that number. ``filters`` choose which predictions are scored."""
+    """Return the scores of an earlier run. With ``filters``, only those calls' predictions are scored.
+
+    Args:
+        run: The run's number. By default, the study's latest.
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        The scores, with the notes that a reader needs.
+
+    Example:
+        >>> run_results(home).status
+        'finished'
+    """
     with home.reading() as connection:
         row = find_run(connection, run, study)
         about = find_study(connection, row.study)

@@ -15,6 +15,7 @@ from callgauge.progress import Progress
 from callgauge.runs.cell_inputs import ReadyCell
 from callgauge.runs.datasets import NamedArray, width_of
 from callgauge_workers.errors import Unavailable
+from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.splits import Split
 from callgauge_workers.learning.streams import Stream
 from callgauge_workers.tasks import BuildBlocks, Failed, FitFold
@@ -109,9 +110,8 @@ def _build_blocks(
 def _fit_job(home: Home, scratch: str, cell: ReadyCell, split: Split) -> Job[tuple[ReadyCell, Split]]:
     dataset = cell.dataset
     blocks = {stream: _path(scratch, dataset.block_name(stream, split)) for stream in cell.streams}
-    task = FitFold(
-        home.store_url, cell.learner, cell.problem, _path(scratch, dataset.rows.digest), blocks, split
-    )
+    rows, given = _path(scratch, dataset.rows.digest), LEARNERS.given.get(cell.learner)
+    task = FitFold(home.store_url, cell.learner, cell.problem, rows, blocks, split, given)
     values = len(dataset.examples) * sum(width_of(stream) for stream in cell.streams)
     return Job((cell, split), task, seconds=0.04 + values / 3e6)
 

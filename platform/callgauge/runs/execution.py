@@ -3,9 +3,9 @@
 import logging
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
@@ -13,9 +13,6 @@ from callgauge.cluster.connecting import choose_cluster
 from callgauge.cluster.pool import Pool
 from callgauge.db.tables.runs import cells, targets
 from callgauge.digests import digest
-from callgauge.features.detections import DetectorMissing
-from callgauge.features.preparing import prepare_calls
-from callgauge.features.turn_detection import ensure_parties, log_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
 from callgauge.results.left_out import why_nothing_scored
@@ -30,15 +27,14 @@ from callgauge.runs.cell_records import (
 )
 from callgauge.runs.cross_validation import cross_validate
 from callgauge.runs.datasets import obstacle
-from callgauge.runs.freezing import freeze_targets, store_frozen
-from callgauge.runs.inventory import take_inventory
+from callgauge.runs.freezing import freeze_run, store_frozen
 from callgauge.runs.lease import Lease
-from callgauge.runs.planning import plan_run
 from callgauge.runs.records import create_run, has_only_skipped_cells
-from callgauge.runs.spec import Spec, make_spec
+from callgauge.runs.spec import GroupBy, Learners, Level, Preset, Role, Spec, make_spec, settings_among
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import Study, find_study
 from callgauge_workers.errors import CallgaugeError, Unavailable
+from callgauge_workers.learning.contract import Objective
 from callgauge_workers.tasks import Failed
 
 if TYPE_CHECKING:
@@ -53,20 +49,64 @@ RETRY_PAUSES = (1, 2, 4, 8, 15)
 def run_experiment(
     home: Home,
     *,
+    rubric: str | Sequence[str] | None = None,
+    role: Role | Sequence[Role] | None = None,
+    level: Level | Sequence[Level] | None = None,
+    features: str | Sequence[str] | None = None,
+    learner: Learners | None = None,
+    preset: Preset | None = None,
+    folds: int | None = None,
+    fold_column: str | None = None,
+    test_set: str | None = None,
+    group_by: GroupBy | None = None,
+    objective: Objective | None = None,
+    tune: bool | None = None,
+    scale: bool | None = None,
+    drop_label: str | Sequence[str] | None = None,
+    learning_curve: bool | None = None,
+    seed: int | None = None,
     study: str | None = None,
+    filters: Filters = EVERY_CALL,
     workers: int | None = None,
     client: "Client | None" = None,
     progress: Progress = no_progress,
-    filters: Filters = EVERY_CALL,
-    **settings: Any,
 ) -> RunResults:
-    """Cross-validate, with the ``settings`` of ``Spec``, such as ``features="emobase2010"``.
+    """Cross-validate: find out how well features predict the ratings of calls that a model has not seen.
 
-    Work is done on ``client``, else on the home's scheduler, else on ``workers`` local processes (0 for
-    one a core; a script then needs a ``__main__`` guard), else in this process. Only the calls that pass the
-    ``filters`` take part. Raises if nothing could be scored.
+    Every combination of the settings is tried, and each is called a cell. A setting that is left out has the
+    default of ``callgauge run``. Finished work is reused. If nothing can be scored, ``CallgaugeError`` says
+    why.
+
+    Args:
+        rubric: What to predict. By default, every rubric.
+        role: Whose ratings to predict. By default, each role's.
+        level: Whether to predict calls, callers' turns or exchanges. By default, what was rated.
+        features: Feature sets, such as ``"dialog"``. ``"dialog+text"`` uses two together, and a list tries
+            each.
+        learner: Names such as ``"ridge"``, or scikit-learn estimators. A regressor learns the raters' mean.
+        preset: Repeat a paper's experiments.
+        folds: The number of folds, by default 10.
+        fold_column: A column of calls that holds your own folds.
+        test_set: ``"COLUMN=VALUE"``: score those calls, and train on the others.
+        group_by: What stays in one fold, by default a caller.
+        objective: What the learners aim for, by default accuracy.
+        tune: Search each built-in learner's parameters inside the training folds.
+        scale: Standardise the columns. By default, only for the built-in learners that need it.
+        drop_label: Leave out what has these labels.
+        learning_curve: Also train on smaller shares of the callers.
+        seed: Seeds the folds and the learners, by default with 0.
+        home, study, filters, workers, client, progress: See ``help(callgauge)``.
+
+    Returns:
+        The scores. ``prediction_table`` has the predictions behind them.
+
+    Example:
+        >>> from sklearn.linear_model import Ridge
+        >>> found = run_experiment(home, features="dialog", learner=["tree", Ridge(alpha=3)], folds=2)
+        >>> found.results["learner"].nunique()
+        2
     """
-    run = create_run(home, make_spec(settings | {"filters": filters}), study=study)
+    run = create_run(home, make_spec(settings_among(locals())), study=study)
     return execute_run(home, run, workers=workers, client=client, progress=progress)
 
 
@@ -165,22 +205,7 @@ class _Coordinator:
 
     def _freeze(self, study: Study, spec: Spec) -> None:
         self.lease.report("Planning", 0, 1)
-        # What `auto` stands for depends on whether the calls have two parties.
-        with suppress(DetectorMissing):
-            ensure_parties(self.home, study.id, self.pool, self.progress, clips=False)
-        log_parties(self.home, study.id)
-        with self.home.reading() as connection:
-            inventory = take_inventory(connection, study)
-        plan = plan_run(spec, inventory, fetch_models=True)
-        sets = {name for planned in plan.cells.values() for cell in planned for name in cell.sets}
-        by_turn = any(target.level != "call" for target in plan.cells)
-        try:
-            prepare_calls(self.home, study.id, sets, by_turn, self.pool, self.progress)
-        except DetectorMissing as error:
-            plan.skip("finding turns, so a call without any counts as one turn of the caller's", str(error))
-        with self.home.reading() as connection:
-            study = find_study(connection, study.name)
-            frozen = freeze_targets(connection, study, spec, plan)
+        study, plan, frozen = freeze_run(self.home, study, spec, self.pool, self.progress)
         with self.lease.writing() as connection:
             store_frozen(connection, self.run, study, plan, frozen)
 

@@ -1,26 +1,34 @@
 """Fixes a run's spans, labels, folds and cells in the database."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from callgauge.cluster.pool import Pool
 from callgauge.db.frames import insert_frame
 from callgauge.db.tables.runs import cells, examples, runs, targets
+from callgauge.features.detections import DetectorMissing
+from callgauge.features.preparing import prepare_calls
 from callgauge.features.sources import FeatureSource, source_of
+from callgauge.features.turn_detection import ensure_parties, log_parties
+from callgauge.home import Home
+from callgauge.progress import Progress
 from callgauge.results.frozen import TargetName
 from callgauge.results.rated_calls import count_rated_calls
 from callgauge.runs.duration_check import separation_by_duration
+from callgauge.runs.inventory import take_inventory
 from callgauge.runs.labelling import Labelled, label_spans
 from callgauge.runs.own_folds import OwnFolds, count_split_callers, read_own_folds
-from callgauge.runs.planning import Cell, Plan, Target
+from callgauge.runs.planning import Cell, Plan, Target, plan_run
 from callgauge.runs.presets import dropped_labels
 from callgauge.runs.spec import Spec
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.people import call_groups, load_people
-from callgauge.study.studies import Study
+from callgauge.study.studies import Study, find_study
 from callgauge_workers.learning.folds import assign_folds
 from callgauge_workers.learning.splits import TRAINING_ONLY
 
@@ -29,6 +37,29 @@ class FrozenTarget(NamedTuple):
     row: dict[str, Any]
     examples: pd.DataFrame
     cells: list[Cell]
+
+
+def freeze_run(
+    home: Home, study: Study, spec: Spec, pool: Pool, progress: Progress
+) -> tuple[Study, Plan, list[FrozenTarget]]:
+    """Plan the cells, find the turns that they need, and settle labels and folds. No run is stored."""
+    # What `auto` stands for depends on whether the calls have two parties.
+    with suppress(DetectorMissing):
+        ensure_parties(home, study.id, pool, progress, clips=False)
+    log_parties(home, study.id)
+    with home.reading() as connection:
+        inventory = take_inventory(connection, study)
+    plan = plan_run(spec, inventory, fetch_models=True)
+    sets = {name for planned in plan.cells.values() for cell in planned for name in cell.sets}
+    by_turn = any(target.level != "call" for target in plan.cells)
+    try:
+        prepare_calls(home, study.id, sets, by_turn, pool, progress)
+    except DetectorMissing as error:
+        plan.skip("finding turns, so a call without any counts as one turn of the caller's", str(error))
+    with home.reading() as connection:
+        study = find_study(connection, study.name)
+        frozen = freeze_targets(connection, study, spec, plan)
+    return study, plan, frozen
 
 
 def freeze_targets(connection: sa.Connection, study: Study, spec: Spec, plan: Plan) -> list[FrozenTarget]:

@@ -108,7 +108,17 @@ def start_in_background(home: Home, run: int) -> None:
 
 
 def cancel_run(home: Home, run: int) -> None:
-    """Its coordinator stops within seconds, and finished cells are kept."""
+    """Stop a run within seconds, whichever process is executing it. Its finished cells are kept.
+
+    Args:
+        run: The run's number.
+        home: See ``help(callgauge)``.
+
+    Example:
+        >>> cancel_run(home, 1)
+        Traceback (most recent call last):
+        callgauge_workers.errors.CallgaugeError: Run 1 has finished, so there is nothing to cancel.
+    """
     with home.writing() as connection:
         row = find_run(connection, run)
         if row.status == "finished":
@@ -118,9 +128,18 @@ def cancel_run(home: Home, run: int) -> None:
 
 
 def list_runs(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """Newest first. ``progress`` has the stage, done and total of a run that is being executed.
+    """List a study's runs, the newest first.
 
-    ``cells_done`` counts the cells that have ended, and ``cells_scored`` those of them that were not skipped.
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each ``run``, with its ``status`` and ``spec``. ``cells_done`` counts the cells that have
+        ended, and ``cells_scored`` those that were not skipped. A run under way has its ``progress``.
+
+    Example:
+        >>> list_runs(home)["status"].tolist()
+        ['finished']
     """
     counted = sa.select(sa.func.count()).select_from(cells.join(targets)).where(targets.c.run_id == runs.c.id)
     ended = counted.where(cells.c.status.in_(("done", "skipped")))

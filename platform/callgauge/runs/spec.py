@@ -1,9 +1,10 @@
 """What a run is asked to do. Each field is a flag of ``run``, and a key of its TOML file."""
 
 import tomllib
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Protocol, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +19,7 @@ from pydantic import (
 from callgauge.results.stored_runs import filters_of
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Objective
 
 Item = TypeVar("Item")
@@ -27,20 +29,45 @@ OneOrMore = Annotated[
     AfterValidator(lambda values: tuple(dict.fromkeys(values))),
 ]
 Level = Literal["call", "turn", "exchange"]
+Role = Literal["caller", "expert", "crowd"]
+Preset = Literal["ets", "behaviors"]
+GroupBy = Literal["caller", "call", "none"]
 MOST_FOLDS = 1000
 
 
+class Estimator(Protocol):
+    """A scikit-learn classifier or regressor, or a pipeline that ends in one."""
+
+    def fit(self, features: Any, labels: Any, /) -> Any: ...
+
+    def predict(self, features: Any, /) -> Any: ...
+
+
+Learners = str | Estimator | Sequence[str | Estimator]
+
+
+def _learner_name(given: Any) -> Any:
+    """An estimator is kept in this process under a name, and only the name is stored with the run."""
+    if isinstance(given, str | int | float):
+        return given
+    from callgauge_workers.learning.wrapping import as_learner
+
+    name, learner = as_learner(given)
+    LEARNERS.given[name] = learner
+    return name
+
+
 class Spec(BaseModel):
-    """An empty list leaves the choice to the preset, or to the default run."""
+    """A run's settings. An empty list leaves the choice to the preset, or to the default run."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    preset: Literal["ets", "behaviors"] | None = None
+    preset: Preset | None = None
     rubric: OneOrMore[str] = ()
-    role: OneOrMore[Literal["caller", "expert", "crowd"]] = ()
+    role: OneOrMore[Role] = ()
     level: OneOrMore[Level] = ()
     features: OneOrMore[str] = ()
-    learner: OneOrMore[str] = ()
+    learner: OneOrMore[Annotated[str, BeforeValidator(_learner_name)]] = ()
     folds: int = Field(default=10, ge=2, le=MOST_FOLDS)
     fold_column: str | None = None
     """A column of calls whose values are the folds."""
@@ -48,7 +75,7 @@ class Spec(BaseModel):
         None
     )
     """``COLUMN=VALUE``: those calls are scored, and all others only train."""
-    group_by: Literal["caller", "call", "none"] = "caller"
+    group_by: GroupBy = "caller"
     objective: Objective = "accuracy"
     tune: bool = False
     scale: bool | None = None
@@ -73,7 +100,20 @@ class Spec(BaseModel):
         return self
 
 
+_FILTERS = ("task", "version", "batch", "since", "until")
 _PRESET_DEFAULTS = {"behaviors": {"folds": 5, "objective": "harmonic_mean"}}
+
+
+def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that are settings of a run, and were not left at None."""
+    names = (*Spec.model_fields, "filters")
+    return {name: arguments[name] for name in names if arguments.get(name) is not None}
+
+
+def as_keywords(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of flags or a file as ``run_experiment`` takes them, with the filters as one argument."""
+    spec = make_spec({key: settings[key] for key in (*_FILTERS, "filters") if key in settings})
+    return {key: value for key, value in settings.items() if key not in _FILTERS} | {"filters": spec.filters}
 
 
 def make_spec(settings: dict[str, Any], source: str = "The run") -> Spec:

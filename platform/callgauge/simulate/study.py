@@ -26,6 +26,8 @@ _MOST_THREADS = 4
 
 @dataclass(frozen=True)
 class SimulatedStudy:
+    """Where a synthetic study was written, and its size."""
+
     folder: Path
     name: str
     calls: int
@@ -44,10 +46,24 @@ def simulate_study(
     length: str = "short",
     progress: Progress = no_progress,
 ) -> SimulatedStudy:
-    """Write a study that ``ingest`` loads as it is. The same arguments give the same files.
+    """Write a synthetic study, ready to ingest. The same arguments give the same files.
 
-    ``shape`` is "ets" or "behaviors", and ``length`` "short" or "full" (the paper's durations).
-    Without ``signal``, the calls are the same and the ratings are drawn apart from them.
+    Args:
+        folder: Where to write it.
+        calls: How many calls.
+        seed: Another seed gives another study.
+        video: Give the calls video too.
+        signal: If false, the ratings have nothing to do with the calls.
+        shape: Which paper's study to imitate: ``"ets"`` or ``"behaviors"``.
+        length: ``"short"``, or ``"full"`` for calls as long as the paper's.
+        progress: See ``help(callgauge)``.
+
+    Returns:
+        The study's name and size.
+
+    Example:
+        >>> simulate_study("synthetic", calls=2).calls
+        2
     """
     if shape not in _SHAPES:
         raise CallgaugeError(f"There is no shape {shape!r}. The shapes are: {', '.join(_SHAPES)}.")

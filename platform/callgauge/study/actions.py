@@ -20,7 +20,18 @@ def record_action(home: Home, by: str, action: str, *, study: str | None = None)
 
 
 def action_history(home: Home, *, study: str | None = None) -> pd.DataFrame:
-    """Each ``action`` in the dashboard, with ``done_at`` and ``done_by``, oldest first."""
+    """List what people changed through the dashboard, the oldest first.
+
+    Args:
+        home, study: See ``help(callgauge)``.
+
+    Returns:
+        A row for each ``action``, with ``done_at`` and ``done_by``.
+
+    Example:
+        >>> action_history(home).empty
+        True
+    """
     with home.reading() as connection:
         in_study = actions.c.study_id == find_study(connection, study).id
         columns = actions.c["done_at", "done_by", "action"]

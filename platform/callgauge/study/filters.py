@@ -13,15 +13,46 @@ from callgauge_workers.errors import CallgaugeError
 _MOST_NAMED = 40
 
 
+def _day(name: str, given: object) -> date | None:
+    if isinstance(given, datetime):
+        return (given.astimezone(UTC) if given.tzinfo else given).date()
+    if isinstance(given, date | None):
+        return given
+    try:
+        return date.fromisoformat(str(given))
+    except ValueError:
+        raise CallgaugeError(f"{name} must be a day such as '2025-03-01', not {given!r}.") from None
+
+
 @dataclass(frozen=True)
 class Filters:
-    """An empty field lets every call through. Dates are in UTC, and both ends are included."""
+    """Chooses calls. A call must match every field that is given.
+
+    Args:
+        tasks: One task, or several.
+        batches: One batch, or several.
+        system_versions: One version, or several.
+        since: The first day, in UTC, as a date or as text such as ``"2025-03-01"``.
+        until: The last day, which is included.
+
+    Example:
+        >>> Filters(tasks="pizza", since="2025-03-01").describe()
+        'task pizza; dates from 2025-03-01'
+    """
 
     tasks: tuple[str, ...] = ()
     batches: tuple[str, ...] = ()
     system_versions: tuple[str, ...] = ()
     since: date | None = None
     until: date | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("tasks", "batches", "system_versions"):
+            given = getattr(self, name)
+            values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+            object.__setattr__(self, name, () if given is None else tuple(map(str, values)))
+        for name in ("since", "until"):
+            object.__setattr__(self, name, _day(name, getattr(self, name)))
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         """For the WHERE clause of a query that selects from ``calls``."""

@@ -20,9 +20,18 @@ _MISSING = "the file is missing. Put it in place and ingest again, or use `inges
 
 
 def study_status(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """A row for each study, or for that one. Filters need one study.
+    """Count what is stored. Filters need a single study.
 
-    ``ratings`` are those that count, with automatic judges' scores, and the rest are excluded.
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each study, or for the named one. ``ratings`` counts those that count, with automatic
+        judges' scores, and ``excluded_ratings`` the rest.
+
+    Example:
+        >>> study_status(home)["calls"].tolist()
+        [24]
     """
     with home.reading() as connection:
         names = study_names(connection) if study is None and filters == EVERY_CALL else [study]
@@ -31,7 +40,18 @@ def study_status(home: Home, *, study: str | None = None, filters: Filters = EVE
 
 
 def failed_recordings(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:
-    """The ``call``, ``recording`` and ``reason`` of each file that is missing or cannot be decoded."""
+    """List the recordings that are missing or cannot be decoded.
+
+    Args:
+        home, study, filters: See ``help(callgauge)``.
+
+    Returns:
+        A row for each, with its ``call``, ``recording`` and ``reason``.
+
+    Example:
+        >>> failed_recordings(home).empty
+        True
+    """
     with home.reading() as connection:
         chosen = _chosen(connection, find_study(connection, study), filters)
         return read_frame(connection, _failures(chosen).order_by("call", "recording"))

@@ -28,6 +28,8 @@ _STRAY_AFTER = timedelta(days=1)
 
 
 class Cleaned(NamedTuple):
+    """How much was deleted from the store."""
+
     features: int
     other_files: int
     """What interrupted runs and ingests left."""
@@ -35,7 +37,19 @@ class Cleaned(NamedTuple):
 
 
 def clean_store(home: Home, *, feature_sets: Iterable[str] = (), dry_run: bool = False) -> Cleaned:
-    """Delete features of an older version or of spans that are gone, and all those of ``feature_sets``."""
+    """Free space by deleting features of an older version, or of calls and turns that are gone.
+
+    Args:
+        feature_sets: Also delete all features of these sets.
+        home, dry_run: See ``help(callgauge)``.
+
+    Returns:
+        How many files and megabytes were deleted.
+
+    Example:
+        >>> clean_store(home, feature_sets="dialog", dry_run=True).features > 0
+        True
+    """
     require_matching_store(home)
     named = {each for name in feature_sets for each in sets_of_text(name) or [name]}
     with home.reading() as connection:

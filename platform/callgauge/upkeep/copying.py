@@ -26,6 +26,8 @@ _UNFINISHED = "unfinished-backup"
 
 
 class Copied(NamedTuple):
+    """What a backup or a restore copied."""
+
     studies: list[str]
     recordings: int
     features: int
@@ -34,7 +36,19 @@ class Copied(NamedTuple):
 
 
 def back_up(home: Home, folder: str | Path, *, progress: Progress = no_progress) -> Copied:
-    """Copy the database as it stands at one moment, and the files that it refers to. Others may work on."""
+    """Copy the database as it is at one moment, with the files that it refers to. Others may keep working.
+
+    Args:
+        folder: Where to put the backup.
+        home, progress: See ``help(callgauge)``.
+
+    Returns:
+        What was copied.
+
+    Example:
+        >>> back_up(home, "backup").studies
+        ['pilot']
+    """
     folder = Path(folder).expanduser().resolve()
     require_matching_store(home)
     _claim(folder, home)
@@ -56,7 +70,20 @@ def back_up(home: Home, folder: str | Path, *, progress: Progress = no_progress)
 
 
 def restore(home: Home, folder: str | Path, *, progress: Progress = no_progress) -> Copied:
-    """Fill an empty home from a backup, or from any home that has the default database and store."""
+    """Fill an empty home from a backup.
+
+    Args:
+        folder: The backup, or any home that has the default database and store.
+        home, progress: See ``help(callgauge)``.
+
+    Returns:
+        What was copied.
+
+    Example:
+        >>> _ = back_up(home, "backup")
+        >>> restore("new-home", "backup").studies
+        ['pilot']
+    """
     original = open_backup(folder)
     with home.reading() as connection:
         _require_empty(connection, home)

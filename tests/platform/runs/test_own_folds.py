@@ -79,9 +79,9 @@ def test_the_command_takes_the_same_settings(home, cli):
     [
         ({"fold_column": "part"}, "no column 'part'. The study has: .*fold"),
         ({"test_set": "split=dev"}, "holds no call. The values of split are: test, train"),
-        ({"fold_column": "task", "task": "a"}, "task has 1"),
+        ({"fold_column": "task", "filters": Filters(tasks="a")}, "task has 1"),
         ({"fold_column": "fold", "test_set": "split"}, "not both"),
-        ({"task": "c"}, "'c'"),
+        ({"filters": Filters(tasks="c")}, "'c'"),
     ],
 )
 def test_a_wrong_column_or_value_is_named(home, settings, message):

@@ -34,10 +34,10 @@ def _describe(context: CallContext, timetable: Timetable, span: Span) -> Outcome
             values[name].append(value)
     if not values:
         return Unusable("it has no attributes")
-    return as_terms(term for name, given in values.items() for term in _terms(name, given))
+    return as_terms(term for name, given in values.items() for term in attribute_terms(name, given))
 
 
-def _terms(name: str, given: list[float | str]) -> Iterator[tuple[str, str, float]]:
+def attribute_terms(name: str, given: list[float | str]) -> Iterator[tuple[str, str, float]]:
     """Numbers give their mean, and each text its share."""
     numbers = [number for value in given if (number := as_number(value)) is not None]
     if numbers:

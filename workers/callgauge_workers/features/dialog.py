@@ -99,7 +99,7 @@ def _state_facts(states: list[str]) -> dict[str, float]:
     return {"distinct_states": len(set(states)), "state_repeats": repeats, "longest_state_run": max(runs)}
 
 
-def _state_terms(states: list[str]) -> Iterator[tuple[str, str, float]]:
+def state_terms(states: list[str]) -> Iterator[tuple[str, str, float]]:
     for state, times in Counter(states).items():
         yield f"state_share={state}", "state", times / len(states)
         yield f"state_count={state}", "state", log1p(times)
@@ -130,7 +130,7 @@ def _start(spans: Sequence[Span], context: CallContext) -> WithoutMedia:
             for name in _COLUMNS
             if name in facts
         )
-        return as_terms((*fixed, *(_state_terms(states) if states else ())))
+        return as_terms((*fixed, *(state_terms(states) if states else ())))
 
     return WithoutMedia(spans, describe)
 

@@ -24,6 +24,8 @@ PARTS = {
     "Trees": "callgauge_workers.learning.regressions.Trees",
     "Vocabulary": "callgauge_workers.learning.vocabulary.Vocabulary",
     "VocabularySettings": "callgauge_workers.extractors.contract.VocabularySettings",
+    "WrappedClassifier": "callgauge_workers.learning.wrapping.WrappedClassifier",
+    "WrappedRegressor": "callgauge_workers.learning.wrapping.WrappedRegressor",
     # These two run no code, but scikit-learn follows their node indices unchecked.
     "Tree": "sklearn.tree._tree.Tree",
     "TreePredictor": "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",

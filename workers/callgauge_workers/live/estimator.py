@@ -20,11 +20,23 @@ from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Attributes, Turn
 
 
 class LiveEstimator:
-    """Follows one call: push its sound, pictures and turns as they come, and read an estimate at any time.
+    """Scores a call while it is going. Push its sound, pictures and turns, and read an estimate at any time.
 
-    A span is open from the start, so a model of whole calls needs nothing else. For a model of turns or
-    exchanges, mark each with ``start_span`` and ``end_span``; if it reads turns and none is marked, those
-    that are pushed make the spans. ``attributes`` are the call's. Use it from one thread at a time.
+    A model of whole calls needs nothing else. For a model of turns or exchanges, mark each with
+    ``start_span`` and ``end_span``; if it reads turns and none is marked, the pushed turns are used. Use an
+    estimator from one thread at a time.
+
+    Args:
+        model: A model's file, or what ``load_model`` returned.
+        sample_rate: Of the sound that will be pushed, in Hz.
+        attributes: The call's attributes, if the model was trained on any.
+
+    Example:
+        >>> live = LiveEstimator("experience.model")
+        >>> live.push_turn("system", "What would you like?")
+        >>> live.push_turn("caller", "a pizza")
+        >>> live.estimate().value in range(1, 6)
+        True
     """
 
     def __init__(

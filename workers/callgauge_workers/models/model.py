@@ -64,6 +64,8 @@ def obstacle(row: Row, fitted: Fitted) -> Unusable | None:
 
 @dataclass(frozen=True)
 class Model:
+    """A trained model, as ``load_model`` returns it. Give it to ``predict_files`` or ``LiveEstimator``."""
+
     card: Card
     inputs: Inputs
     fitted: Fitted

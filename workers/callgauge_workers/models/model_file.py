@@ -61,10 +61,20 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(path: str | Path) -> Model:
-    """Read a model that ``train_model`` wrote. Its ``card`` says what it predicts, and how well.
+    """Read a model that ``train_model`` wrote. No code in the file is run.
 
-    If a feature set or the learner has changed since, a warning says so, and so do its ``changes``.
-    Raises ``CallgaugeError`` for a file that is damaged, or whose fitted parts cannot be trusted here.
+    If a feature set or the learner has changed since, a warning says so, and so do its ``changes``. Raises
+    ``CallgaugeError`` for a file that is damaged, or whose fitted parts cannot be trusted here.
+
+    Args:
+        path: The model's file.
+
+    Returns:
+        The model. Its ``card`` says what it predicts, and how well.
+
+    Example:
+        >>> load_model("experience.model").card.rubric
+        'experience'
     """
     path = Path(path)
     with _opened(path) as (number, header, archive):

@@ -46,6 +46,13 @@ def dump_parts(parts: Any, brought: Addresses) -> bytes:
     return _renamed(archive, names.get, compression=zipfile.ZIP_DEFLATED)
 
 
+def unstorable(part: Any) -> str:
+    """The classes and functions in ``part`` that a model file cannot hold, if any."""
+    from skops import io as skops
+
+    return _untrusted(skops.dumps(part), PARTS)
+
+
 def load_parts(archive: bytes, brought: Addresses, within: Iterable[str] = ()) -> Any:
     """The parts, or only the one that the keys and attributes ``within`` lead to. No other code is loaded."""
     from skops import io as skops

@@ -28,10 +28,17 @@ def serve_collections(
     behind_proxy: bool = False,
     on_listening: Callable[[str], None] = print,
 ) -> None:
-    """Serve every open collection and personal link of the home, until Ctrl-C.
+    """Serve the rating page for every open collection and personal link, until Ctrl-C.
 
-    With no ``port``, take the first free one from 8601. ``on_listening`` is given the server's address.
-    ``behind_proxy`` trusts the visitor's address and scheme as a proxy reports them.
+    Args:
+        port: By default, the first free one from 8601.
+        host: The address to listen on.
+        behind_proxy: Trust a proxy's report of the visitor's address and scheme.
+        on_listening: A function that is called with the server's address.
+        home: See ``help(callgauge)``.
+
+    Example:
+        >>> serve_collections(home, port=8601)  # doctest: +SKIP
     """
     if not behind_proxy and not is_loopback(host):
         raise CallgaugeError(

@@ -41,6 +41,8 @@ _OWN_COLUMNS = {
 
 @dataclass(frozen=True)
 class Draft:
+    """A guess at a folder's study.toml."""
+
     settings: dict[str, Any]
     """The keys of study.toml."""
     doubts: list[str]
@@ -69,9 +71,18 @@ def write_draft(folder: str | os.PathLike[str], *, remembered: dict[str, Any] | 
 
 
 def draft_study(folder: str | os.PathLike[str], *, remembered: dict[str, Any] | None = None) -> Draft:
-    """Guess from the folder's tables, recordings, transcripts and logs. Nothing is written.
+    """Guess a folder's study.toml from its tables, recordings, transcripts and logs. Nothing is written.
 
-    ``remembered`` has the keys of the study.toml that the study was last given. What fits of it is kept.
+    Args:
+        folder: The study's folder.
+        remembered: What ``remembered_settings`` returned for an earlier study. Whatever fits is kept.
+
+    Returns:
+        The guessed ``settings``, and ``doubts`` for you to check.
+
+    Example:
+        >>> list(draft_study("pilot").settings["rubrics"])
+        ['experience']
     """
     folder, remembered = Path(folder).expanduser().resolve(), remembered or {}
     files, findings = list_files(folder), Findings()
