@@ -94,7 +94,12 @@ def read_predictions(source: Source, run: int) -> pd.DataFrame:
     # Labels have no order, so the mean of their codes means nothing.
     unordered = frame.pop("target").isin([key for key, target in of_run.items() if not target.ordered])
     frame.loc[unordered, ["mean", "expected"]] = np.nan
-    return frame
+    return _without_false_starts(frame)
+
+
+def _without_false_starts(spans: pd.DataFrame) -> pd.DataFrame:
+    """A span that goes by its turn's number has no time."""
+    return spans.assign(start=spans["start"].where(spans["turn"].isna()))
 
 
 def feature_tables(source: Source) -> dict[str, Table]:
@@ -147,6 +152,7 @@ def _features(source: Source, name: str) -> pd.DataFrame:
     described = pd.DataFrame(spans, columns=["call_id", "level", *Span._fields]).astype(
         {"end": float, "turn": "Int64"}
     )
+    described = _without_false_starts(described)
     if described["turn"].isna().all():
         del described["turn"]
     return pd.concat([described, pd.DataFrame(values, columns=list(feature_set.columns))], axis=1)

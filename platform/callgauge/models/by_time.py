@@ -111,13 +111,16 @@ def accuracy_by_time(
     spans = Examples(cell.target, cell.dataset.examples).spans
     with home.reading() as connection:
         calls = load_calls(connection, study_of_run.id)
-    if not all(calls[key].timetable.has_times for key, _ in spans):
+    timed = np.array([calls[key].timetable.has_times for key, _ in spans])
+    if not timed.any():
         raise CallgaugeError(
             "These calls' turns have no times, so nothing can be scored by the seconds heard."
         )
     inputs, data = training_of(home, cell, calls, progress)
     lengths = np.array([(span.end or calls[key].duration) - span.start for key, span in spans])
-    moments = [*_moments(lengths, every), math.inf]
+    # A span with no times has no beginning: it trains the models, and is not scored.
+    lengths[~timed] = 0
+    moments = [*_moments(lengths[timed], every), math.inf]
     with Pool(choose_cluster(client, workers, home)) as pool:
         places = _place_beginnings(home, inputs, calls, spans, lengths, moments, pool, progress)
     predicted, expected = _predict_held_out(home, cell, inputs, data, places, progress)
@@ -127,12 +130,14 @@ def accuracy_by_time(
     target = replace(cell.target, level="call")
     for moment, codes, values in zip(moments, predicted, expected, strict=True):
         examples = cell.dataset.examples.assign(predicted=np.nan_to_num(codes), expected=values, task=None)
-        for scores in score_cell(examples, target, np.isfinite(codes)):
+        for scores in score_cell(examples, target, np.isfinite(codes) & timed):
             rows.append(
-                {"seconds": moment, "ended": np.mean(lengths <= moment)}
+                {"seconds": moment, "ended": np.mean(lengths[timed] <= moment)}
                 | {key: scores[key] for key in _SCORES}
             )
     notes = list(found.notes)
+    if not timed.all():
+        notes.append(f"Not scored, since their turns have no times: {(~timed).sum():,} of {len(timed):,}.")
     if result["picked_afterwards"]:
         notes.append("This cell was picked afterwards as the best of several, so its scores flatter it.")
     _keep_for_report(home, cell, plain(rows))

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import wavfile
 
@@ -192,6 +193,9 @@ def test_typed_turns_are_given_no_start_and_a_table_is_sent_to_ingest(typed, tmp
     path = train_model(typed, tmp_path / "m", features="ngrams", learner="ridge", level="turn", folds=2).path
     (spans,) = predict_files(path, write_log(tmp_path / "chat.jsonl", {"a": lines(1)}))["spans"]
     assert [(each["start"], each["turn"]) for each in spans] == [(None, 2), (None, 4)]
+    callgauge.export_study(typed, tmp_path / "export")
+    for table in (tmp_path / "export").glob("predictions-*.csv"):
+        assert pd.read_csv(table).dropna(subset="turn")["start"].isna().all()
     with pytest.raises(CallgaugeError, match="is a table"):
         predict_files(path, tmp_path / "export/turns.csv")
     live = LiveEstimator(path)
@@ -199,6 +203,21 @@ def test_typed_turns_are_given_no_start_and_a_table_is_sent_to_ingest(typed, tmp
     assert live.estimate()
     with pytest.raises(CallgaugeError, match="cannot start at '1'"):
         live.push_turn("caller", "yes", start="1")
+
+
+def test_accuracy_by_time_scores_the_calls_that_have_times(sqlite_home, tmp_path):
+    turns = [
+        {"call_id": f"c{number}", "speaker": speaker(at), "transcript": line}
+        | ({"start": 2 * at, "end": 2 * at + 1} if number >= 4 else {"start": "", "end": ""})
+        for number in range(16)
+        for at, line in enumerate(lines(number))
+    ]
+    rated = [rating(f"c{number}", "e", 1 + 4 * (number % 2)) for number in range(16)]
+    ingest_study(sqlite_home, write_study(tmp_path / "s", turns=turns, ratings=rated))
+    found = callgauge.accuracy_by_time(sqlite_home, features="ngrams", learner="ridge", folds=2, every=2)
+    assert set(found.results["n"]) == {12}
+    assert found.results["accuracy"].iloc[0] < 0.8 < found.results["accuracy"].iloc[-1]
+    assert "4 of 16" in found.notes[-1]
 
 
 def test_the_system_is_judged_where_only_the_caller_is_silent(spoken, tmp_path):
