@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from callgauge import Filters, Home, ingest_study
-from callgauge.decisions.differences import Pair
+from callgauge.decisions.differences import Difference, Pair
 from callgauge.decisions.groups import Grouping, group_calls, pairs_of
 from callgauge.decisions.outcomes import Work, choose_outcome
 from callgauge.decisions.predictors import Predictor
@@ -25,8 +25,11 @@ from callgauge.ratings.powered import AllCalls, estimate_powered
 from measuring import DATA
 
 RUBRICS = {"dstc2": "understood", "speechocean": "fluency"}
-DRAWS = 6
+DRAWS = 12
 SPLITS = 10
+RATED = 0.1
+TIMES = [1, 1.5, 2, 3, 4.5, 10]
+"""The multiples of the rated calls that are kept, to see how many give the same width."""
 
 
 def with_snapshot(grouping: Grouping, **changes: object) -> Grouping:
@@ -59,30 +62,40 @@ def worth(home: Home, study: str) -> pd.DataFrame:
     full = choose_outcome(everything, RUBRICS[study], None, None)
     rows = []
     for random in map(np.random.default_rng, range(DRAWS)):
-        kept = np.empty(len(everything.groups), bool)
-        kept[everything.call_names.argsort()] = random.random(len(kept)) < 0.1
-        panels = [panel.only(kept[panel.calls]) for panel in everything.selection.snapshot.panels]
-        tenth = full.only(kept[full.calls])
+        lots = np.empty(len(everything.groups))
+        lots[everything.call_names.argsort()] = random.random(len(lots)) / RATED
+        panels = [panel.only(lots[panel.calls] < 1) for panel in everything.selection.snapshot.panels]
+        tenth = full.only(lots[full.calls] < 1)
         predictor = Predictor(with_snapshot(everything, panels=panels), None, Work(None, None, no_progress))
         predictions = predictor.predict(tenth)
         for name, grouping in groupings(everything, random):
             for pair in pairs_of(list(grouping.groups.categories), None):
-                whole = Pair(grouping, full, grouping.rows(full.calls), *pair).difference(full).estimate.value
                 sides = Pair(grouping, tenth, grouping.rows(tenth.calls), *pair)
-                both = sides.difference(tenth).estimate, sides.with_all_calls(tenth, predictions).estimate
-                rows.append(
-                    (name, *(each.error**2 for each in both), *((each.value - whole) ** 2 for each in both))
-                )
-    table = pd.DataFrame(rows, columns=["groups", "plain", "powered", "plain miss", "powered miss"]).dropna()
-    sums = table.groupby("groups", sort=False).sum()
+                powered = sides.with_all_calls(tenth, predictions)
+                said = powered.worth_ratings / powered.n_compared
+                if np.isfinite(said):
+                    kept = (full.only(lots[full.calls] < times) for times in (said, *TIMES))
+                    alone = [
+                        Pair(grouping, some, grouping.rows(some.calls), *pair).difference(some)
+                        for some in kept
+                    ]
+                    rows.append((name, said, *(width(powered) / width(each) for each in alone)))
+    table = pd.DataFrame(rows, columns=["groups", "said", "that many", *TIMES]).set_index("groups")
+    typical = np.exp(np.log(table).groupby("groups", sort=False).mean())
+    ratios = np.log(typical[TIMES].to_numpy(float))
     return pd.DataFrame(
         {
-            "worth (median)": (table["plain"] / table["powered"])
-            .groupby(table["groups"], sort=False)
-            .median(),
-            "squared miss of the fully rated answer falls by": sums["plain miss"] / sums["powered miss"],
+            "worth, as said": typical["said"],
+            "worth, by keeping more ratings": [np.exp(np.interp(0, row, np.log(TIMES))) for row in ratios],
+            "width over that of as many ratings as said": typical["that many"],
+            "width over that of the tenth alone": typical[1],
+            "width of all ratings over the tenth's": typical[1] / typical[TIMES[-1]],
         }
     )
+
+
+def width(found: Difference) -> float:
+    return found.estimate.high - found.estimate.low
 
 
 def beside_ppi_py() -> pd.DataFrame:

@@ -119,9 +119,21 @@ def compare(
     outcomes, work = list(rating_outcomes(grouping.selection)), Work(workers, client, progress)
     if measures:
         outcomes += measure_outcomes(grouping, work)
+    if against is not None and not any(against in grouping.rows(each.calls) for each in outcomes):
+        lacking = "ratings or measures" if measures else "ratings"
+        raise CallgaugeError(f"{against!r} has no {lacking} to compare the others with.")
     predictor = Predictor(grouping, judge, work) if all_calls or judge else None
     found = zip(outcomes, differences(grouping, outcomes, against, across_tasks, predictor), strict=True)
     return difference_table((outcome, each) for outcome, some in found for each in some)
+
+
+def unrated_groups(home: Home, by: str, *, study: str | None, filters: Filters) -> list[str]:
+    """The groups that have chosen calls but no rating, and so are in no rubric's rows of ``compare``."""
+    if column_key(by) == "role":
+        return []
+    grouping = group_calls(home, by, study, filters)
+    rated = {name for panel in grouping.selection.panels() for name in grouping.rows(panel.calls)}
+    return [name for name in grouping.rows(np.flatnonzero(grouping.selection.chosen)) if name not in rated]
 
 
 def difference_table(compared: Iterable[tuple[Outcome, Difference]]) -> pd.DataFrame:
@@ -135,7 +147,9 @@ def difference_table(compared: Iterable[tuple[Outcome, Difference]]) -> pd.DataF
     ]
     table = pd.DataFrame(rows, columns=_DIFFERENCE_COLUMNS).astype({"p_value": float})
     # Measures have no rubric, so all their rows are corrected together: nobody chose one beforehand.
-    tested = table[np.isfinite(table["p_value"])].groupby(["rubric", "role", "label"], dropna=False)
-    for _, p_values in tested["p_value"]:
-        table.loc[p_values.index, "p_value"] = holm(p_values.to_numpy())
+    for _, tested in table[np.isfinite(table["p_value"])].groupby(["rubric", "role"], dropna=False):
+        # So are a rubric's labels, unless they are two, whose rows mirror each other.
+        by_label = [rows for _, rows in tested.groupby("label")]
+        for rows in by_label if len(by_label) == 2 else [tested]:
+            table.loc[rows.index, "p_value"] = holm(rows["p_value"].to_numpy())
     return table.assign(clear=table["p_value"] < SIGNIFICANCE)

@@ -63,7 +63,7 @@ class Difference:
     """What predicted the unrated calls' ratings, if they were used."""
     unrated_calls: int = 0
     worth_ratings: float = np.nan
-    """How many ratings alone would have been as precise, against the ``n_compared`` that there are."""
+    """How many ratings of these calls would alone be as precise. There are ``n_compared``."""
 
 
 class Pair:
@@ -150,7 +150,7 @@ class Pair:
             notes=notes,
             predictor=predictions.predictor,
             unrated_calls=int(np.isfinite(np.delete(calls.predictions, rated)).sum()),
-            worth_ratings=plain.n_compared * (plain.estimate.error / powered.error) ** 2,
+            worth_ratings=plain.n_compared * powered.worth,
         )
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from callgauge.decisions.differences import Note, differences
 from callgauge.decisions.groups import Grouping, group_calls
-from callgauge.decisions.outcomes import Outcome, Work, choose_outcome, measure_outcomes
+from callgauge.decisions.outcomes import Outcome, Work, choose_outcome, labels_for_success, measure_outcomes
 from callgauge.decisions.predictors import Predictor
 from callgauge.features.measure_names import CALL_MEASURES
 from callgauge.home import Home
@@ -77,7 +77,8 @@ def gate(
             measure's unit.
         role: Whose ratings to use. By default, the role that rated the most calls.
         label: For a rubric of labels, the one whose share is tested.
-        better: ``"higher"`` or ``"lower"``. By default, higher ratings are better.
+        better: ``"higher"`` or ``"lower"``. By default, higher ratings are better. It must be said for a
+            label that is not plainly success.
         all_calls: As in ``compare``, like ``judge`` and ``by``.
         home, study, filters, workers, client, progress: See ``help(callgauge)``.
 
@@ -95,18 +96,23 @@ def gate(
     grouping = group_calls(home, by, study, filters).between(baseline, candidate)
     work = Work(workers, client, progress)
     if measure is None:
-        outcome, better = choose_outcome(grouping, rubric, role, label), better or "higher"
+        outcome = choose_outcome(grouping, rubric, role, label)
+        _check_margin(outcome, margin)
+        better = better or _better_rating(grouping, outcome)
     elif rubric or role or label:
         raise CallgaugeError("A gate tests one thing: a measure, or a rubric with its role and label.")
+    elif all_calls or judge:
+        raise CallgaugeError("A measure is taken on all calls anyway. Leave out --all-calls and --judge.")
     else:
         refuse_unknown("measure", [measure], list(CALL_MEASURES))
         better = better or _better_way(measure)
         outcome = _measure(grouping, measure, work)
+        _check_margin(outcome, margin)
     asked = baseline, candidate, margin, better, outcome.rubric, outcome.role, outcome.label, outcome.measure
     if len(rows := grouping.rows(outcome.calls)) < 2:
         n, n_against = (len(rows.get(name, ())) for name in (candidate, baseline))
         return GateResult("inconclusive", *asked, n=n, n_against=n_against, notes=(Note.NO_VALUES,))
-    predictor = Predictor(grouping, judge, work) if (all_calls or judge) and measure is None else None
+    predictor = Predictor(grouping, judge, work) if all_calls or judge else None
     ((found,),) = differences(grouping, [outcome], baseline, predictor=predictor)
     low, high = found.estimate.interval()
     worst, best = (low, high) if better == "higher" else (-high, -low)
@@ -122,6 +128,30 @@ def gate(
         predictor=found.predictor,
         worth_ratings=found.worth_ratings,
     )
+
+
+def _check_margin(outcome: Outcome, margin: float) -> None:
+    """Refuse one that no version could fail, such as 5 meant as 5%."""
+    is_share = outcome.measure is not None and CALL_MEASURES[outcome.measure].unit == "share"
+    bounds = (0, 1) if is_share else outcome.bounds
+    if bounds and margin >= (span := bounds[1] - bounds[0]):
+        unit = (
+            "in points of the scale"
+            if outcome.rubric and not outcome.label
+            else "a share, such as 0.05 for 5%"
+        )
+        raise CallgaugeError(f"The margin is {unit}: under {span}, not {margin:g}.")
+
+
+def _better_rating(grouping: Grouping, outcome: Outcome) -> Direction:
+    """Higher, unless the label is one that a worse version may well have more of."""
+    if outcome.label is not None:
+        rubric = grouping.selection.snapshot.study.rubric(str(outcome.rubric))
+        if outcome.label not in labels_for_success(rubric):
+            raise CallgaugeError(
+                f"Is more of {outcome.rubric} = {outcome.label} good or bad? Say --better higher or lower."
+            )
+    return "higher"
 
 
 def _better_way(measure: str) -> Direction:

@@ -111,6 +111,10 @@ def choose_outcome(grouping: Grouping, rubric: str | None, role: str | None, lab
     return by_role.get(str(role)) or Outcome(nothing, nothing, nothing, asked.name, role, label)
 
 
+def labels_for_success(rubric: Rubric) -> list[str]:
+    return [each for each in rubric.labels if each.casefold() in _WORDS_FOR_SUCCESS]
+
+
 def _choose_label(rubric: Rubric, label: str | None) -> str | None:
     if rubric.ordered:
         if label is not None:
@@ -118,8 +122,9 @@ def _choose_label(rubric: Rubric, label: str | None) -> str | None:
                 f"{rubric.name} is a scale, which is compared by its mean. Leave out the label."
             )
         return None
-    wanted = _WORDS_FOR_SUCCESS if label is None else [label.casefold()]
-    matching = [each for each in rubric.labels if each.casefold() in wanted]
+    matching = labels_for_success(rubric)
+    if label is not None:
+        matching = [each for each in rubric.labels if each.casefold() == label.casefold()]
     if len(matching) != 1:
         lead = (
             f"{rubric.name} has unordered labels"

@@ -119,7 +119,7 @@ def _figures(judged: pd.DataFrame, given: pd.DataFrame, rubric: Rubric) -> dict[
         return figures | {
             "pearson": group_correlations(np.zeros(len(means), int), scores, means)[0],
             # The form that takes decimals. On whole numbers it is the usual one.
-            "qwk": 2 * covariance / (scores.var() + means.var() + bias.value**2),
+            "qwk": 2 * covariance / (scores.var() + means.var() + bias.value**2) if len(means) > 1 else None,
             "bias": bias.value,
             "bias_low": bias.low,
             "bias_high": bias.high,

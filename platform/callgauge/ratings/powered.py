@@ -6,7 +6,7 @@ Duchi and Zrnic 2023). The correction averages 0 however poor or biased the pred
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from callgauge.ratings.intervals import Estimate, Sampling
 
 _FEWEST_RATED = 10
 _ROUNDING = 1e-18
+_STEPS = 100
+# The square of Student's t at 95% exceeds the normal's by about this share, over the degrees of freedom.
+_COST_OF_T = 2.4
 _RISK_OF_FALSE_DOUBT = 0.01
 
 
@@ -30,9 +33,18 @@ class AllCalls:
     """NaN where there is none. No call's may have been fitted on its caller's ratings."""
 
 
+@dataclass(frozen=True)
+class PoweredEstimate(Estimate):
+    worth: float = 1.0
+    """How many times the ratings would give as narrow an interval without predictions.
+
+    They would be of these same calls, by these same raters. It holds on average over random draws.
+    """
+
+
 def estimate_powered(
     contrast: Contrast, values: np.ndarray, rated: np.ndarray, calls: AllCalls, step: float = 0.0
-) -> Estimate | None:
+) -> PoweredEstimate | None:
     """The contrast's difference in ``values``, or None if too few calls have predictions to help.
 
     ``rated`` has the position in ``calls`` of each value's call.
@@ -61,7 +73,8 @@ def estimate_powered(
     by_call[is_rated] -= of_rated * left_over
     if (spread := by_call @ by_call) < _ROUNDING:
         return None
-    weight = -np.bincount(rated, contrast.weights * residuals, len(known))[known] @ by_call / spread
+    of_ratings = np.bincount(rated, contrast.weights * residuals, len(known))
+    weight = -of_ratings[known] @ by_call / spread
     pulls = Sampling(of_all, callers, None, among_all.groupings).pulls(surprises)
     sampled = Sampling(of_rated, callers[is_rated], None, as_ratings.groupings).pulls(left_over)
     further = weight * pulls.sub(sampled, fill_value=0)
@@ -70,7 +83,29 @@ def estimate_powered(
     )
     # Tuning on the same ratings both flatters the error and adds to it, each by one call's share.
     share = (of_rated**4).sum() / (of_rated @ of_rated) ** 2
-    return replace(found, error=found.error * np.sqrt(1 + 2 * share))
+    of_tuning = 2 * share * found.error**2
+    # Rating more of these calls shrinks only what each adds by itself, not what callers and raters add.
+    # It also adds degrees of freedom, which predictions do not.
+    before = of_ratings @ of_ratings + _COST_OF_T * share * found.error**2
+    after = before - weight**2 * spread + of_tuning
+    worth = _times_the_ratings(before / after if after > _ROUNDING else 1, contrast, rated, calls)
+    error = float(np.sqrt(found.error**2 + of_tuning))
+    return PoweredEstimate(found.value, error, found.freedom, from_raters=found.from_raters, worth=worth)
+
+
+def _times_the_ratings(precision: float, contrast: Contrast, rated: np.ndarray, calls: AllCalls) -> float:
+    """How many times the rated calls it takes for that many times the ``precision``: at most all calls.
+
+    A caller who is their own control spends one rated call on that, so the later ones tell more.
+    """
+    own = contrast.caller_levels(calls.callers)
+    if not own:
+        return float(min(precision, len(calls.side) / len(np.unique(rated))))
+    sizes, callers = np.unique(np.unique(own[0], return_counts=True)[1], return_counts=True)
+    now = len(np.unique(rated)) / len(calls.side)
+    shares = np.geomspace(now / 2, 1, _STEPS)
+    telling = shares * len(calls.side) - (1 - (1 - shares[:, None]) ** sizes) @ callers
+    return float(np.interp(precision * np.interp(now, shares, telling), telling, shares) / now)
 
 
 def looks_random(rated: np.ndarray, calls: AllCalls, facts: list[np.ndarray]) -> bool:

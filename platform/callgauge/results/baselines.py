@@ -19,6 +19,8 @@ class Losses(NamedTuple):
 
     plain: np.ndarray
     informed: np.ndarray
+    undiscounted: np.ndarray
+    """The informed guess's, with the part of its lead that chance would give."""
 
 
 class Conditions:
@@ -90,4 +92,6 @@ def misses(labels: np.ndarray, conditions: Conditions, class_weights: np.ndarray
 
 def _discounted(plain: np.ndarray, informed: np.ndarray, reliability: float) -> Losses:
     """Means of the very spans that they are scored on do well by chance too, and that part is taken off."""
-    return Losses(plain, plain + reliability * (informed - plain) if informed.sum() < plain.sum() else plain)
+    if informed.sum() >= plain.sum():
+        return Losses(plain, plain, plain)
+    return Losses(plain, plain + reliability * (informed - plain), informed)

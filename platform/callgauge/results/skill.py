@@ -45,15 +45,18 @@ def measure_skill(
 
     luck = min((spans["label"].value_counts(normalize=True) ** 2).sum(), 0.5)
     gains, p_values = [], []
-    for rival, within in zip(rivals, (Conditions(spans[[]]), conditions), strict=True):
+    for rival, within in ((rivals.plain, Conditions(spans[[]])), (rivals.informed, conditions)):
         gains.append(_gain(own, rival, callers))
         agreement = _agreement_p_value(truth, guess, within, callers, luck)
         paired = max(_p_above_zero(gains[-1]), luck ** min(callers.max() + 1, _MANY))
         either = min(agreement, paired) if gains[-1].value > 0 else 1
         p_values.append(either if target.ordered else max(agreement, paired))
 
-    errors = [losses.mean() ** power for losses in (own, *rivals)]
-    ends = ends_of(gains[-1])
+    errors = [losses.mean() ** power for losses in (own, rivals.plain, rivals.informed)]
+    if (ends := ends_of(gains[-1])) is not None:
+        # How much of the guess's lead is chance is not known for sure. It may be none, and then a model that
+        # makes that very guess has gained nothing.
+        ends[0] = np.fmin(ends[0], _gain(own, rivals.undiscounted, callers).value)
     return dict(zip(("error", "baseline_error", "informed_error"), errors, strict=True)) | {
         "error_measure": measure.value,
         "gain": 1 - errors[0] / errors[2] if errors[2] > 1e-6 else None,

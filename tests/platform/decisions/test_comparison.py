@@ -169,3 +169,30 @@ def test_the_order_of_the_rows_changes_nothing(sqlite_home):
     load_study(sqlite_home, "backwards", **{name: rows[::-1] for name, rows in tables.items()})
     first, second = (compare(sqlite_home, study=name)[["low", "high"]] for name in ("forwards", "backwards"))
     assert first.to_numpy() == pytest.approx(second.to_numpy())
+
+
+def test_a_rubrics_labels_are_corrected_together_but_two_are_one_test(sqlite_home):
+    calls = [{"call_id": n, "system_version": "AB"[n // 60]} for n in range(120)]
+    moods = [*"a" * 25, *"b" * 15, *"c" * 20, *"a" * 14, *"b" * 21, *"c" * 25]
+    ratings = [
+        rating(n, f"W{n}", value, role="caller", rubric=rubric)
+        for n, mood in enumerate(moods)
+        for rubric, value in (("three", mood), ("two", "a" if mood == "a" else "b"))
+    ]
+    rubrics = {"three": {"labels": list("abc")}, "two": {"labels": list("ab")}}
+    load_study(sqlite_home, rubrics=rubrics, calls=calls, ratings=ratings)
+    found = compare(sqlite_home).set_index(["rubric", "label"])["p_value"]
+    is_a = np.array(moods) == "a"
+    alone = stats.ttest_ind(is_a[:60], is_a[60:]).pvalue
+    assert found["two"].tolist() == pytest.approx([alone, alone], rel=0.02)
+    assert found["three", "a"] == pytest.approx(3 * alone, rel=0.02)
+
+
+def test_a_version_without_ratings_is_named(sqlite_home, cli):
+    calls = [{"call_id": n, "system_version": "ABC"[n % 3]} for n in range(12)]
+    ratings = [rating(n, f"W{n}", 1 + n % 5, role="caller") for n in range(12) if n % 3 < 2]
+    load_study(sqlite_home, calls=calls, ratings=ratings)
+    assert "none are compared: C." in cli("compare").stdout
+    assert "none are compared" not in cli("compare", "--version", "A", "--version", "B").stdout
+    with pytest.raises(CallgaugeError, match="'C' has no ratings"):
+        compare(sqlite_home, against="C")

@@ -48,5 +48,21 @@ def test_little_or_no_evidence_never_passes(sqlite_home):
     load_study(sqlite_home, rubrics={"done": {"labels": ["no", "yes"]}}, calls=calls, ratings=ratings)
     found = gate(sqlite_home, **SIDES, margin=0.1)
     assert (found.verdict, found.label, found.difference) == ("inconclusive", "yes", 0)
-    unrated = gate(sqlite_home, baseline="A", candidate="C", margin=1)
+    unrated = gate(sqlite_home, baseline="A", candidate="C", margin=0.9)
     assert (unrated.verdict, unrated.notes) == ("inconclusive", ("no_values",))
+
+
+def test_a_worse_version_does_not_pass_by_a_slip_in_the_question(sqlite_home):
+    calls = [{"call_id": n, "system_version": "AB"[n % 2]} for n in range(40)]
+    ratings = [rating(n, f"W{n}", ["yes", "no"][n % 2], role="caller", rubric="done") for n in range(40)]
+    load_study(sqlite_home, rubrics={"done": {"labels": ["no", "yes"]}}, calls=calls, ratings=ratings)
+    assert gate(sqlite_home, **SIDES, margin=0.05).verdict == "fail"
+    assert gate(sqlite_home, **SIDES, label="no", better="lower").verdict == "fail"
+    for slip, message in (
+        ({"label": "no"}, "more of done = no good or bad"),
+        ({"margin": 5}, "0.05 for 5%"),
+        ({"margin": 1}, "0.05 for 5%"),
+        ({"measure": "dead_air", "judge": "llm"}, "Leave out --all-calls and --judge"),
+    ):
+        with pytest.raises(CallgaugeError, match=message):
+            gate(sqlite_home, **SIDES, **slip)

@@ -92,3 +92,18 @@ def test_turns_are_matched_with_turns_and_a_judge_nobody_checked_is_still_listed
     assert found[["rater", "n"]].to_numpy().tolist() == [["llm", 3], ["other", 0]]
     assert found["pearson"][0] == pytest.approx(1)
     assert judges(sqlite_home, "task").empty
+
+
+@pytest.mark.parametrize(
+    ("slope", "favour", "warnings"), [(1, 0, []), (-1, 0, ["upside down"]), (1, 1, ["favours B over A"])]
+)
+def test_the_command_says_when_a_judge_would_mislead(sqlite_home, cli, slope, favour, warnings):
+    calls = [{"call_id": n, "system_version": "AB"[n % 2]} for n in range(60)]
+    rows = [rating(n, "ann", 2 + n % 3) for n in range(60)]
+    rows += [
+        rating(n, "llm", 2.8 + slope * (n % 3 - 1) + favour * (n % 2) + n % 5 / 20, role="model")
+        for n in range(60)
+    ]
+    load_study(sqlite_home, calls=calls, ratings=rows)
+    printed = cli("judges").stdout
+    assert [each for each in ("upside down", "favours B over A") if each in printed] == warnings

@@ -26,6 +26,24 @@ def powered(calls, values, rated):
 def test_a_rating_is_worth_what_the_theory_says(correlation):
     plain, found = powered(*independent_calls(correlation), np.arange(SIZE // 10))
     assert (plain.error / found.error) ** 2 == pytest.approx(1 / (1 - 0.9 * correlation**2), rel=0.06)
+    assert found.worth == pytest.approx((plain.error / found.error) ** 2, rel=0.01)
+
+
+@pytest.mark.parametrize("sides", ["by caller", "by call"])
+def test_as_many_ratings_as_it_is_worth_give_the_same_width_with_repeat_callers(sides):
+    random, found = np.random.default_rng(0), []
+    callers = np.arange(3000) // 30
+    for _ in range(30):
+        signal = random.normal(size=100)[callers] * (sides == "by caller") + random.normal(size=3000)
+        values = signal + random.normal(0, 0.6, 3000)
+        side = (callers if sides == "by caller" else np.arange(3000)) % 2 == 0
+        calls, order = AllCalls(side, np.zeros(3000, int), callers, signal), random.permutation(3000)
+        plain, helped = powered(calls, values, order[:300])
+        more = powered(calls, values, order[: round(300 * helped.worth)])[0]
+        found.append((helped.error / more.error, helped.error / plain.error))
+    same_width, narrowed = np.mean(found, axis=0)
+    assert same_width == pytest.approx(1, abs=0.04)
+    assert narrowed < 0.92
 
 
 def test_a_predictor_that_flatters_one_side_changes_nothing():

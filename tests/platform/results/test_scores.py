@@ -128,3 +128,12 @@ def test_two_callers_who_are_both_right_prove_nothing():
     (found,) = score_cell(spans([1, 5], [1, 5]), SCALE)
     assert found["accuracy_interval"][0] < 0.35
     assert (found["pearson"], found["qwk_interval"], found["p_uncorrected"]) == (None, None, 1)
+
+
+def test_a_model_that_makes_the_informed_guess_has_no_sure_gain():
+    random = np.random.default_rng(0)
+    version = np.arange(160) % 2
+    label = version ^ (random.random(160) < 0.1)
+    scored = spans(label, version, system_version=version, task=random.choice(list("abc"), 160))
+    found = score_cell(scored, replace(SCALE, classes={0: "no", 1: "yes"}, ordered=False))[0]
+    assert found["gain_interval"][0] == pytest.approx(0, abs=1e-9)

@@ -33,10 +33,12 @@ def compare(by: str, workers: int | None, as_json: bool, **question: Any) -> Non
     """
     from callgauge.cluster.connecting import ALL_CORES
     from callgauge.decisions.comparison import compare as compare_groups
+    from callgauge.decisions.comparison import unrated_groups
     from callgauge.home import Home
 
+    home = Home()
     with progress_bars() as progress:
-        table = compare_groups(Home(), by, workers=workers or ALL_CORES, progress=progress, **question)
+        table = compare_groups(home, by, workers=workers or ALL_CORES, progress=progress, **question)
     kind = by.replace("_", " ")
     if as_json:
         print_json(table)
@@ -48,3 +50,5 @@ def compare(by: str, workers: int | None, as_json: bool, **question: Any) -> Non
         print_differences(table, kind)
         if question["measures"] and table["measure"].isna().all():
             click.echo("There are no measures to compare: those need turns or recordings on both sides.")
+        if unrated := unrated_groups(home, by, study=question["study"], filters=question["filters"]):
+            click.echo(printable(f"No ratings yet, so none are compared: {', '.join(unrated)}."))

@@ -29,7 +29,7 @@ _EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
 @click.option(
     "--better",
     type=click.Choice(["higher", "lower"]),
-    help="[default: higher ratings, and for a measure its own way]",
+    help="[default: higher on a scale, more of a label such as yes, and for a measure its own way]",
 )
 @all_calls_options
 @study_option

@@ -1,9 +1,10 @@
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from callgauge.cli.options import filter_options, json_option, study_option
-from callgauge.cli.output import print_json, print_table
+from callgauge.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from callgauge.study.filters import Filters
 
 _PAIRING = ["rater", "rubric", "role"]
+_BEYOND_CHANCE = 3
+"""Standard errors."""
 _HEADINGS = {
     "n": "n",
     "pearson": "Pearson",
@@ -57,6 +60,23 @@ def judges(by: str | None, study: str | None, filters: "Filters", as_json: bool)
                 click.echo()
                 _print(part, name)
         click.echo(_LEGEND)
+        for warning in _warnings(table, parts.get("system_version")):
+            click.echo(printable(warning))
+
+
+def _warnings(table: "pd.DataFrame", by_version: "pd.DataFrame | None") -> Iterator[str]:
+    if by_version is None:
+        return
+    for row in table.to_dict("records"):
+        subject = f"On {row['rubric']} ({row['role']}), {row['rater']}"
+        if row["pearson"] * row["n"] ** 0.5 < -_BEYOND_CHANCE:
+            yield f"{subject} scores high what people rate low. Is its scale upside down?"
+        versions = _of(by_version, row).set_index("group")
+        if versions["bias_low"].max() > versions["bias_high"].min():
+            yield (
+                f"{subject} favours {versions['bias_low'].idxmax()} over {versions['bias_high'].idxmin()} "
+                "more than people do. Compare versions with `compare --judge`, not by its scores alone."
+            )
 
 
 def _of(part: "pd.DataFrame", row: dict[Any, Any]) -> "pd.DataFrame":
