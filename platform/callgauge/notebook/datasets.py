@@ -135,7 +135,7 @@ def dataset(
     found = {stream: [cached.paths[need] for need in needs[str(stream)]] for stream in streams}
     present = np.array([[not isinstance(each, Unusable) for each in paths] for paths in found.values()])
     # Few calls have every set of a combination, so there a call needs only one.
-    kept = present.all(axis=0) if len(named) == len(parts) else present.any(axis=0)
+    kept = present.sum(axis=0) >= (len(streams) if len(named) == len(parts) else 1)
     _report_left_out(found.values(), kept, target["labelling"]["ties"])
     spans = spans[kept]
     index = _index(spans.assign(call_id=[calls[key].name for key in spans["call_id"]]), target["level"])
@@ -188,7 +188,8 @@ def _index(spans: pd.DataFrame, level: str) -> pd.Index:
 
 def _term_names(calls: Iterable[Call]) -> dict[int, str]:
     """The names of the columns that a study itself brings, by the hashes that its features keep."""
-    states, attributes = set(), set()
+    states: set[str] = set()
+    attributes: set[tuple[str, float | str]] = set()
     for call in calls:
         states |= {turn.dialog_state for turn in call.turns if turn.dialog_state}
         attributes.update(call.attributes, *(turn.attributes or () for turn in call.turns))
