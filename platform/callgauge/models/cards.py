@@ -35,6 +35,7 @@ def card_of(choice: Choice, inputs: Inputs, calls: list[Call]) -> Card:
     dropped = (target.labelling.get("dropped") or {}).get("labels", [])
     heard = [(call, audio) for call in calls if (audio := call.recording("audio"))]
     channels = {call.channel for call, audio in heard if audio.channels > 1}
+    detected = [call for call, audio in heard if audio.channels > 1 and call.caller_channel is None]
     heard = heard if inputs.sets_of("audio") else []
     attributes: set[str] = set()
     if any("attributes" in FEATURE_SETS[name].reads for name in inputs.sets):
@@ -55,7 +56,14 @@ def card_of(choice: Choice, inputs: Inputs, calls: list[Call]) -> Card:
         dropped=dropped,
         settings=plain(found.spec),
         heard_mixes=any(is_mixed(call) for call, _ in heard),
+        finds_channel=_system_opens(detected),
     )
+
+
+def _system_opens(calls: list[Call]) -> bool:
+    """Whether it does in most of those in which both parties speak."""
+    dialogs = [call.turns for call in calls if len({turn.speaker for turn in call.turns}) > 1]
+    return 2 * sum(turns[0].speaker == "system" for turns in dialogs) > len(dialogs)
 
 
 def _caveats(choice: Choice, dropped: list[str]) -> Iterator[Note]:

@@ -5,7 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from callgauge.conversations.reading import (
+    SUFFIXES,
+    UnknownFormat,
+    name_of_recording,
+    read_labelled,
+    read_turns,
+    transcript_beside,
+)
+from callgauge.conversations.speakers import with_parties
 from callgauge.features.loose_files import find_recordings
+from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.live.opening import LooseCall
@@ -28,25 +38,27 @@ def find_calls(
     paths: Iterable[str | Path] | str | Path, model: Model, channel: int | None
 ) -> dict[Path, LooseFile]:
     """A warning names each file whose words cannot be read."""
-    inputs, usual = model.inputs, model.card.caller_channel
+    inputs, card = model.inputs, model.card
+    bare = LooseCall(None, channel, card.caller_channel, finds_channel=card.finds_channel)
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     if table := next((path for path in paths if Path(path).suffix.lower() in _TABLES), None):
         raise CallgaugeError(
             f"{table} is a table. Ingest its folder, and run `callgauge predict MODEL` with no paths."
         )
     if inputs.needs_turns or any(declaration_of(name).reads_context for name in inputs.sets):
-        return _with_words(paths, channel, usual)
-    return {
-        path: LooseFile((LooseCall(str(path.absolute()), channel, usual),)) for path in find_recordings(paths)
-    }
+        return _with_words(paths, bare)
+    found = {}
+    for path in find_recordings(paths):
+        # A transcript shows where the caller is, but a model that only listens can do without it.
+        try:
+            found[path] = _recorded(path, bare, unknown_at=logging.DEBUG)
+        except CallgaugeError as error:
+            logger.warning("%s is scored without its transcript: %s", path, error)
+            found[path] = LooseFile((bare._replace(path=str(path.absolute())),))
+    return found
 
 
-def _with_words(
-    paths: Iterable[str | Path] | str | Path, channel: int | None, usual: int | None
-) -> dict[Path, LooseFile]:
-    # Imported here, since a model that only listens should not wait for the readers to load.
-    from callgauge.conversations.reading import SUFFIXES, name_of_recording
-
+def _with_words(paths: Iterable[str | Path] | str | Path, bare: LooseCall) -> dict[Path, LooseFile]:
     files = find_recordings(paths, {*MEDIA_SUFFIXES, *SUFFIXES})
     logs = {path for path in files if path.suffix.lower() in SUFFIXES}
     recorded = {path.with_suffix("") for path in files if path not in logs}
@@ -54,7 +66,7 @@ def _with_words(
     for path in files:
         try:
             if path not in logs:
-                found[path] = LooseFile((LooseCall(str(path.absolute()), channel, usual, _beside(path)),))
+                found[path] = _recorded(path, bare)
             elif path.with_name(name_of_recording(path.name)) not in recorded:
                 found[path] = _logged(path)
         except CallgaugeError as error:
@@ -63,9 +75,6 @@ def _with_words(
 
 
 def _logged(path: Path) -> LooseFile:
-    from callgauge.conversations.reading import read_labelled
-    from callgauge.conversations.speakers import with_parties
-
     conversations, problems = read_labelled(path, path.name)
     for problem in problems:
         logger.warning(problem)
@@ -76,14 +85,20 @@ def _logged(path: Path) -> LooseFile:
     return LooseFile(tuple(LooseCall(None, context=CallContext(each)) for each in turns), tuple(names))
 
 
-def _beside(recording: Path) -> CallContext:
-    from callgauge.conversations.reading import UnknownFormat, read_turns, transcript_beside
-    from callgauge.text_files import read_text
-
+def _recorded(recording: Path, bare: LooseCall, unknown_at: int = logging.WARNING) -> LooseFile:
+    """With what a transcript beside it says. Any other JSON beside it is logged at ``unknown_at``."""
+    call = bare._replace(path=str(recording.absolute()))
     try:
         if (transcript := transcript_beside(recording)) and (turns := read_turns(transcript)):
-            return CallContext(turns)
+            assumed = all(turn.speaker == "caller" for turn in turns) and _names_nobody(transcript)
+            return LooseFile((call._replace(context=CallContext(turns), speakers_assumed=assumed),))
     except UnknownFormat as error:
-        logger.warning("%s It is not used.", error)
+        logger.log(unknown_at, "%s It is not used.", error)
     plain = recording.with_suffix(".txt")
-    return CallContext((), read_text(plain, plain.name, 10).strip() or None if plain.is_file() else None)
+    words = read_text(plain, plain.name, 10).strip() or None if plain.is_file() else None
+    return LooseFile((call._replace(context=CallContext((), words)),))
+
+
+def _names_nobody(transcript: Path) -> bool:
+    conversations, _ = read_labelled(transcript, transcript.name)
+    return not any(turn.speaker for each in conversations.values() for turn in each.turns)

@@ -18,7 +18,7 @@ from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext, FeatureSet
 from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import Attributes, Turn
-from callgauge_workers.speech.parties import tracks_as_given
+from callgauge_workers.speech.parties import tracks_as_given, with_speakers
 from callgauge_workers.stretches import Said, Track
 
 PLAYABLE = sa.or_(
@@ -243,7 +243,7 @@ def _with_parties(call: Call, parties: DetectedParties | None) -> Call:
     tracks = tracks_as_given(given, channel, audio.channels) | ({} if given else parties.tracks)
     spoken = call.turns or parties.turns
     if call.speakers_assumed and parties.has_system and call.timetable.has_times:
-        spoken = tuple(parties.with_speakers(spoken))
+        spoken = tuple(with_speakers(spoken, parties.turns))
     return replace(call, turns=spoken, tracks=tracks, parties=parties, turns_detected=not call.turns)
 
 

@@ -1,7 +1,7 @@
 """Reading what was detected in a call's recording: its parties, turns and words."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -48,22 +48,6 @@ class DetectedParties(NamedTuple):
     @property
     def has_system(self) -> bool:
         return any(turn.speaker == "system" for turn in self.turns)
-
-    def with_speakers(self, cues: Sequence[Turn]) -> list[Turn]:
-        """Each timed cue of a transcript, put down to the party that speaks most during it."""
-        named, first = [], 0
-        for cue in cues:
-            start, seconds = cue.start or 0.0, {"caller": 0.0, "system": 0.0}
-            end = cue.end or start + 1
-            while first < len(self.turns) and (self.turns[first].end or 0) < start:
-                first += 1
-            for at in range(first, len(self.turns)):
-                speaker, begins, ends = self.turns[at][:3]
-                if (begins or 0) > end:
-                    break
-                seconds[speaker] += max(min(end, ends or 0) - max(start, begins or 0), 0)
-            named.append(cue._replace(speaker=max(seconds, key=seconds.__getitem__)))
-        return named
 
     def as_row(self) -> dict[str, Any]:
         counts = Counter(turn.speaker for turn in self.turns)

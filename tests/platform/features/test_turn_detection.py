@@ -165,3 +165,14 @@ def test_an_earlier_releases_turns_are_detected_again_unless_they_were_rated(sql
         if is_rated:
             connection.execute(ratings.update().values(speaker="caller", start=1.0, end=2.0))
     assert (call_measures(sqlite_home, level="turn")["end"].tolist() == [2.0]) == is_rated
+
+
+def test_a_party_that_never_speaks_has_no_speech_level(sqlite_home, tmp_path):
+    sound, turns = dialog()
+    greeting = sound[:, : int(turns[1].start * 16_000) - 1_600]
+    ingest_study(sqlite_home, write_calls(tmp_path, sound, greeting, sound[0] * 0))
+    found = call_measures(sqlite_home)
+    for name in ("snr_db", "speech_level_db"):
+        assert found[f"caller_{name}"].notna().tolist() == [True, False, False]
+        assert found[f"system_{name}"].notna().tolist() == [True, True, False]
+    assert found["caller_noise_level_db"].notna().all()

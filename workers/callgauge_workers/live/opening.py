@@ -1,7 +1,8 @@
 """Settles the turns, spans and sound of a call that is in no study."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from callgauge_workers.media.probe import probe
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Span
-from callgauge_workers.speech.parties import CLIP_SECONDS, track_in_turns
-from callgauge_workers.speech.turns import DETECTOR_MODELS, find_parties
+from callgauge_workers.speech.parties import CLIP_SECONDS, Detection, track_in_turns, with_speakers
+from callgauge_workers.speech.roles import Evidence, assign_roles
+from callgauge_workers.speech.turns import DETECTOR_MODELS
 from callgauge_workers.stretches import Track
 from callgauge_workers.tasks import open_file
 
@@ -32,6 +34,10 @@ class LooseCall(NamedTuple):
     """The training calls', which serves for any file that has several channels."""
     context: CallContext = CallContext()
     """What a transcript or a log says of it."""
+    speakers_assumed: bool = False
+    """Whether that is a transcript that names no speakers."""
+    finds_channel: bool = False
+    """As in the model's card."""
 
 
 class Opened(NamedTuple):
@@ -44,6 +50,8 @@ class Opened(NamedTuple):
     sample_rate: int = 0
     mixed: bool | None = False
     """Whether both parties speak on one channel; None if that could not be found out."""
+    seems_swapped: bool = False
+    """Whether the voice on the caller's channel opens the call, as the system's did in training."""
 
 
 def open_call(call: LooseCall, inputs: Inputs) -> Opened:
@@ -53,12 +61,19 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         return Opened(context, spans_of(context.turns, inputs.level), {})
     with open_file(call.path) as source:
         info = probe(source)
-        channel = call.usual_channel if call.channel is None and info.channels > 1 else call.channel
+        detection = cache(partial(_voices, source))
+        channel, seems_swapped = (
+            _callers_channel(call, detection) if info.channels > 1 else (call.channel, False)
+        )
         tracks = {"caller": Track(channel)} if info.channels else {}
         if info.channels > 1 and channel is not None:
             tracks["system"] = Track(int(channel == 0))
-        has_both = len({turn.speaker for turn in context.turns}) > 1
         has_times = bool(context.turns) and Timetable(context.turns).has_times
+        if call.speakers_assumed and has_times and info.channels and _can_detect():
+            (parties,) = assign_roles([Evidence(detection(), channel)])
+            if "system" in parties.speakers:
+                context = replace(context, turns=tuple(with_speakers(context.turns, parties.turns)))
+        has_both = len({turn.speaker for turn in context.turns}) > 1
         finds_turns = bool(info.channels) and inputs.needs_turns and not context.turns
         may_be_mixed = bool(
             info.channels
@@ -71,8 +86,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         if may_be_mixed and has_both and has_times:
             shared = {party: track_in_turns(context.turns, party, channel) for party in OTHER_PARTY}
         elif finds_turns or (may_be_mixed and _can_detect()):
-            source.seek(0)
-            parties = find_parties(source, caller_channel=channel)
+            (parties,) = assign_roles([Evidence(detection(), channel)])
             context = replace(context, turns=tuple(parties.turns)) if finds_turns else context
             if may_be_mixed and parties.track("caller").without:
                 shared = {party: parties.track(party) for party in OTHER_PARTY}
@@ -82,7 +96,31 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
     spans = spans_of(context.turns, inputs.level) or [Span()]
     tracks = shared if shared and inputs.separates_parties else tracks
     mixed = bool(shared) if is_known else None
-    return Opened(context, spans, tracks, info.has_video, info.duration, info.sample_rate, mixed)
+    return Opened(
+        context, spans, tracks, info.has_video, info.duration, info.sample_rate, mixed, seems_swapped
+    )
+
+
+def _callers_channel(call: LooseCall, detection: Callable[[], Detection]) -> tuple[int | None, bool]:
+    """Of a file that has several, by a study's rules, and whether who opens the call speaks against it."""
+    if call.channel is not None:
+        return call.channel, False
+    usual, turns = call.usual_channel, call.context.turns
+    given = turns if turns and not call.speakers_assumed and Timetable(turns).has_times else ()
+    if not ((call.finds_channel or (given and usual is None)) and _can_detect()):
+        return usual, False
+    if not detection().has_a_channel_each:
+        return usual, False
+    found = assign_roles([Evidence(detection(), turns=given)])[0].track("caller").channel
+    return (found, False) if given or usual is None else (usual, found != usual)
+
+
+def _voices(source: BinaryIO) -> Detection:
+    # Imported here, so that a model that needs no detector does not wait for it to load.
+    from callgauge_workers.speech.voices import find_voices
+
+    source.seek(0)
+    return find_voices(source)
 
 
 def _is_one_scene(source: BinaryIO) -> bool:

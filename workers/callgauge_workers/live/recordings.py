@@ -22,6 +22,7 @@ class Described(NamedTuple):
     sample_rate: int
     mixed: bool | None
     rows: dict[Span, Row]
+    seems_swapped: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class DescribeCalls:
             for span, outcome in zip(wanted[name], outcomes, strict=True):
                 found[span][name] = outcome
         rows = self.inputs.rows(list(found.values()))
-        return Described(opened.sample_rate, opened.mixed, dict(zip(found, rows, strict=True)))
+        by_span = dict(zip(found, rows, strict=True))
+        return Described(opened.sample_rate, opened.mixed, by_span, opened.seems_swapped)
 
     def _outcomes(
         self, path: str, opened: Opened, wanted: dict[str, list[Span]]

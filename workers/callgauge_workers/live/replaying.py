@@ -39,7 +39,9 @@ class ReplayCall:
             raise MediaError("only a recording, with times for any turns, can be played. Leave out --every")
         # It is fed at 16 kHz whatever the file's rate, which is what a caution should be about.
         live = LiveEstimator(replace(self.model, card=replace(card, sample_rates=[])))
-        cautions = card.cautions_on_sound(opened.sample_rate, mixed=opened.mixed)
+        cautions = card.cautions_on_sound(
+            opened.sample_rate, mixed=opened.mixed, swapped=opened.seems_swapped
+        )
         player, events = _Player(self.call.path, opened, live), _events(opened, live)
 
         def estimate() -> Estimate | Unusable:

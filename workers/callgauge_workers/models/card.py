@@ -35,6 +35,8 @@ class Card:
     """The keywords with which ``train_model`` makes it again."""
     heard_mixes: bool = False
     """Whether training calls had both parties on one channel."""
+    finds_channel: bool = False
+    """Whether the training calls' channel was detected rather than set, and the system opened them."""
     notes: list[str] = field(init=False)
     """The caveats as sentences."""
 
@@ -52,12 +54,18 @@ class Card:
     def answers(self) -> list[str]:
         return [name for name in self.classes if name not in self.dropped]
 
-    def cautions_on_sound(self, sample_rate: int, *, mixed: bool | None = False) -> list[Caution]:
-        """For a recording at that rate, whose parties share a channel if ``mixed``. None is for not known."""
+    def cautions_on_sound(
+        self, sample_rate: int, *, mixed: bool | None = False, swapped: bool = False
+    ) -> list[Caution]:
+        """For a recording at that rate, whose parties share a channel if ``mixed``. None is for not known.
+
+        ``swapped`` says that its parties seem to be on each other's channels.
+        """
+        found = [Caution(CautionKind.SWAPPED)] if swapped else []
         if not (sample_rate and self.sample_rates):
-            return []
+            return found
         kind = CautionKind.MIXED if mixed else CautionKind.MAYBE_MIXED
-        found = [] if mixed is False or self.heard_mixes else [Caution(kind)]
+        found += [] if mixed is False or self.heard_mixes else [Caution(kind)]
         if min(sample_rate, SAMPLE_RATE) not in self.sample_rates:
             found.append(Caution(CautionKind.SAMPLE_RATE, f"{sample_rate:,}"))
         return found

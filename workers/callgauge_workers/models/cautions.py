@@ -13,6 +13,7 @@ class CautionKind(StrEnum):
     MIXED = auto()
     MAYBE_MIXED = auto()
     SAMPLE_RATE = auto()
+    SWAPPED = auto()
 
 
 class Caution(NamedTuple):
@@ -28,6 +29,7 @@ _PHRASES = {
     CautionKind.MIXED: "both parties share a channel, and the model learned from calls in which they do not",
     CautionKind.MAYBE_MIXED: "it may hold both parties, and the detector of voices could not be fetched",
     CautionKind.SAMPLE_RATE: "its sound is at {} Hz, which no training call was",
+    CautionKind.SWAPPED: "its caller seems to be on the other channel (--channel says which)",
 }
 
 

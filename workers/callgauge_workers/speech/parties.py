@@ -130,6 +130,23 @@ def spoken_by(turns: Sequence[Turn], party: str) -> list[Stretch]:
     return [(span.start, _FOR_EVER if span.end is None else span.end) for span in spans]
 
 
+def with_speakers(cues: Sequence[Turn], detected: Sequence[Turn]) -> list[Turn]:
+    """Each timed cue of a transcript, put down to the party that speaks most during it."""
+    named, first = [], 0
+    for cue in cues:
+        start, seconds = cue.start or 0.0, {"caller": 0.0, "system": 0.0}
+        end = cue.end or start + 1
+        while first < len(detected) and (detected[first].end or 0) < start:
+            first += 1
+        for at in range(first, len(detected)):
+            speaker, begins, ends = detected[at][:3]
+            if (begins or 0) > end:
+                break
+            seconds[speaker] += max(min(end, ends or 0) - max(start, begins or 0), 0)
+        named.append(cue._replace(speaker=max(seconds, key=seconds.__getitem__)))
+    return named
+
+
 def _stretches(voices: Iterable[Voice]) -> list[Stretch]:
     return [stretch for voice in voices for stretch in voice.stretches]
 

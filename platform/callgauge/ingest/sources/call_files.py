@@ -116,12 +116,12 @@ class CallFiles:
             notes.append(f"Not read, since they are of no call in calls.csv: {listed(strays)}.")
         if guesses[True]:
             notes.append(
-                f"In {guesses[True]:,} transcripts, the first of several speakers is taken as the system, "
+                f"In {_transcripts(guesses[True])}, the first of several speakers is taken as the system, "
                 'and a sole speaker as the caller. If not, set voices = "caller-first" or [speakers].'
             )
         if guesses[False]:
             notes.append(
-                f"{guesses[False]:,} transcripts name no speakers, so who speaks is told from the sound. "
+                f"In {_transcripts(guesses[False])} nobody is named, so who speaks is told from the sound. "
                 'Without a recording, or with voices = "caller-only", every turn is taken as the caller\'s.'
             )
 
@@ -192,3 +192,7 @@ def _authority(placed: tuple[str, str | None, Told]) -> tuple[bool, bool, int, i
     if conversation.id:
         return False, False, -len(conversation.turns), not conversation.end_reason, -number
     return True, not labelled, kind, 0, 0
+
+
+def _transcripts(count: int) -> str:
+    return f"{count:,} transcript{'s' * (count != 1)}"

@@ -1,0 +1,76 @@
+"""A file's parties are told apart as those of the training calls were."""
+
+import json
+
+import pytest
+
+from callgauge import Home, ingest_study, load_model, predict_files, train_model
+from callgauge.models.loose_calls import find_calls
+from callgauge_workers.live.opening import open_call
+from callgauge_workers.speech.turns import DETECTOR_MODELS
+from media_files import recording
+from spoken import need_models
+from spoken_dialogs import CALLERS, assert_same_turns, dialog
+from study_folders import rating, write_study
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Trained on stereo calls with no setting, whose caller is on the left."""
+    need_models(*DETECTOR_MODELS)
+    folder = tmp_path_factory.mktemp("bare")
+    calls = [{"call_id": f"c{at}", "caller_id": f"p{at}", "recording": f"{at}.wav"} for at in range(6)]
+    ratings = [rating(f"c{at}", "e1", 1 + at % 2 * 4) for at in range(6)]
+    write_study(folder / "study", calls=calls, ratings=ratings)
+    for at in range(6):
+        sound, _ = dialog(CALLERS[at % 2], wait=1 + at / 10)
+        (folder / f"study/{at}.wav").write_bytes(recording("wav", sound))
+    home = Home(folder / "home")
+    ingest_study(home, folder / "study")
+    card = train_model(home, folder / "m.model", features="emobase", learner="ridge", folds=3)
+    home.engine.dispose()
+    return load_model(card.path)
+
+
+@pytest.fixture
+def files(tmp_path):
+    sound, turns = dialog()
+    for name, channels in (("left", sound), ("right", sound[::-1]), ("mono", sound.sum(axis=0))):
+        (tmp_path / f"{name}.wav").write_bytes(recording("wav", channels))
+    return tmp_path, turns
+
+
+def write_transcript(path, turns, *, named):
+    cues = [{"start": turn.start, "end": turn.end, "text": turn.transcript} for turn in turns]
+    if named:
+        cues = [cue | {"speaker": turn.speaker} for cue, turn in zip(cues, turns, strict=True)]
+    path.write_text(json.dumps({"text": "", "segments": cues}))
+
+
+@pytest.mark.parametrize("every", [None, 60])
+def test_a_file_whose_caller_seems_to_be_on_the_other_channel_is_marked(model, files, every):
+    paths = [files[0] / "left.wav", files[0] / "right.wav"]
+    cautions = predict_files(model, paths, every=every)["cautions"]
+    assert ["swapped" in each for each in cautions] == [False, True]
+    assert "swapped" not in predict_files(model, paths[1], channel=0, every=every)["cautions"][0]
+
+
+def test_a_transcript_shows_the_callers_channel(model, files):
+    folder, turns = files
+    write_transcript(folder / "right.json", turns, named=True)
+    left, right = predict_files(model, [folder / "left.wav", folder / "right.wav"]).to_dict("records")
+    assert right["expected"] == pytest.approx(left["expected"])
+    assert "swapped" not in right["cautions"]
+
+
+def test_a_broken_transcript_does_not_stop_a_model_that_only_listens(model, files):
+    (files[0] / "left.json").write_text("{")
+    assert predict_files(model, files[0] / "left.wav")["value"].notna().all()
+
+
+@pytest.mark.parametrize("name", ["left", "mono"])
+def test_the_speakers_of_a_transcript_that_names_none_are_told_from_the_sound(model, files, name):
+    folder, turns = files
+    write_transcript(folder / f"{name}.json", turns, named=False)
+    ((call,), _) = find_calls(folder / f"{name}.wav", model, None)[folder / f"{name}.wav"]
+    assert_same_turns(open_call(call, model.inputs).context.turns, turns)
