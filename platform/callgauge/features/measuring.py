@@ -195,3 +195,9 @@ def _add_sound(
         if found := {row: path for row, need in of_rows.items() if isinstance(path := paths[need], str)}:
             values = np.array(read_cached(home, found.values()), float)[:, _SOUND_PLACES]
             table.loc[list(found), [prefix + name for name in SOUND_COLUMNS]] = values.round(6)
+    if level == "call":
+        # The loudest part of a line on which nobody speaks is not speech.
+        detected = [call for call in by_id.values() if call.turns_detected]
+        for side in SOUND_SETS:
+            silent = [call.id for call in detected if all(turn.speaker != side for turn in call.turns)]
+            table.loc[silent, [f"{side}_speech_level_db", f"{side}_snr_db"]] = np.nan

@@ -106,8 +106,8 @@ def _whole_calls(
     # All at once, since most learners take as long over one row as over a thousand.
     found = iter(model.estimate([row for *_, described in calls for row in described.rows.values()]))
     pooled, rows = {}, []
-    for path, name, (sample_rate, mixed, spans) in calls:
-        cautions = model.card.cautions_on_sound(sample_rate, mixed=mixed)
+    for path, name, (sample_rate, mixed, spans, swapped) in calls:
+        cautions = model.card.cautions_on_sound(sample_rate, mixed=mixed, swapped=swapped)
         of_spans = [marked(each, cautions) for each in islice(found, len(spans))]
         call = pooled[f"{path}, {name}" if name else str(path)] = model.pool(of_spans)
         parts = (
