@@ -39,10 +39,11 @@ def score(vectors: np.ndarray, ratings: pd.DataFrame, calls: pd.DataFrame) -> st
         pipeline = make_pipeline(StandardScaler(), learner)
         return cross_val_predict(pipeline, vectors, target, groups=calls.caller_id, cv=GroupKFold(10))
 
-    if not ratings.value.str.isdecimal().all():
+    numbers = pd.to_numeric(ratings.value, errors="coerce")
+    if numbers.isna().all():
         truth = ratings.groupby("call_id").value.first()[calls.call_id]
         return f"accuracy {np.mean(predict(RidgeClassifierCV(ALPHAS), truth) == truth):.3f}"
-    values = ratings.value.astype(int).groupby(ratings.call_id)
+    values = numbers.groupby(ratings.call_id)
     mean, label = values.mean()[calls.call_id], (values.median() + 0.5).astype(int)[calls.call_id]
     expected = predict(RidgeCV(ALPHAS), mean)
     rounded = np.rint(expected).clip(0, 10).astype(int)
