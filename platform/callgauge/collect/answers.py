@@ -13,12 +13,14 @@ from callgauge.collect.refusals import Invalid, TooEarly
 from callgauge.collect.sessions import UNFINISHED, Form, Item, Session, change_item
 from callgauge.db.schema import now
 from callgauge.db.tables.ratings import comments, ratings
+from callgauge.ingest.tables.spelling import answer_key
 from callgauge.study.staleness import mark_ratings_changed
 from callgauge.study.studies import Rubric, touch_answers, touch_study
 
 LONGEST_COMMENT = 2000
 # The page's clock starts when its reply arrives, and players round times.
 _SLACK = timedelta(seconds=0.5)
+_NO_SUCH_ANSWER = "The questions have changed, and no longer have this answer."
 
 Answers = dict[str, dict[str, int]]
 """One call's codes, by the part's key and then by the rubric's name."""
@@ -57,6 +59,8 @@ class Change(BaseModel):
     rubric: str = ""
     code: int | None = None
     """None takes the answer back."""
+    word: str | None = None
+    """The label that the rater saw beside the code. An ingest may since have given it another code."""
     text: Annotated[str, Field(max_length=LONGEST_COMMENT)] = ""
 
 
@@ -107,7 +111,7 @@ def save_change(connection: sa.Connection, form: Form, session: Session, item: I
         part, rubric = _part(item, change), _rubric(form, change)
         if seconds_to_play(form, item, part) and played_key(part) not in (item.row.played or ()):
             raise Invalid("Play the recording before you rate it.")
-        _save_answer(connection, form, session, item, part.place, rubric, change.code)
+        _save_answer(connection, form, session, item, part.place, rubric, _code(rubric, change))
     change_item(connection, item, stamps=stamps | {slot: change.stamp})
 
 
@@ -133,9 +137,25 @@ def _part(item: Item, change: Change) -> Part:
 def _rubric(form: Form, change: Change) -> Rubric:
     # Any of the study's, since an expert's answer may have waited in a tab that asked other questions.
     for rubric in form.catalog.study.rubrics if form.role == "expert" else form.rubrics:
-        if rubric.name == change.rubric and (change.code is None or change.code in rubric.classes):
+        if rubric.name == change.rubric:
             return rubric
-    raise Invalid("The questions have changed, and no longer have this answer.")
+    raise Invalid(_NO_SUCH_ANSWER)
+
+
+def _code(rubric: Rubric, change: Change) -> int | None:
+    """What the rater chose, in the rubric as it now stands."""
+    if change.code is None:
+        return None
+    if change.word is not None and rubric.labels:
+        labelled = zip(rubric.classes, rubric.labels, strict=True)
+        codes = [code for code, label in labelled if answer_key(label) == answer_key(change.word)]
+    else:
+        codes = list(rubric.classes)
+    if change.code in codes:
+        return change.code
+    if change.word is not None and len(codes) == 1:
+        return codes[0]
+    raise Invalid(_NO_SUCH_ANSWER)
 
 
 def _save_played(connection: sa.Connection, form: Form, item: Item, part: Part) -> None:

@@ -20,7 +20,7 @@ def rating_state(
         "role": form.role,
         "session": session.name,
         "version": session.version,
-        "questions": [_question(rubric) for rubric in form.rubrics],
+        "questions": questions(form),
         "comment": form.comment,
         "item": item and _item(form, item),
         "saved": item and saved_state(connection, form, session, item, answers),
@@ -38,6 +38,10 @@ def saved_state(
         "comment": own_comment(connection, session, item) if form.comment else "",
         "stamp": max((item.row.stamps or {}).values(), default=0),
     }
+
+
+def questions(form: Form) -> list[dict[str, Any]]:
+    return [_question(rubric) for rubric in form.rubrics]
 
 
 def question_text(rubric: Rubric) -> str:

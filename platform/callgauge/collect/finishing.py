@@ -8,6 +8,7 @@ from callgauge.db.schema import now
 from callgauge.db.tables.collecting import items
 from callgauge.db.tables.ratings import assignments, checks, ratings
 from callgauge.db.tables.studies import calls
+from callgauge.ingest.coding import OFF_THE_SCALE
 from callgauge.study.studies import touch_answers, touch_study
 
 
@@ -24,10 +25,11 @@ def finish_session(connection: sa.Connection, collection: Collection, session: S
     reason = sa.select(items.c.excluded).where(
         items.c.session_id == session.id, items.c.call_id == ratings.c.call_id
     )
+    off_the_scale = sa.case((ratings.c.code.is_(None), OFF_THE_SCALE))
     connection.execute(
         ratings.update()
         .where(ratings.c.assignment_id == session.assignment_id, ratings.c.excluded == UNFINISHED)
-        .values(excluded=reason.scalar_subquery())
+        .values(excluded=sa.func.coalesce(reason.scalar_subquery(), off_the_scale))
     )
     _add_checks(connection, collection, session)
     # A survey also says who made the call.

@@ -53,6 +53,8 @@ def collection_status(home: Home, *, study: str | None = None) -> pd.DataFrame:
 
 def _ratings(connection: sa.Connection, collection: Collection) -> dict[str, int | None]:
     loads = call_loads(connection, collection)
+    if not collection.is_survey:
+        loads = loads[loads.index.isin(collection.pool(connection).index)]
     target = 1 if collection.is_survey else collection.settings.ratings_per_call
     wanted = None if collection.is_survey else collection.calls_wanted(connection)
     return {

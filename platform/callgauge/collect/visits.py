@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from callgauge.collect.answers import Change, own_answers, save_change
-from callgauge.collect.display import saved_state
+from callgauge.collect.display import questions, saved_state
 from callgauge.collect.refusals import NotFound
 from callgauge.collect.sessions import Form, Item, Session, change_session, opened_item, writing
 from callgauge.home import Home
@@ -54,7 +54,7 @@ class Visit(ABC):
             return self.state(connection, self.session(connection, name))
 
     def save(self, name: str, change: Change) -> State:
-        """Commit one change, and return the item's answers as they are now stored."""
+        """Commit one change, and return the item's answers as they are now stored, with their questions."""
         form = self.form
         with writing(self.home) as connection:
             session = self.session(connection, name, lock=True)
@@ -63,7 +63,8 @@ class Visit(ABC):
             save_change(connection, form, session, item, change)
             item = opened_item(connection, form.catalog, session, change.position)
             answers = own_answers(connection, form, session, item.call.id)
-            return saved_state(connection, form, session, item, answers) | {"version": session.version + 1}
+            saved = saved_state(connection, form, session, item, answers)
+        return saved | {"version": session.version + 1, "questions": questions(form)}
 
     def recording(self, name: str, position: int, index: int) -> str:
         """The SHA-256 of one of the recordings of a call that the rater has come to."""

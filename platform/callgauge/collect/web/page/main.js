@@ -33,11 +33,13 @@ const page = {
     if (state.screen === "rate") outbox.send();
   },
 
-  // The server's reply to one change: what it now holds of that item.
-  confirm(session, saved) {
+  // The server's reply to one change: what it now holds of that item. An ingest may have changed the questions.
+  confirm(session, { questions, ...saved }) {
     const { state } = this;
     if (session !== state.session || saved.version < state.version) return;
-    if (saved.position === state.item?.position) Object.assign(state, { saved, version: saved.version });
+    if (saved.position !== state.item?.position) return;
+    if (JSON.stringify(questions) === JSON.stringify(state.questions)) Object.assign(state, { saved, version: saved.version });
+    else this.show({ ...state, questions, saved, version: saved.version });
   },
 
   update() {
@@ -90,8 +92,10 @@ const page = {
       otherTabs.postMessage(null);
     } catch (refusal) {
       if (!(refusal instanceof Refusal)) throw refusal;
-      if (refusal.invalid) this.problem = refusal.message;
-      else await this.reopen(refusal);
+      if (!refusal.invalid) return this.reopen(refusal);
+      this.problem = refusal.message;
+      // What is missing may be a question or a turn that an ingest has added.
+      if (this.state.screen === "rate") await this.refresh();
     }
   },
 

@@ -28,7 +28,10 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
   const transcript = lines.length > 0 && element("div.transcript", { role: "group", ariaLabel: "Turns" }, lines);
   if (transcript) walkWithArrows(transcript);
   const asked = questions.map((question) =>
-    makeQuestion(question, (code) => change({ kind: "answer", part: part.key, rubric: question.name, code })),
+    makeQuestion(question, (code) => {
+      const word = question.answers.find((answer) => answer.code === code)?.word;
+      change({ kind: "answer", part: part.key, rubric: question.name, code, word });
+    }),
   );
   const comment = element("textarea", { rows: 2, maxLength: 2000 });
   comment.oninput = () => change({ kind: "comment", text: comment.value.toWellFormed?.() ?? comment.value });
@@ -38,6 +41,7 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
   const about = element("h2", { hidden: part.turn === null });
   const gate = element("p.gate", { role: "status" });
   const status = element("p.status", { role: "status" });
+  const reminder = element("p.aside", { role: "status" });
   const back = button("", "Back", () => page.navigate(goBack, "back"));
   const skip = button("", "Skip this call", () => page.navigate(() => page.move("skip"), "skip"));
   const next = button(".primary", "Next", () => page.navigate(goOn, "next"));
@@ -126,6 +130,8 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
     const lastCall = !expert && place() === items.length - 1;
     const moreTurns = part !== parts.at(-1) || (!complete && isAnswered(given, part));
     setText(next, moreTurns ? "Next turn" : lastCall ? "Finish" : "Next call");
+    setText(reminder, lastCall ? "Your answers count once you press Finish." : "");
+    reminder.hidden = !lastCall;
     back.hidden = part === parts[0] && place() <= 0;
     // Marked and not disabled, so that they keep the keyboard's focus, and Next can say what is missing.
     back.ariaDisabled = String(page.isBusy("back"));
@@ -162,6 +168,7 @@ function ratingScreen({ item, questions, comment: commentQuestion, role, session
         asked.map((each) => each.node),
         commentQuestion &&
           element("label.field", {}, element("span", {}, commentQuestion, element("small", {}, " (optional)")), comment),
+        reminder,
         element("footer", {}, status, element("div.buttons", {}, back, skip, next)),
       ),
     ),
