@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.collect.collections import find_collection
+from callgauge.collect.enrolment import ANONYMOUS, MARKETPLACE_ID
 from callgauge.collect.sessions import SKIPPED
 from callgauge.db.frames import read_frame
 from callgauge.db.schema import now
@@ -95,8 +96,9 @@ def write_approval_lists(
 
     def ids(decision: str) -> bytes:
         chosen = workers.loc[workers["decision"] == decision, "worker"]
-        # A survey that was answered with no worker's id has a sentence for its rater, and nobody to pay.
-        return "".join(f"{worker}\n" for worker in chosen if " " not in worker).encode()
+        # A survey's caller may have no id, or one that no marketplace would know.
+        named = ("".join(worker.split()) for worker in chosen if not worker.startswith(ANONYMOUS))
+        return "".join(f"{worker}\n" for worker in named if MARKETPLACE_ID.fullmatch(worker)).encode()
 
     in_words = workers.assign(
         reasons=["; ".join(REASONS[reason] for reason in reasons) for reasons in workers["reasons"]],

@@ -32,6 +32,9 @@ class Catalog:
             name: CollectionSettings.model_validate(section)
             for name, section in settings.get("collections", {}).items()
         }
+        # A rubric that has left study.toml stays in the study for its ratings, but is asked no more.
+        declared = tuple(rubric for rubric in study.rubrics if rubric.name in settings.get("rubrics", ()))
+        self.rubrics = declared or study.rubrics
         self._calls: dict[int, Call] = {}
         self._values: dict[Hashable, Any] = {}
         self._reading = threading.RLock()

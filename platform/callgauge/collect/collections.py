@@ -53,7 +53,7 @@ class Collection:
     @property
     def form(self) -> Form:
         settings, study = self.settings, self.catalog.study
-        rubrics = tuple(dict.fromkeys(map(study.rubric, settings.rubrics))) or study.rubrics
+        rubrics = tuple(dict.fromkeys(map(study.rubric, settings.rubrics))) or self.catalog.rubrics
         listen = 0 if self.is_survey else settings.listen
         return Form(self.catalog, settings.role, settings.level, rubrics, settings.comment, listen)
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from callgauge.collect.collections import Collection
 from callgauge.collect.parts import ratable_calls
-from callgauge.collect.sessions import CHECK, OVER_THE_TARGET, SKIPPED, Session
+from callgauge.collect.sessions import CHECK, OVER_THE_TARGET, OWN_CALL, SKIPPED, Session
 from callgauge.db.columns import read_columns
 from callgauge.db.schema import now
 from callgauge.db.tables.collecting import collections, items, sessions
@@ -65,7 +65,16 @@ def barred_calls(connection: sa.Connection, collection: Collection, worker: str)
     rated = sa.select(ratings.c.call_id).where(
         asked, ratings.c.role == "crowd", ratings.c.excluded.is_(None), ratings.c.rater == worker
     )
-    return {*connection.scalars(rated), *collection.catalog.people(connection).calls_of(worker)}
+    # A survey tells whose a call is from when it is opened.
+    surveys = [name for name, each in collection.catalog.collections.items() if each.role == "caller"]
+    surveyed = (
+        sa.select(items.c.call_id)
+        .select_from(items.join(sessions).join(collections))
+        .where(collections.c.study_id == collection.catalog.study.id, sessions.c.rater == worker)
+        .where(collections.c.name.in_(surveys))
+    )
+    own = collection.catalog.people(connection).calls_of(worker)
+    return {*connection.scalars(rated), *connection.scalars(surveyed), *own}
 
 
 def draw_calls(
@@ -111,6 +120,13 @@ def reclaim_calls(connection: sa.Connection, collection: Collection, session: Se
     load, target = loads["finished"] + loads["reserved"], collection.settings.ratings_per_call
     lost = [row.id for row in held if load[row.call_id] >= target + (row.opened_at is not None)]
     connection.execute(items.update().where(items.c.id.in_(lost)).values(excluded=OVER_THE_TARGET))
+
+
+def drop_own_calls(connection: sa.Connection, collection: Collection, session: Session) -> None:
+    """An ingest or a survey may show that a call is the worker's own only after they were given it."""
+    if own := collection.catalog.people(connection).calls_of(session.rater):
+        given = items.update().where(items.c.session_id == session.id, items.c.call_id.in_(own))
+        connection.execute(given.values(excluded=OWN_CALL))
 
 
 def _draw_checks(

@@ -1,5 +1,6 @@
 """Starts a worker's session: who may have one, and the assignment, items and checks that make it up."""
 
+import re
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -7,6 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import sqlalchemy as sa
 
+from callgauge.collect.catalog import Catalog
 from callgauge.collect.collections import Collection
 from callgauge.collect.crowd_queue import Draw, draw_calls
 from callgauge.collect.parts import has_sound
@@ -14,14 +16,18 @@ from callgauge.collect.refusals import Finished, Refusal
 from callgauge.collect.sessions import CHECK, UNFINISHED, Session, add_session, new_session_name
 from callgauge.db.schema import now
 from callgauge.db.tables.collecting import items, sessions
-from callgauge.db.tables.ratings import assignments
+from callgauge.db.tables.ratings import assignments, ratings
 from callgauge.db.tables.studies import batches, calls
 from callgauge.study.counted import excluded_raters
 from callgauge.study.forgotten import Forgotten
 from callgauge.study.people import has_exact_ids, id_key
 from callgauge.study.studies import touch_study
+from callgauge.study.surveys import surveyed_call
 
 BEEPS = range(2, 8)
+MARKETPLACE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,99}")
+# With the call's name, the rater of a survey whose link has no worker.
+ANONYMOUS = "caller of "
 # Beyond the sessions that a worker may finish, how many they may abandon.
 _FRESH_STARTS = 2
 _NOT_FOR_YOU = "This study is not open to you. Please return it on the site that sent you here."
@@ -39,7 +45,7 @@ class Worker:
 
     @property
     def rater(self) -> str:
-        return self.id or f"caller of {self.call}"
+        return self.id or f"{ANONYMOUS}{self.call}"
 
     def owns(self, session: Session) -> bool:
         proofs = ((session.browser, self.browser), (session.submission, self.submission))
@@ -48,22 +54,46 @@ class Worker:
 
 def sessions_of(connection: sa.Connection, collection: Collection, worker: Worker) -> list[Session]:
     """The worker's sessions under any spelling of their id, oldest first."""
-    catalog = collection.catalog
-    exact = catalog.remember("exact ids", lambda: has_exact_ids(connection, catalog.study.id))
-    spelt = sessions.c.rater == worker.rater
-    if worker.id and not exact:
-        spelt = sa.func.lower(sessions.c.rater) == id_key(worker.id)
+    spelt = _is_of(connection, collection.catalog, worker)
     query = sessions.select().where(sessions.c.collection_id == collection.id, spelt)
     return list(connection.execute(query.order_by(sessions.c.id)))
+
+
+def rater_of(connection: sa.Connection, catalog: Catalog, worker: Worker) -> str:
+    """The worker's id as the study already spells it, so that they are one rater in all its batches."""
+    study = catalog.study
+    theirs = (sessions.c.study_id == study.id, _is_of(connection, catalog, worker))
+    if earlier := connection.scalar(sa.select(sessions.c.rater).where(*theirs).order_by(sessions.c.id)):
+        return earlier
+
+    def read_spellings() -> dict[str, str]:
+        in_study = ratings.c.rubric_id.in_([rubric.id for rubric in study.rubrics])
+        known = connection.scalars(sa.select(ratings.c.rater).distinct().where(in_study, ratings.c.ingested))
+        return {id_key(each): each for each in known}
+
+    if not worker.id or _has_exact_ids(connection, catalog):
+        return worker.rater
+    return catalog.remember("spellings", read_spellings).get(id_key(worker.id), worker.id)
+
+
+def _has_exact_ids(connection: sa.Connection, catalog: Catalog) -> bool:
+    return catalog.remember("exact ids", lambda: has_exact_ids(connection, catalog.study.id))
+
+
+def _is_of(connection: sa.Connection, catalog: Catalog, worker: Worker) -> sa.ColumnElement[bool]:
+    as_given = sessions.c.rater == worker.rater
+    if not worker.id or _has_exact_ids(connection, catalog):
+        return as_given
+    return as_given | (sa.func.lower(sa.func.replace(sessions.c.rater, " ", "")) == id_key(worker.id))
 
 
 def latest_session(connection: sa.Connection, collection: Collection, worker: Worker) -> Session | None:
     """The worker's last session, or for a survey, the last one that anybody began about the call."""
     if not collection.is_survey:
         return next(reversed(sessions_of(connection, collection, worker)), None)
-    about = sessions.select().select_from(sessions.join(items).join(calls, calls.c.id == items.c.call_id))
-    about = about.where(sessions.c.collection_id == collection.id)
-    about = about.where(calls.c.study_id == collection.catalog.study.id, calls.c.name == worker.call)
+    call_id = _surveyed_call(connection, collection.catalog, worker)
+    about = sessions.select().select_from(sessions.join(items))
+    about = about.where(sessions.c.collection_id == collection.id, items.c.call_id == (call_id or 0))
     return connection.execute(about.order_by(sessions.c.id.desc()).limit(1)).first()
 
 
@@ -109,7 +139,8 @@ def enrol(connection: sa.Connection, collection: Collection, worker: Worker, bar
     check_admission(connection, collection, worker)
     earlier, random = sessions_of(connection, collection, worker), np.random.default_rng()
     if collection.is_survey:
-        draw = Draw([_surveyed_call(connection, collection, worker)], {})
+        call_id = _surveyed_call(connection, collection.catalog, worker)
+        draw = Draw([call_id or _add_call(connection, collection, worker)], {})
     else:
         given = sa.select(items.c.call_id).where(
             items.c.session_id.in_([each.id for each in earlier if each.finished_at]),
@@ -123,7 +154,7 @@ def enrol(connection: sa.Connection, collection: Collection, worker: Worker, bar
     catalog, settings = collection.catalog, collection.settings
     order = random.permutation([*draw.calls, *draw.checks]).tolist()
     audible = not collection.is_survey and any(map(has_sound, catalog.calls(connection, order).values()))
-    who = {"name": new_session_name(), "rater": earlier[0].rater if earlier else worker.rater}
+    who = {"name": new_session_name(), "rater": rater_of(connection, catalog, worker)}
     session = add_session(
         connection,
         study_id=catalog.study.id,
@@ -150,11 +181,14 @@ def _give_up(connection: sa.Connection, session: Session) -> None:
     connection.execute(unfinished.values(browser=None, submission=None, held_until=None))
 
 
-def _surveyed_call(connection: sa.Connection, collection: Collection, worker: Worker) -> int:
+def _surveyed_call(connection: sa.Connection, catalog: Catalog, worker: Worker) -> int | None:
+    name = worker.call or ""
+    return surveyed_call(connection, catalog.study.id, name, worker.rater, lambda: catalog.people(connection))
+
+
+def _add_call(connection: sa.Connection, collection: Collection, worker: Worker) -> int:
     """A call that has not been ingested yet gets a row with its name alone, which its ingest fills in."""
     named = {"study_id": collection.catalog.study.id, "name": worker.call}
-    if call_id := connection.scalar(sa.select(calls.c.id).filter_by(**named)):
-        return call_id
     touch_study(connection, collection.catalog.study.id, same_dialogs=True)
     return connection.execute(calls.insert().values(named).returning(calls.c.id)).scalar_one()
 

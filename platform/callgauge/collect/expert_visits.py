@@ -55,7 +55,7 @@ class ExpertVisit(Visit):
         filters: Filters = EVERY_CALL,
         goal: int = USUAL_GOAL,
     ) -> None:
-        asked = tuple(dict.fromkeys(map(catalog.study.rubric, rubrics))) or catalog.study.rubrics
+        asked = tuple(dict.fromkeys(map(catalog.study.rubric, rubrics))) or catalog.rubrics
         if not asked:
             raise Refusal("This study has no questions yet. Add a rubric to its study.toml, and ingest it.")
         super().__init__(home, Form(catalog, "expert", level, asked, "Comment"))
@@ -87,6 +87,7 @@ class ExpertVisit(Visit):
         shared = calibration_set(connection, form)
         offered = offered_calls(connection, form, session.rater, self._filters)
         available = len(offered) + sum(item.call.id not in offered for item in listed)
+        offerable = (*form.catalog.rubrics, *form.rubrics)
         return rating_state(connection, form, session, current, answers) | {
             "items": [
                 {"position": item.row.position, "complete": is_complete(form, item, answers)}
@@ -99,7 +100,7 @@ class ExpertVisit(Visit):
                 "calibration": [shared.index(current.call.id) + 1, len(shared)]
                 if current and current.call.id in shared
                 else None,
-                "rubrics": {rubric.name: question_text(rubric) for rubric in study.rubrics},
+                "rubrics": {rubric.name: question_text(rubric) for rubric in offerable},
                 "link": session.secret and LINK_PREFIX + session.secret,
             },
         }

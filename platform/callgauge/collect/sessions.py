@@ -24,6 +24,7 @@ Session = sa.Row[Any]
 
 # Why an item's ratings do not count. UNFINISHED is also the status of an open session's assignment.
 UNFINISHED, CHECK, SKIPPED, OVER_THE_TARGET = "unfinished", "check", "skipped", "over the target"
+OWN_CALL = "own call"
 
 _SECONDS_TO_WAIT = 5
 _sqlite_writer = threading.Lock()

@@ -4,13 +4,22 @@ import sqlalchemy as sa
 
 from callgauge.collect.answers import is_complete, own_answers
 from callgauge.collect.collections import Collection
-from callgauge.collect.crowd_queue import barred_calls, lock_queue, reclaim_calls
+from callgauge.collect.crowd_queue import barred_calls, drop_own_calls, lock_queue, reclaim_calls
 from callgauge.collect.display import rating_state
-from callgauge.collect.enrolment import Worker, check_admission, enrol, held_until, latest_session, new_beeps
+from callgauge.collect.enrolment import (
+    Worker,
+    check_admission,
+    enrol,
+    held_until,
+    latest_session,
+    new_beeps,
+    rater_of,
+)
 from callgauge.collect.finishing import finish_session
 from callgauge.collect.refusals import Finished, Invalid, NotFound, Refusal
 from callgauge.collect.sessions import (
     OVER_THE_TARGET,
+    OWN_CALL,
     SKIPPED,
     Item,
     Session,
@@ -68,7 +77,8 @@ class WorkerVisit(Visit):
             raise Invalid("You can take part only if you agree.")
         with self.home.reading() as connection:
             # These are slow to read in a large study, so they are read before the database is locked.
-            barred = set() if collection.is_survey else barred_calls(connection, collection, worker.rater)
+            rater = rater_of(connection, collection.catalog, worker)
+            barred = set() if collection.is_survey else barred_calls(connection, collection, rater)
             collection.max_sessions(connection)
         with writing(self.home) as connection:
             lock_queue(connection, collection)
@@ -99,6 +109,10 @@ class WorkerVisit(Visit):
         return self._latest_state(name)
 
     def move(self, name: str, move: Move) -> State:
+        if not self._collection.is_survey:
+            with self.home.reading() as connection:
+                # Slow after an ingest into a large study, so it is read before the database is locked.
+                self.form.catalog.people(connection)
         with writing(self.home) as connection:
             session = self.session(connection, name, lock=True)
             current = current_item(items_of(connection, self.form.catalog, session))
@@ -145,6 +159,8 @@ class WorkerVisit(Visit):
     def _advance(self, connection: sa.Connection, session: Session, to: str | int, **changes: None) -> None:
         """Go back to an earlier call, or on to the next, or after the last, finish."""
         self._reclaim_if_lapsed(connection, session)
+        if not self._collection.is_survey:
+            drop_own_calls(connection, self._collection, session)
         own = items_of(connection, self.form.catalog, session)
         answers = own_answers(connection, self.form, session)
         current, asked = current_item(own), [item for item in own if _is_asked(item)]
@@ -188,4 +204,4 @@ class WorkerVisit(Visit):
 
 
 def _is_asked(item: Item) -> bool:
-    return item.row.excluded not in (SKIPPED, OVER_THE_TARGET)
+    return item.row.excluded not in (SKIPPED, OVER_THE_TARGET, OWN_CALL)

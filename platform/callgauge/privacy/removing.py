@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import sqlalchemy as sa
 
+from callgauge.db.tables.collecting import items, sessions
 from callgauge.db.tables.models import models
 from callgauge.db.tables.ratings import assignments, ratings
 from callgauge.db.tables.runs import runs
@@ -38,6 +39,7 @@ from callgauge.privacy.deleting import (
     release_recordings,
 )
 from callgauge.study.studies import Study, find_study, touch_study
+from callgauge.study.surveys import delete_empty_calls
 from callgauge.upkeep.pairing import require_matching_store
 from callgauge_workers.errors import CallgaugeError
 
@@ -148,7 +150,10 @@ def _delete_batch(connection: sa.Connection, study: Study, batch: str) -> Remova
     entered = ratings.c.assignment_id.in_(sa.select(assignments.c.id).where(its_work))
     work, in_no_file = count_rows(connection, assignments, its_work), count_rows(connection, ratings, entered)
     stale = mark_stale(connection, rated_by(connection, entered), [], reason)
+    given = sa.select(items.c.call_id).select_from(items.join(sessions).join(assignments)).where(its_work)
+    its_calls = set(connection.scalars(given))
     connection.execute(assignments.delete().where(its_work))
+    named_only = delete_empty_calls(connection, its_calls)
 
     remaining = _without(ledger, chosen)
     changes = save_study(connection, study.id, remaining, reason=reason)
@@ -166,7 +171,7 @@ def _delete_batch(connection: sa.Connection, study: Study, batch: str) -> Remova
     return Removal(
         study.name,
         name,
-        gone[calls],
+        gone[calls] + named_only,
         gone[assignments] + work,
         gone[ratings] + in_no_file,
         in_no_file,

@@ -252,3 +252,17 @@ def test_two_experts_and_three_workers_keep_what_they_saw_as_saved_through_every
     given = given_ratings(home)
     assert {name: [row[3] for row in given if row[0] == name] for name in tabs} == seen
     assert len({row[:2] for row in given if row[4] is None}) == 15
+
+
+def test_an_open_page_follows_an_ingest_that_moves_a_label_or_adds_a_question(visit, home, site, tmp_path):
+    keys, moved = "calls_per_session = 1", {"quality": {"labels": ["Dull", "Fine", "Great"]}}
+    path = start_collection(home, tmp_path, keys, rubrics={"quality": {"labels": ["Fine", "Great"]}})
+    tab = visit(f"{site}{path}?worker=w").press("Start").sees("count once you press Finish")
+    start_collection(home, tmp_path, keys, rubrics=moved)
+    tab.page.get_by_label("Fine", exact=True).click()
+    assert tab.sees("Dull").saved() == {"quality": 1}
+    assert stored(home, "ratings", "value") == ["Fine"]
+    start_collection(home, tmp_path, keys, rubrics=moved | {"speed": {"scale": [1, 5]}})
+    assert tab.press("Finish").answer(3, "speed").saved() == codes(home) == {"quality": 1, "speed": 3}
+    expect(tab.button("Finish")).to_have_attribute("aria-disabled", "false")
+    tab.press("Finish").sees("You have finished")

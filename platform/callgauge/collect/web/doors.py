@@ -13,7 +13,7 @@ from starlette.responses import RedirectResponse, Response
 
 from callgauge.collect.catalog import Catalog, catalog_of
 from callgauge.collect.collections import Collection, collection_with_secret
-from callgauge.collect.enrolment import Worker
+from callgauge.collect.enrolment import MARKETPLACE_ID, Worker
 from callgauge.collect.expert_visits import USUAL_GOAL, ExpertVisit, default_level
 from callgauge.collect.experts import LINK_PREFIX, expert_with_secret, register_expert, signed_in_expert
 from callgauge.collect.refusals import Invalid, NotFound, Refusal
@@ -35,8 +35,7 @@ WRONG_LINK = "This link does not work. It may be mistyped, or its study may have
 
 _COOKIE_SECONDS = 365 * 24 * 3600
 _SECRET = re.compile("[0-9a-f]{32}")
-_WORKER_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,99}")
-_LONGEST_CALL_NAME = 200
+_LONGEST_NAME = 200
 # As Prolific and other marketplaces name them, in any letter case, with or without underscores.
 _WORKER_KEYS = ("worker", "prolific_pid", "worker_id", "participant_id", "participant", "pid")
 _SUBMISSION_KEYS = ("session_id", "assignment_id")
@@ -150,9 +149,10 @@ def _worker(request: Request, collection: Collection) -> Worker:
         return next((given[name_key(key)] for key in keys if name_key(key) in given), None)
 
     worker, submission, call = first(*_WORKER_KEYS), first(*_SUBMISSION_KEYS), first("call", "call_id")
-    if worker and not _WORKER_ID.fullmatch(worker):
+    # A caller's id is the team's own, such as a phone number or a name.
+    if worker and not (_is_name(worker) if collection.is_survey else MARKETPLACE_ID.fullmatch(worker)):
         raise Invalid("The worker id in this link is not valid. Please open the link that you were given.")
-    if collection.is_survey and not (call and call.isprintable() and len(call) <= _LONGEST_CALL_NAME):
+    if collection.is_survey and not (call and _is_name(call)):
         raise Invalid(
             "This link does not say which call it is about. Please open the link that you were given."
         )
@@ -163,6 +163,10 @@ def _worker(request: Request, collection: Collection) -> Worker:
         submission and digest(worker and worker.lower(), submission),
         call if collection.is_survey else None,
     )
+
+
+def _is_name(text: str) -> bool:
+    return text.isprintable() and len(text) <= _LONGEST_NAME
 
 
 def _expert_visit(home: Home, catalog: Catalog, expert: Session, query: QueryParams) -> ExpertVisit:

@@ -20,9 +20,10 @@ from callgauge.ingest.saving.deleted import Deleter
 from callgauge.ingest.saving.entered import Entered, follow_exclusions, recode_entered
 from callgauge.ingest.saving.renaming import rename_calls
 from callgauge.ingest.saving.rows import Difference, difference, ids_by_name, read_typed, write_rows
-from callgauge.ingest.tables.spelling import name_key
+from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.study.people import id_keys
 from callgauge.study.studies import touch_study
+from callgauge.study.surveys import place_surveys
 from callgauge_workers.errors import CallgaugeError
 
 _RATINGS_AT_ONCE, _BEYOND_ALL_IDS = 100_000, 2**31
@@ -58,6 +59,11 @@ def save_study(
     # Last and from the leaves up, so that nothing goes with its owner before it was seen to go.
     for table in (comments, attention_checks, checks, ratings, turns, assignments, calls, batches, rubrics):
         (deleter or Deleter(connection, keep=False)).delete(table, changes.of[table].removed["id"].tolist())
+    if unplaced := place_surveys(connection, study_id):
+        changes.doubts.notes.append(
+            f"Callers answered a survey about calls that no file names yet: {listed(unplaced)}. "
+            "Their answers join a call once it is ingested with that id."
+        )
     rated = changes.of[ratings]
     raters = (
         pd.concat([each["rater"] for each in side])
