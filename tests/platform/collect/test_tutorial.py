@@ -54,7 +54,12 @@ def test_the_tutorial_leads_from_a_folder_of_recordings_to_a_comparison(tmp_path
         server.kill()
     printed = run(conclude.strip() + " --json")
     assert "60 of 60" in printed
-    assert (tmp_path / "payment/approve.txt").read_text().split() == [f"p{number}" for number in range(6)]
+    # Half of them rate a point higher, which is flagged or not by who happened to share their calls.
+    approve, review = ((tmp_path / f"payment/{name}.txt").read_text() for name in ("approve", "review"))
+    assert sorted((approve + review).split()) == [f"p{number}" for number in range(6)]
+    assert (tmp_path / "payment/workers.csv").read_text().count(",rates higher or lower") == len(
+        review.split()
+    )
     (row,) = json.loads(printed[re.search(r"^\[", printed, re.MULTILINE).start() :])
     assert row["difference"] == pytest.approx(2 if row["group"] == "v2" else -2, abs=0.05)
     assert row["clear"]
