@@ -93,7 +93,7 @@ def test_a_bare_run_puts_auto_beside_the_papers_method():
         ({"learner": "magic"}, "no learner called 'magic'.*forest"),
         ({"folds": 1}, "folds to 1"),
         ({"role": "caller"}, "no caller ratings"),
-        ({"media": (), "speakers": ()}, "--recordings"),
+        ({"media": (), "speakers": ()}, "Add turns or recordings"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, message):
