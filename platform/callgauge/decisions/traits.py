@@ -8,6 +8,7 @@ import pandas as pd
 
 from callgauge.decisions.outcomes import Outcome
 from callgauge.features.measure_names import CALL_MEASURES, Measure
+from callgauge.ratings.grouped import ratio
 
 _MOST_STATES = 40
 _FEWEST_CALLS = 10
@@ -71,30 +72,42 @@ def with_states(turns: pd.DataFrame) -> pd.DataFrame:
 
 def state_traits(turns: pd.DataFrame) -> Iterator[Trait]:
     """For each of the commonest states: how often a call visits it, and how the turns in it go."""
-    stated = turns[turns["dialog_state"].notna()]
+    states, names = pd.factorize(turns["dialog_state"], sort=True)
+    if not (stated := states >= 0).any():
+        return
+    calls, call_of = np.unique(turns["call"].to_numpy()[stated], return_inverse=True)
+    states, by_system = states[stated], (turns["speaker"] == "system").to_numpy()[stated]
     # An exchange is one visit, though both its turns name the state.
-    speaker = "system" if (stated["speaker"] == "system").any() else "caller"
-    visits = stated[stated["speaker"] == speaker].groupby(["dialog_state", "call"]).size()
-    reach = visits.groupby("dialog_state").size().sort_values(ascending=False, kind="stable")
-    states = reach.index[reach >= _FEWEST_CALLS][:_MOST_STATES]
-    calls = np.unique(stated["call"])
-    for state in states:
-        outcome = Outcome(calls, visits[state].reindex(calls, fill_value=0).to_numpy(float), step=1)
+    speaker = "system" if by_system.any() else "caller"
+    spoken_by = {"system": by_system, "caller": ~by_system}
+    visited = pd.unique((call_of * len(names) + states)[spoken_by[speaker]]) % len(names)
+    reach = np.bincount(visited, minlength=len(names))
+    commonest = [at for at in np.argsort(-reach, kind="stable")[:_MOST_STATES] if reach[at] >= _FEWEST_CALLS]
+    rows_of = {at: np.flatnonzero(states == at) for at in commonest}
+
+    def totals(rows: np.ndarray | slice, values: np.ndarray) -> np.ndarray:
+        return np.bincount(call_of[rows], values[rows], len(calls))
+
+    for at, rows in rows_of.items():
+        outcome, state = Outcome(calls, totals(rows, spoken_by[speaker]), step=1), names[at]
         yield Trait(outcome, Measure(f"Visits to the state “{state}”", "count", None), state, speaker)
     for name, (whose, column, measure) in _IN_A_STATE.items():
-        known = stated[(stated["speaker"] == whose) & stated[column].notna()].astype({column: float})
-        overall = known.groupby("call")[column].agg(["sum", "size"])
-        for state, part in known[known["dialog_state"].isin(states)].groupby("dialog_state"):
-            here = part.groupby("call")[column].agg(["sum", "size"])
-            rest, means = overall.loc[here.index] - here, here["sum"] / here["size"]
-            if len(beyond := (means - rest["sum"] / rest["size"])[rest["size"] > 0]) >= _FEWEST_CALLS:
+        values = turns[column].to_numpy()[stated]
+        known = spoken_by[whose] & np.isfinite(values)
+        values = np.where(known, values, 0)
+        all_sums, all_sizes = totals(slice(None), values), totals(slice(None), known)
+        for at, rows in sorted(rows_of.items()):
+            sums, sizes, state = totals(rows, values), totals(rows, known), names[at]
+            means = ratio(sums, sizes)
+            beyond = means - ratio(all_sums - sums, all_sizes - sizes)
+            if (has_both := np.isfinite(beyond)).sum() >= _FEWEST_CALLS:
                 step = float(measure.unit == "share")
-                outcome = Outcome(means.index.to_numpy(), means.to_numpy(), measure=name, step=step)
+                outcome = Outcome(calls[sizes > 0], means[sizes > 0], measure=name, step=step)
                 yield Trait(
                     outcome,
                     measure._replace(title=f"{measure.title} in the state “{state}”"),
                     str(state),
                     whose,
                     column,
-                    replace(outcome, calls=beyond.index.to_numpy(), values=beyond.to_numpy()),
+                    replace(outcome, calls=calls[has_both], values=beyond[has_both]),
                 )

@@ -75,7 +75,7 @@ def measure_table(
 ) -> pd.DataFrame:
     """The measures of at least the chosen calls, by ``id``: as stored, or else worked out now.
 
-    With ``words``, turns have their ``transcript``, which is never stored.
+    With ``words``, turns have their ``start``, ``end`` and ``transcript``, which are not stored.
     """
     with home.reading() as connection:
         if not words and (stamp := stored_stamp(connection, study_id, level)) and stamp.complete:

@@ -112,7 +112,11 @@ def measure_calls(
                 recorded and _any_call(connection, study_id, _UNDETECTED | _TO_TRY_AGAIN)
             )
         store_table(
-            home, study_id, level, Stamp(key, complete), table.drop(columns="transcript", errors="ignore")
+            home,
+            study_id,
+            level,
+            Stamp(key, complete),
+            table.drop(columns=["start", "end", "transcript"], errors="ignore"),
         )
     return table
 

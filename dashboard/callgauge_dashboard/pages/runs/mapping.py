@@ -73,6 +73,7 @@ def _bound(upload: Upload, name: str, value: Any, change: Callable[[Any], None])
         st.session_state[key] = value
 
     def changed() -> None:
+        upload.reload()
         try:
             with worded_for_upload(upload.folder):
                 change(st.session_state[key])

@@ -78,6 +78,11 @@ class Upload:
         except FileNotFoundError:
             raise CallgaugeError("These files are no longer here. Upload them again.") from None
 
+    def reload(self) -> None:
+        """Take up what was saved since, perhaps from another tab."""
+        with suppress(FileNotFoundError):
+            vars(self).update(json.loads((self.folder / _STATE_FILE).read_bytes()))
+
     @contextmanager
     def editing(self) -> Iterator[Keys]:
         """Yields the keys to change. Comments and all other keys stay as they are."""
