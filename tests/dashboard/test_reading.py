@@ -11,6 +11,14 @@ from callgauge.study.studies import find_study
 from study_folders import QUALITY, rating, write_study, write_wav
 
 
+def calls_that_sound_alike(folder, count):
+    """Each file ends in its own padding, since calls with one file are never put in different folds."""
+    write_wav(first := folder / "0.wav")
+    for n in range(1, count):
+        (folder / f"{n}.wav").write_bytes(first.read_bytes() + bytes(2 * n))
+    return [{"call_id": f"c{n}", "caller_id": f"w{n}", "recording": f"{n}.wav"} for n in range(count)]
+
+
 def test_filters_live_in_the_url_and_carry_across_pages(tab):
     tab.open()
     expect(tab.answer).to_contain_text("Callers rate quality 3.0 out of 5 on average.")
@@ -67,8 +75,7 @@ def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_h
 
 
 def test_a_model_no_better_than_guessing_says_so_and_estimates_stay_apart(tab, served_home, tmp_path):
-    write_wav(tmp_path / "same.wav")
-    calls = [{"call_id": f"c{n}", "caller_id": f"w{n}", "recording": "same.wav"} for n in range(9)]
+    calls = calls_that_sound_alike(tmp_path, 9)
     ratings = [rating(f"c{n}", "e1", 2 if n < 2 else 4) for n in range(8)]
     ingest_study(served_home, write_study(tmp_path, name="deaf", calls=calls, ratings=ratings))
     run_experiment(served_home, study="deaf", features="emobase", learner="tree", folds=2)
@@ -135,8 +142,7 @@ def test_a_call_shows_its_rated_stretches_and_its_comments_as_text(tab, served_h
 
 
 def test_a_rubric_shows_only_its_own_notes(tab, served_home, tmp_path):
-    write_wav(tmp_path / "a.wav")
-    calls = [{"call_id": f"c{n}", "caller_id": f"w{n}", "recording": "a.wav"} for n in range(8)]
+    calls = calls_that_sound_alike(tmp_path, 8)
     ratings = [rating(f"c{n}", "e1", 2 + n % 2) for n in range(8)]
     ratings += [rating(f"c{n}", "e1", 2 if n > 1 else 5, rubric="pace") for n in range(8)]
     rubrics = QUALITY | {"pace": {"scale": [1, 5]}}

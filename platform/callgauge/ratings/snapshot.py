@@ -14,7 +14,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.columns import read_columns
-from callgauge.db.frames import read_frame
+from callgauge.db.frames import chunks, read_frame
 from callgauge.db.tables.collecting import sessions
 from callgauge.db.tables.ratings import assignments, ratings
 from callgauge.db.tables.studies import batches, calls
@@ -189,23 +189,26 @@ def _read_ratings(connection: sa.Connection, study: Study, roles: Iterable[str])
             for accepted, query in compress(stretches, connection.execute(which_exist, panel).one())
         ]:
             rows = pd.concat(pieces, ignore_index=True).sort_values("id", kind="stable")
-            frames[rubric, role] = _repeats_in_order(connection, rows, panel)
+            frames[rubric, role] = _repeats_in_order(connection, rows)
     return frames
 
 
-def _repeats_in_order(connection: sa.Connection, rows: pd.DataFrame, panel: dict) -> pd.DataFrame:
+def _repeats_in_order(connection: sa.Connection, rows: pd.DataFrame) -> pd.DataFrame:
     """A rater's ratings of one item go by when they were submitted, and not by when they were ingested."""
-    repeated = np.flatnonzero(
-        rows.duplicated(rows.columns.difference(["id", "code", "accepted"]), keep=False)
-    )
+    shared = np.flatnonzero(rows["call_id"].duplicated(keep=False))
+    repeated = shared[
+        rows.iloc[shared].duplicated(rows.columns.difference(["id", "code", "accepted"]), keep=False)
+    ]
     if not len(repeated):
         return rows
     names = batches.c.name.label("batch"), assignments.c.name
     query = sa.select(ratings.c.id, ratings.c.repeat, assignments.c.submitted_at, *names)
     query = query.select_from(ratings.join(assignments).join(batches))
-    query = query.where(ratings.c.rubric_id == panel["rubric"], ratings.c.role == panel["role"])
     given = rows[["id", "code"]].iloc[repeated].set_axis(repeated)
-    given = given.join(read_frame(connection, query).set_index("id"), on="id")
+    pieces = (
+        read_frame(connection, query.where(ratings.c.id.in_(ids))) for ids in chunks(given["id"].tolist())
+    )
+    given = given.join(pd.concat(pieces).set_index("id"), on="id")
     for column in ("batch", "name"):
         known = sorted(given[column].dropna().unique(), key=lambda name: (natural_order(name), name))
         given[column] = pd.Categorical(given[column], known)
