@@ -27,7 +27,8 @@ from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.training import TrainingData
 from callgauge_workers.spans import Span
 
-_FOLDS = 5
+_FOLDS, _FOLDS_OF_FEW, _FEW_RATED = 5, 10, 1_000
+"""With few rated calls each one improves the model, and more folds cost little."""
 _FEWEST_TO_LEARN_FROM = 20
 
 
@@ -68,11 +69,12 @@ class CrossFitter:
             np.floor(means[rated, 0] + 0.5) if rubric.ordered else means[rated].argmax(axis=1)
         )
         rows["mean"] = means[:, 0] if rubric.ordered else rows["label"]
+        count = _FOLDS_OF_FEW if rated.sum() < _FEW_RATED else _FOLDS
         # Dealt without a look at the ratings, or the folds would treat rated calls differently.
         rows["fold"] = (
-            np.random.default_rng(0).permutation(self.grouping.callers.max() + 1)[rows["group"]] % _FOLDS
+            np.random.default_rng(0).permutation(self.grouping.callers.max() + 1)[rows["group"]] % count
         )
-        held_out = [described & (rows["fold"] == fold) for fold in range(_FOLDS)]
+        held_out = [described & (rows["fold"] == fold) for fold in range(count)]
         held_out = [
             some for some in held_out if some.any() and (rated & ~some).sum() >= _FEWEST_TO_LEARN_FROM
         ]
