@@ -24,7 +24,7 @@ Session = sa.Row[Any]
 
 # Why an item's ratings do not count. UNFINISHED is also the status of an open session's assignment.
 UNFINISHED, CHECK, SKIPPED, OVER_THE_TARGET = "unfinished", "check", "skipped", "over the target"
-OWN_CALL = "own call"
+OWN_CALL, WITHDRAWN = "own call", "withdrawn"
 
 _SECONDS_TO_WAIT = 5
 _sqlite_writer = threading.Lock()
@@ -60,6 +60,13 @@ class Item:
     @property
     def parts(self) -> dict[str, Part]:
         return parts_of(self.call, self.row.level, self.row.turn)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """An ingest has left nothing to play or read, or no part to rate."""
+        call = self.call
+        has_words = call.transcript or any(turn.transcript for turn in call.turns)
+        return not ((call.recordings or has_words) and self.parts)
 
 
 @contextmanager

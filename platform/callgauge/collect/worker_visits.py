@@ -21,6 +21,7 @@ from callgauge.collect.sessions import (
     OVER_THE_TARGET,
     OWN_CALL,
     SKIPPED,
+    WITHDRAWN,
     Item,
     Session,
     change_item,
@@ -115,7 +116,7 @@ class WorkerVisit(Visit):
                 self.form.catalog.people(connection)
         with writing(self.home) as connection:
             session = self.session(connection, name, lock=True)
-            current = current_item(items_of(connection, self.form.catalog, session))
+            current = current_item(self._present(items_of(connection, self.form.catalog, session)))
             if session.beeps is None and (current and current.row.position) == move.origin:
                 self._advance(connection, session, move.to)
         return self._latest_state(name)
@@ -130,7 +131,7 @@ class WorkerVisit(Visit):
         shown = {"session": session.name, "version": session.version}
         if session.beeps is not None:
             return shown | {"screen": "sound", "attempt": session.sound_failures}
-        own = items_of(connection, self.form.catalog, session)
+        own = self._present(items_of(connection, self.form.catalog, session))
         answers = own_answers(connection, self.form, session)
         return rating_state(connection, self.form, session, current_item(own), answers) | {
             "instructions": self._collection.settings.instructions,
@@ -140,6 +141,10 @@ class WorkerVisit(Visit):
                 if item.row.current or _is_asked(item)
             ],
         }
+
+    def _present(self, own: list[Item]) -> list[Item]:
+        """Without withdrawn calls. A survey shows nothing of its call, and so needs nothing."""
+        return [item for item in own if self._collection.is_survey or not item.is_withdrawn]
 
     def _latest_state(self, name: str) -> State:
         with self.home.reading() as connection:
@@ -163,7 +168,12 @@ class WorkerVisit(Visit):
             drop_own_calls(connection, self._collection, session)
         own = items_of(connection, self.form.catalog, session)
         answers = own_answers(connection, self.form, session)
-        current, asked = current_item(own), [item for item in own if _is_asked(item)]
+        for item in own:
+            # What was answered in full before its call was withdrawn stays.
+            answered = item.parts and is_complete(self.form, item, answers)
+            if not answered and not self._present([item]):
+                change_item(connection, item, excluded=WITHDRAWN)
+        current, asked = current_item(own), [item for item in self._present(own) if _is_asked(item)]
         unanswered = [item for item in asked if not is_complete(self.form, item, answers)]
         if to == "skip" and current and current.call.recordings and not self._collection.is_survey:
             change_item(connection, current, excluded=SKIPPED, skipped_at=now())
@@ -204,4 +214,4 @@ class WorkerVisit(Visit):
 
 
 def _is_asked(item: Item) -> bool:
-    return item.row.excluded not in (SKIPPED, OVER_THE_TARGET, OWN_CALL)
+    return item.row.excluded not in (SKIPPED, OVER_THE_TARGET, OWN_CALL, WITHDRAWN)

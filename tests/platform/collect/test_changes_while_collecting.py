@@ -127,3 +127,18 @@ def test_a_survey_of_an_unknown_call_is_named_and_leaves_no_call_when_removed(ho
     assert "no file names yet: mistyped." in str(ingest_study(home, folder))
     assert remove_batch(home, "collection-main").calls == 2
     assert stored(home, "calls", "name") == ["secret000", "secret001"]
+
+
+def test_a_call_that_an_ingest_withdraws_is_not_rated_blank(sqlite_home, sqlite_site, tmp_path):
+    home, path = sqlite_home, start_collection(sqlite_home, tmp_path, count=3)
+    # These ratings keep the calls' rows when the files no longer name them.
+    Client(sqlite_site, path, worker="first").start().finish()
+    worker = Client(sqlite_site, path, worker="second").start()
+    shown = worker.state["item"]["transcript"]
+    kept = next(row for row in call_rows(tmp_path, 3) if row["transcript"] != shown)
+    start_collection(home, tmp_path, calls=[kept])
+    assert worker.open().state["item"] is None
+    assert worker.move().finish().state["screen"] == "finished"
+    assert [row[1] for row in given_ratings(home) if row[0] == "second"] == [kept["call_id"]]
+    undo_ingest(home)
+    assert collection_status(home).at[0, "ratings"] == 4
