@@ -2,7 +2,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const kind = (at) => (data.columns[at].numeric ? "number" : "");
   const heading = (column, at) => element("th", { className: kind(at), scope: "col" }, column.title);
   const row = (texts, number) => {
-    const cells = texts.map((text, at) => element("td", { className: text.length < 24 ? `${kind(at)} short` : "" }, text));
+    const cells = texts.map((text, at) => element("td", { className: text.length < 24 ? `${kind(at)} short` : "long" }, text));
     cells.forEach((cell, at) => cell.classList.toggle("nothing", ["0%", "–"].includes(texts[at])));
     const made = element("tr", {}, ...cells);
     if (data.picks) {

@@ -63,10 +63,14 @@ def versions_section(home: Home, study: str, filters: Filters, work: Work) -> It
                 for each in found.findings
                 if (each.dialog_state is not None) == of_states
             ]
-            tables += [Table(caption, ["What", "How"], rows[:_MOST_FINDINGS], text_columns=2)] * bool(rows)
-        lead += f" {sentences.ASSOCIATION} The dashboard's Compare page plays examples." * bool(
-            found.findings
-        )
+            tables += [
+                Table(
+                    f"{caption} (association, not cause)",
+                    ["What", "How"],
+                    rows[:_MOST_FINDINGS],
+                    text_columns=2,
+                )
+            ] * bool(rows)
     yield Section(
         f"{sides.candidate} against {sides.baseline}", f"{lead} {sentences.LIKE_WITH_LIKE}", tables=tables
     )

@@ -1,16 +1,21 @@
 """The study of ``callgauge demo``: a simulated one, with something to see on every page."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from callgauge.progress import Progress, no_progress
 from callgauge.simulate.ets import ets_script
+from callgauge.simulate.script import Call
 from callgauge.simulate.study import write_simulation
 
-# In standard deviations. It is large, so that 200 calls show the dialog state in which v1 fails.
+# In standard deviations. It is large, so that 200 calls show it plainly.
 _VERSION_GAIN = 2.0
+_SLOW_STATES = ("toppings", "time")
+_STALL_SECONDS = 3
 _COLLECTION = """
 [collections.second-opinion]
 rubrics = ["experience"]
@@ -21,9 +26,15 @@ _COMMENTS = {1: "The caller had to wait a long time for every reply.", 5: "Repli
 
 
 def simulate_demo(folder: Path, *, calls: int = 200, progress: Progress = no_progress) -> None:
-    """Its version v2 is faster than v1 and mishears less. It has a judge, comments and a collection too."""
+    """Its v1 is slower than v2, stalls in two dialog states, and mishears more.
+
+    It has an automatic judge, comments and a collection too.
+    """
     rng = np.random.default_rng(0)
     script = ets_script(calls, rng, signal=True, full_length=False, version_gain=_VERSION_GAIN)
+    for call in script.calls:
+        if call.columns["system_version"] == "v1":
+            _stall(call)
     write_simulation(folder, "synthetic-ets", script, 0, False, progress)
     ratings = pd.read_csv(folder / "ratings.csv", dtype={"value": object})
     of_latency = ratings["value"].astype(int).where(ratings["rubric"] == "latency")
@@ -33,6 +44,20 @@ def simulate_demo(folder: Path, *, calls: int = 200, progress: Progress = no_pro
     )
     with (folder / "study.toml").open("a", encoding="utf-8") as settings:
         settings.write(_COLLECTION)
+
+
+def _stall(call: Call) -> None:
+    """Have the system keep the caller waiting before its prompt in a slow state."""
+    prompts = (turn for turn in call.turns if turn.speaker == "system")
+    if not (slow := next((turn for turn in prompts if turn.columns["dialog_state"] in _SLOW_STATES), None)):
+        return
+
+    def later(each: Any) -> Any:
+        wait = _STALL_SECONDS * (each.start >= slow.start)
+        return replace(each, start=round(each.start + wait, 2), end=round(each.end + wait, 2))
+
+    call.turns, call.utterances = list(map(later, call.turns)), list(map(later, call.utterances))
+    call.seconds = round(call.seconds + _STALL_SECONDS, 2)
 
 
 def _judged(turns: pd.DataFrame) -> pd.DataFrame:

@@ -71,7 +71,9 @@ def show_list(view: View) -> str | None:
         if order.by == "predicted" and found.calls["predicted"].isna().all():
             say("Nothing is predicted for this rubric yet. Launch a run on the Runs page.", "next")
     say_each(_provenance(found, predictor))
-    shown = list(dict.fromkeys(name for name in (order.measure, *HEADLINE_MEASURES) if name in measured))
+    shown = list(
+        dict.fromkeys(name for name in (order.measure, *HEADLINE_MEASURES) if name and name in measured)
+    )
     with page_of(len(found.calls), (view.study.id, view.filters, text, *query.values())) as rows:
         listed = describe_calls(the_home(), found.calls.iloc[rows])
         listed = with_measures(the_home(), listed, study=view.study.name) if measured else listed

@@ -1,5 +1,6 @@
 """Which of two versions, tasks or other groups is better, and what goes with that."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -56,7 +57,7 @@ def show(view: View) -> None:
             show_findings(view, sides, row)
 
 
-def _choose_sides(view: View, answer: Any, places: list[Any]) -> Sides | None:
+def _choose_sides(view: View, answer: Any, places: Sequence[Any]) -> Sides | None:
     known = view.ask_of_calls(filter_choices)
     values = {"system_version": known.system_versions, "task": known.tasks, "batch": known.batches}
     columns = [name for name, each in values.items() if len(each) > 1] + view.ask_of_calls(further_columns)

@@ -34,9 +34,7 @@ def show_findings(view: View, sides: Sides, row: Any) -> None:
     _show_some(view, found, of_calls, "No measure stands out.")
     st.header("Dialog states where calls go wrong")
     of_states = [each for each in found.findings if each.dialog_state is not None]
-    _show_some(
-        view, found, of_states, "No dialog state stands out. States come from the turns' column dialog_state."
-    )
+    _show_some(view, found, of_states, "No dialog state stands out.")
     if found.findings:
         say(sentences.ASSOCIATION, "aside")
 

@@ -30,7 +30,8 @@ def show_judges(view: View, rubric: Rubric | None) -> None:
     st.header("Automatic judges")
     own = table[(table["rubric"] == rubric.name) & (table["n"] > 0)] if rubric else table[:0]
     if rubric and len(own):
-        say(" ".join(_sentence(row, rubric) for _, row in own.head(3).iterrows()), "finding")
+        said = [each for _, row in own.head(3).iterrows() if (each := _clause(row, rubric))]
+        say(f"On {words(rubric.name)}, {'; '.join(said) or 'too few calls were rated by both'}.", "finding")
     rows = table.assign(
         name=table["rubric"].map(title),
         who=table["role"].map(ROLES).fillna("Nobody yet"),
@@ -42,14 +43,13 @@ def show_judges(view: View, rubric: Rubric | None) -> None:
     )
 
 
-def _sentence(row: pd.Series, rubric: Rubric) -> str:
-    opening = f"On {words(rubric.name)}, {row['rater']}"
+def _clause(row: pd.Series, rubric: Rubric) -> str:
     if rubric.ordered and pd.notna(row.pearson):
         human = (
             f", and one of them {row.human_pearson:.2f} with the rest" if pd.notna(row.human_pearson) else ""
         )
-        return f"{opening} correlates {row.pearson:.2f} with {who(row.role)}{human}."
+        return f"{row['rater']} correlates {row.pearson:.2f} with {who(row.role)}{human}"
     if pd.isna(row.accuracy):
         return ""
     human = f", and one of them in {row.human_accuracy:.0%}" if pd.notna(row.human_accuracy) else ""
-    return f"{opening} matches {who(row.role)} in {row.accuracy:.0%} of cases{human}."
+    return f"{row['rater']} matches {who(row.role)} in {row.accuracy:.0%} of cases{human}"

@@ -92,7 +92,7 @@ def _set_up(view: View) -> None:
         name = first.text_input("The collection's name", max_chars=60).strip()
         role = second.selectbox("Who answers", _KINDS, format_func=_KINDS.__getitem__)
         rubrics = [each.name for each in view.study.rubrics]
-        settings = {
+        settings: dict[str, Any] = {
             "role": role,
             "rubrics": third.multiselect("Questions to ask", rubrics, format_func=title, placeholder="All"),
             "completion_code": first.text_input("Completion code", placeholder="Optional").strip(),

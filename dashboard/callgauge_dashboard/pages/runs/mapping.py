@@ -151,9 +151,9 @@ def _show_batch(upload: Upload, at: int, batch: BatchOutline, stored: list[str])
         rubric_of, key=lambda name: (upload.columns.index(name) if name in upload.columns else -1, name)
     )
     st.multiselect("Ratings", columns, wrap=True, **_bound(upload, f"{at} ratings", in_order, choose_columns))
-    places = st.columns(3)
+    thirds = st.columns(3)
     for number, column in enumerate(in_order):
-        with places[number % 3].container(gap="xxsmall"):
+        with thirds[number % 3].container(gap="xxsmall"):
             say(f"{column} answers the rubric", "aside")
             st.selectbox(
                 "Rubric",
