@@ -50,9 +50,9 @@ def plan_ingest(connection: sa.Connection, seen: Seen, contents: Contents, origi
     old, forgotten = current_ledger(connection, seen.study) if seen.study else empty_ledger(), seen.forgotten
     folder = forgotten.redact(origin or _next_upload(old))
     # A file that cannot be read for now is no reason to withdraw what it said.
-    in_folder = forgotten.redact(list(set(list_files(contents.folder)) - set(contents.broken)))
+    in_folder, broken = forgotten.redact([list(list_files(contents.folder)), contents.broken])
     new = with_redacted_names(ledger_of(contents, folder), forgotten)
-    update = updated(old, new, in_folder, contents.folder)
+    update = updated(old, new, in_folder, broken, contents.folder)
     cleaned = without_forgotten(update.ledger, forgotten)
     notes, news = list(contents.notes), [*update.notes, *check_unlisted(old, cleaned.ledger, folder)]
     calls, ratings = (

@@ -23,7 +23,7 @@ from callgauge.ingest.ledger.history import (
     read_ledger,
     write_ledger,
 )
-from callgauge.ingest.ledger.ledger import FILES, INHERITED, Ledger
+from callgauge.ingest.ledger.ledger import INHERITED, Ledger
 from callgauge.ingest.ledger.media import tidied
 from callgauge.ingest.ledger.namesakes import with_namesakes_apart
 from callgauge.ingest.saving.study import save_study
@@ -163,7 +163,7 @@ def _delete_batch(connection: sa.Connection, study: Study, batch: str) -> Remova
         earlier = read_ledger(connection, ingest)
         # The same file may have stood in another folder then.
         namesakes = earlier.files["file"].isin(chosen["file"]) & ~is_among(
-            earlier.files, remaining.files, FILES
+            earlier.files, remaining.files, ["folder", "file"]
         )
         write_ledger(connection, ingest, _without(earlier, earlier.files[namesakes]))
     touch_study(connection, study.id)

@@ -1,6 +1,6 @@
 """After any edits, ingests, removals and undos, a study equals a fresh ingest of the same files.
 
-CALLGAUGE_TEST_HISTORIES=50 tries that many histories on each database, in place of one.
+CALLGAUGE_TEST_HISTORIES=50 tries that many histories on each database, in place of two.
 """
 
 import copy
@@ -126,6 +126,7 @@ class History:
         before = self.ingested[-1] if self.ingested else {}
         # A file that has left the folder stays in the study.
         after = copy.deepcopy(before | {name: before.get(name, {}) | self.folders[name]})
+        after[name]["left"] = after[name].keys() - self.folders[name].keys() - {"left"}
         self.ingested[len(self.ingested) - (report.ingest is None) :] = [after]
 
     def remove(self):
@@ -155,7 +156,12 @@ class History:
     def check(self, scratch):
         fresh = Home(scratch / "home")
         for name in self.random.sample(sorted(self.ingested[-1]), len(self.ingested[-1])):
-            ingest_study(fresh, write_folder(scratch / name, self.ingested[-1][name]))
+            state = self.ingested[-1][name]
+            ingest_study(fresh, write_folder(scratch / name, state))
+            if left := state["left"] & state.keys():
+                for file in left:
+                    (scratch / name / file).unlink()
+                ingest_study(fresh, scratch / name)
         ours, theirs = by_names(self.home), by_names(fresh)
         # A study.toml may still define a rubric whose ratings were removed.
         assert all(rubric in ours["rubrics"] for rubric in theirs["rubrics"])
@@ -171,7 +177,7 @@ class History:
         assert hashes <= set(self.home.store.names("recordings/"))
 
 
-@pytest.mark.parametrize("number", range(int(os.environ.get("CALLGAUGE_TEST_HISTORIES", 1))))
+@pytest.mark.parametrize("number", range(int(os.environ.get("CALLGAUGE_TEST_HISTORIES", 2))))
 def test_a_study_equals_a_fresh_ingest_of_its_files_and_keeps_what_was_entered(home, tmp_path, number):
     history = History(home, tmp_path, f"{home.engine.dialect.name} {number}")
     history.ingest()

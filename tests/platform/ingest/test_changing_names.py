@@ -183,3 +183,22 @@ def test_no_programs_word_for_a_blank_rejects_an_assignment(sqlite_home, tmp_pat
     row = assignment("A1", "w1", "c1", 4, status="Submitted", Approve=blank, Reject=blank)
     ingest_study(sqlite_home, write_study(tmp_path / "s", batch=[row]))
     assert counted(sqlite_home) == {"c1": [4]}
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_file_that_is_there_outranks_one_that_has_left(sqlite_home, tmp_path, moved):
+    def batch(value, task):
+        return [assignment("A1", "w1", "c1", value, **{"Input.task": task})]
+
+    toml = CALLER_BATCH.replace('role = "caller"', 'role = "caller"\ntask = "Input.task"')
+    folder = write_study(tmp_path / "s", toml=toml, calls=[{"call_id": "c1"}])
+    write_table(folder / "Batch_9.csv", batch(2, "piza"))
+    ingest_study(sqlite_home, folder)
+    folder = folder.rename(tmp_path / "a") if moved else folder
+    (folder / "Batch_9.csv").unlink()
+    write_table(folder / "Batch_1.csv", batch(5, "pizza"))
+    ingest_study(sqlite_home, folder)
+    assert (counted(sqlite_home), stored(sqlite_home, "calls", "task")) == ({"c1": [5]}, ["pizza"])
+    write_table(folder / "Batch_9.csv", batch(2, "piza"))
+    ingest_study(sqlite_home, folder)
+    assert counted(sqlite_home) == {"c1": [2]}

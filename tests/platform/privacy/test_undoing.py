@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -80,8 +81,8 @@ def test_undo_never_brings_back_a_forgotten_person(home, tmp_path):
     ("killed_in", "is_undone"),
     [("undoing.release_recordings", False), ("deleting.discard_orphaned_call_features", True)],
 )
-def test_a_kill_during_undo_leaves_one_whole_state_or_the_other(sqlite_home, tmp_path, killed_in, is_undone):
-    home, folder = sqlite_home, write_crowd_study(tmp_path / "study")
+def test_a_kill_during_undo_leaves_one_whole_state_or_the_other(home, tmp_path, killed_in, is_undone):
+    folder = write_crowd_study(tmp_path / "study")
     ingest_study(home, folder)
     first, recordings = rows_of(home), stored_hashes(home)
     ingest_study(home, spoil(folder))
@@ -90,7 +91,8 @@ def test_a_kill_during_undo_leaves_one_whole_state_or_the_other(sqlite_home, tmp
         "import os, sys; from callgauge import Home; from callgauge.privacy import deleting, undoing;"
         f"{killed_in} = lambda *_: os.kill(os.getpid(), 9); undoing.undo_ingest(Home(sys.argv[1]))"
     )
-    assert subprocess.run([sys.executable, "-c", script, home.path]).returncode == -signal.SIGKILL
+    killed = subprocess.run([sys.executable, "-c", script, home.path], env=os.environ | home.environment())
+    assert killed.returncode == -signal.SIGKILL
     if not is_undone:
         assert (rows_of(home), stored_hashes(home)) == second
         undo_ingest(home)

@@ -13,7 +13,8 @@ def standing_assignments(ledger: Ledger) -> pd.DataFrame:
     if not rows["assignment"].duplicated().any():
         return ledger.rows["assignments"]
     standing = latest_last(rows).drop_duplicates("assignment", keep="last").set_index("assignment")
-    first = rows.drop_duplicates("assignment")
+    first = rows.assign(left=ledger.has_left(rows)).sort_values("left", kind="stable")
+    first = first.drop_duplicates("assignment")
     return standing.loc[first["assignment"]].reset_index().assign(batch=first["batch"].array)
 
 
@@ -27,16 +28,18 @@ def descriptions(ledger: Ledger) -> pd.DataFrame:
     """The rows that describe calls, the most credible first.
 
     Those are the tables of calls and the logs. Then come the assignments: callers' before others', work that
-    counts before work that does not, and the earliest first.
+    counts before work that does not, files that are there before those that left, and the earliest first.
     """
     claims = ledger.rows["claims"]
     claims = claims.assign(
-        other=claims["caller"].isna(), void=claims["assignment"].isin(void_assignments(ledger).index)
+        left=ledger.has_left(claims),
+        other=claims["caller"].isna(),
+        void=claims["assignment"].isin(void_assignments(ledger).index),
     )
     return pd.concat(
         [
             ledger.rows["calls"].sort_values("source", ascending=False, kind="stable"),
-            claims.sort_values(["other", "void", "started_at", "source"], kind="stable")[
+            claims.sort_values(["other", "void", "left", "started_at", "source"], kind="stable")[
                 list(ledger.rows["claims"])
             ],
         ],
@@ -62,7 +65,9 @@ def people_of(ledger: Ledger) -> People:
     own = ratings.loc[ratings["role"] == "caller", ["call", "rater", "assignment"]].drop_duplicates()
     rated = pd.concat(
         [
-            claims.sort_values(["started_at", "source"], kind="stable").rename(columns={"caller": "id"}),
+            claims.assign(left=ledger.has_left(claims))
+            .sort_values(["left", "started_at", "source"], kind="stable")
+            .rename(columns={"caller": "id"}),
             own.sort_values("rater", kind="stable").rename(columns={"rater": "id"}),
         ],
         join="inner",

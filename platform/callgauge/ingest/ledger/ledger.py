@@ -36,7 +36,11 @@ ROWS = {
         "comments": shapes.COMMENTS,
     }.items()
 }
-FILES = {"folder": "str", "file": "str"}
+FILES = {
+    **dict.fromkeys(["folder", "file"], "str"),
+    # Whether the file was gone when its folder was last read.
+    "left": "boolean",
+}
 MEDIA = {
     **dict.fromkeys(["folder", "call", "kind", "name", "sha256"], "str"),
     # Whether a file gave the name. Otherwise the recording was matched to the call's id.
@@ -69,6 +73,10 @@ class Ledger:
 
     def with_folder(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.assign(folder=self.files["folder"].array.take(rows["source"].to_numpy()))
+
+    def has_left(self, rows: pd.DataFrame) -> np.ndarray:
+        """Whether each row's file has left its folder."""
+        return self.files["left"].to_numpy(bool, na_value=False)[rows["source"].to_numpy()]
 
     def place(self, rows: pd.DataFrame) -> pd.Series:
         """Where each row stands, for a message: its file, with the folder if another has such a file too."""
@@ -116,7 +124,8 @@ def joined(ledgers: list[Ledger], dropping: Iterable[int] = ()) -> Ledger:
     """The ledgers as one, with their sources in order. ``dropping`` are sources of the first."""
     files = pd.concat([each.files for each in ledgers], ignore_index=True)
     kept = files.drop(list(dropping))
-    ranks = dict(zip(kept.index, map(_rank, kept["folder"], kept["file"]), strict=True))
+    left = kept["left"].fillna(False)
+    ranks = dict(zip(kept.index, map(_rank, kept["folder"], kept["file"], left), strict=True))
     order = sorted(ranks, key=ranks.__getitem__)
     numbers = np.full(len(files), -1)
     numbers[order] = np.arange(len(order))
@@ -149,9 +158,9 @@ def is_table(file: str) -> bool:
     return file.lower().endswith((*TABLES, ".txt"))
 
 
-def _rank(folder: str, file: str) -> tuple[Any, ...]:
+def _rank(folder: str, file: str, left: bool) -> tuple[Any, ...]:
     # A table overrules a log, a log a transcript, and all of them a recording's mere name.
     name = file.lower()
     kind = (is_table(name), name.endswith((".json", ".jsonl")), not name.endswith(MEDIA_SUFFIXES))
     download = (natural_order(batch_name(file)), natural_order(PurePosixPath(file).stem), file)
-    return folder != INHERITED, kind, folder_rank(folder), download
+    return folder != INHERITED, not left, kind, folder_rank(folder), download

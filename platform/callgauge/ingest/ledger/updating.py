@@ -1,5 +1,6 @@
 """Enters what a folder says now, in place of what its files said before."""
 
+import os
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -9,7 +10,7 @@ import pandas as pd
 
 from callgauge.ingest.frames import without
 from callgauge.ingest.ledger.inheriting import without_restated
-from callgauge.ingest.ledger.ledger import INHERITED, Ledger, is_table, joined
+from callgauge.ingest.ledger.ledger import INHERITED, UPLOAD, Ledger, is_table, joined
 from callgauge.ingest.ledger.namesakes import relocated, same_content, with_namesakes_apart
 from callgauge.ingest.ledger.versions import earlier_versions
 from callgauge.ingest.tables.spelling import listed, name_key
@@ -21,11 +22,14 @@ class Update(NamedTuple):
     notes: list[str]
 
 
-def updated(old: Ledger, new: Ledger, in_folder: Collection[str], path: Path) -> Update:
-    """``new`` is the ledger of the folder at ``path``. Files no longer ``in_folder`` stay as they were."""
+def updated(
+    old: Ledger, new: Ledger, in_folder: Collection[str], broken: Collection[str], path: Path
+) -> Update:
+    """``new`` is the ledger of the folder at ``path``. The rows of files that are ``broken`` or no longer
+    ``in_folder`` stay, though any file that is there overrules one that has left."""
     (folder,) = new.settings
     own = old.files[old.files["folder"] == folder]
-    replaced = own.index[own["file"].isin([*in_folder, *new.files["file"]])]
+    replaced = own.index[own["file"].isin([*set(in_folder) - set(broken), *new.files["file"]])]
     first_seen = new.files[~new.files["file"].isin(own["file"])]
     pairs = _with_stem(old.files.drop(replaced)).merge(
         _with_stem(first_seen), on="stem", suffixes=("", "_new")
@@ -38,6 +42,14 @@ def updated(old: Ledger, new: Ledger, in_folder: Collection[str], path: Path) ->
     elsewhere = elsewhere[alike.fillna(1) >= 0.5]
     moved = elsewhere[earlier_versions(old, new, elsewhere)]
     shifted = relocated(old, new, own.index.difference(replaced), first_seen.index, path)
+    left = old.files["left"].copy()
+    left.loc[own.index] = ~own["file"].isin(in_folder)
+    # A folder that has moved here will not be read again under its old path.
+    behind = old.files[
+        old.files["folder"].isin(moved["folder"]) & ~old.files["folder"].str.startswith(UPLOAD)
+    ]
+    left.loc[behind.index[~(behind["folder"] + "/" + behind["file"]).map(os.path.exists).astype(bool)]] = True
+    old = replace(old, files=old.files.assign(left=left))
     kept = without_restated(old, new).without_sources(
         [*replaced, *pairs["source"][resaved], *moved["source"], *shifted["source"]]
     )
