@@ -16,7 +16,7 @@ from callgauge.home import Home
 from callgauge.ingest.contents import Contents
 from callgauge.ingest.folder import SETTINGS_FILE, read_settings, read_tables
 from callgauge.ingest.intake import Intake
-from callgauge.ingest.ledger.forgetting import purge_history, without_calls_of
+from callgauge.ingest.ledger.forgetting import purge_history, remember_theirs, without_calls_of
 from callgauge.ingest.ledger.history import lock_ledgers
 from callgauge.ingest.ledger.inheriting import inherited_ledger
 from callgauge.ingest.ledger.ledger import INHERITED
@@ -28,7 +28,6 @@ from callgauge.ingest.saving.steps import note_what_is_left, save_step
 from callgauge.ingest.settings import StudySettings
 from callgauge.ingest.unchanged import folder_digest, remember_findings, repeated_report
 from callgauge.progress import Progress, no_progress
-from callgauge.study.forgotten import forget_theirs
 from callgauge.study.studies import Study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.store import recording_path
@@ -121,7 +120,7 @@ def _try_ingest(
     name = contents.settings.name
     with home.reading() as connection:
         seen = look(connection, name)
-        plan = plan_ingest(connection, seen, contents, origin)
+        plan = plan_ingest(connection, seen, contents, origin, reach)
         intake = Intake(home, connection, seen.forgotten, dry_run=dry_run)
     report, news = IngestReport(name, dry_run, notes=plan.notes), plan.news
     try:
@@ -139,9 +138,9 @@ def _try_ingest(
             ingest = save_step(
                 connection, study_id, ledger, plan.folder, report, has_new_files=plan.has_new_files
             )
-            forget_theirs(connection, study_id, *plan.cleaned.theirs, plan.cleaned.recordings)
-            if plan.unmasks_stored_calls:
-                purge_history(connection, name)
+            remember_theirs(connection, study_id, plan.cleaned, seen.forgotten)
+            if plan.unmasked:
+                purge_history(connection, name, plan.unmasked)
             note_what_is_left(connection, study_id, report)
             report.notes = seen.forgotten.redact(report.notes)
             report.recordings_without_calls = seen.forgotten.redact(report.recordings_without_calls)

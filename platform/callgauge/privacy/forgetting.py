@@ -62,6 +62,8 @@ class Erasure:
     deleted_backups: tuple[Path, ...] = ()
     files_to_check: tuple[Path, ...] = ()
     """Files that somebody else put in the home, which hold the id and were left alone."""
+    similar_ids: tuple[str, ...] = ()
+    """Phone numbers that differ from the given one only by a country or area code. They stay."""
 
 
 def forget_person(
@@ -99,8 +101,8 @@ def forget_person(
         lock_ledgers(connection)
         refuse_while_running(connection)
         names = study_names(connection) if study is None else [find_study(connection, study).name]
-        ids = record_person(connection, person, names, study, role)
-        erasure = _erase_rows(connection, ids, names, study)
+        ids, similar = record_person(connection, person, names, study, role)
+        erasure = replace(_erase_rows(connection, ids, names, study), similar_ids=tuple(similar))
         if dry_run:
             connection.rollback()
             return erasure
@@ -147,7 +149,7 @@ def _erase_rows(connection: sa.Connection, ids: list[str], names: list[str], stu
     connection.execute(features.delete().where(features.c.call_id.is_not(None)))
     # Other studies too may keep a recording of theirs for `undo`.
     for name in study_names(connection):
-        purge_history(connection, name)
+        purge_history(connection, name, found[name].calls.values() if name in found else ())
         touch_study(connection, find_study(connection, name).id)
     release_recordings(connection)
     return replace(erasure, mentions=redact_mentions(connection, ids, study))

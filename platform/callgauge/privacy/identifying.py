@@ -9,11 +9,21 @@ from callgauge.ingest.ledger.claims import people_of
 from callgauge.ingest.ledger.history import latest_ingest, read_ledger
 from callgauge.privacy.redacting import in_study
 from callgauge.privacy.traces import rater_ids
-from callgauge.study.forgotten import EVERY_STUDY, Side, forget_id, forget_theirs, tell_apart, this_study
+from callgauge.study.forgotten import (
+    EVERY_STUDY,
+    Forgotten,
+    Side,
+    forget_id,
+    forget_theirs,
+    tell_apart,
+    this_study,
+)
 from callgauge.study.mentions import UNMISTAKABLE_LENGTH, is_distinctive
-from callgauge.study.people import People, id_key, load_people, loose_key
+from callgauge.study.people import People, id_key, load_people, loose_key, phone_digits, phone_key
 from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
+
+_FEWEST_SHARED_DIGITS = 7
 
 
 class _Known(NamedTuple):
@@ -40,17 +50,35 @@ class _Known(NamedTuple):
 
 def record_person(
     connection: sa.Connection, person: str, names: list[str], study: str | None, role: str | None
-) -> list[str]:
-    """Record the person as forgotten in the studies ``names``. Returns their ids, the given one first."""
+) -> tuple[list[str], list[str]]:
+    """Record the person as forgotten in the studies ``names``.
+
+    Returns their ids, the given one first, and the phone numbers that may be theirs too but are left alone.
+    """
     known = {name: _known_in(connection, name) for name in names}
     if role is None and not is_distinctive(person):
         _refuse_namesakes(person, known)
     side: Side = "caller" if role == "caller" else "rater" if role == "rater" else "person"
+    all_ids = set[str]().union(*(each.ids for each in known.values()))
+    typed = {person} | {
+        other for other in all_ids if phone_digits(other) and phone_key(other) == phone_key(person)
+    }
+    similar = _similar_numbers(person, all_ids - typed)
+    is_known = id_key(person) in map(id_key, all_ids) or len(typed) > 1
+    if (
+        similar
+        and not is_known
+        and not any(Forgotten(connection, name).people([person], side) for name in names)
+    ):
+        raise CallgaugeError(
+            f"Nobody has the id {person}, so nothing was erased. "
+            f"If you mean {' or '.join(similar)}, run `forget` with that."
+        )
     # A marketplace's id is theirs in every study. One that a study made up, such as P44, only there.
-    lasting = {person} | {
+    lasting = typed | {
         other
         for each in known.values()
-        for other in each.as_caller({person} if side != "rater" else set())
+        for other in each.as_caller(typed if side != "rater" else set())
         if len(other) >= UNMISTAKABLE_LENGTH or (other in each.raters and is_distinctive(other))
     }
     found = set(lasting)
@@ -74,7 +102,18 @@ def record_person(
             )
     for one in lasting:
         forget_id(connection, one, side, study or EVERY_STUDY)
-    return [person, *sorted(found - {person})]
+    return [person, *sorted(found - {person})], [other for other in similar if other not in found]
+
+
+def _similar_numbers(person: str, ids: set[str]) -> list[str]:
+    """Those that are this phone number with or without a country's or area's code."""
+    digits = phone_digits(person)
+    pairs = {other: sorted((digits, phone_digits(other)), key=len) for other in ids} if digits else {}
+    return sorted(
+        other
+        for other, (short, long) in pairs.items()
+        if len(short) >= _FEWEST_SHARED_DIGITS and long.endswith(short)
+    )
 
 
 def _known_in(connection: sa.Connection, name: str) -> _Known:

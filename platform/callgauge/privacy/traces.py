@@ -68,7 +68,11 @@ def find_traces(connection: sa.Connection, study: str, *, exact: bool | None = N
     forgotten = Forgotten(connection, study)
     named = calls.c["id", "name", "recording_name", "video_name", "recording_id", "video_id"]
     stored = read_typed(connection, sa.select(*named).where(calls.c.study_id == study_id)).set_index("id")
-    theirs = forgotten.theirs(load_people(connection, study_id, exact=exact), stored.iloc[:, :3])
+    theirs = forgotten.theirs(
+        load_people(connection, study_id, exact=exact),
+        stored.iloc[:, :3],
+        forgotten.unshared_calls(stored["name"]),
+    )
     their_calls = stored.loc[list(theirs.calls)]
 
     rows: dict[sa.Table, sa.ColumnElement[bool]] = {}

@@ -87,12 +87,13 @@ def _forget_in_backup(home: Home, backup: Path, ids: list[str], study: str | Non
                 connection.execute(stored_measures.delete())
             keeps_ingests = sa.inspect(connection).has_table(ingests.name)
             for name in connection.scalars(sa.select(studies.c.name)).all():
+                erased: list[str] = []
                 if study in (None, name):
-                    delete_traces(
-                        connection, find_traces(connection, name, exact=None if keeps_ingests else False)
-                    )
+                    traces = find_traces(connection, name, exact=None if keeps_ingests else False)
+                    delete_traces(connection, traces)
+                    erased += traces.calls.values()
                 if keeps_ingests:
-                    purge_history(connection, name)
+                    purge_history(connection, name, erased)
             redact_mentions(connection, ids, study)
         compact(engine)
     finally:

@@ -1,6 +1,6 @@
 """What is kept of forgotten people: keyed hashes, by which an ingest knows to leave them out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from callgauge.db.tables.privacy import forgotten
 from callgauge.db.tables.studies import studies
 from callgauge.study.keys import ensure_key, keyed_hash, stored_key
 from callgauge.study.mentions import Mentions, is_distinctive
-from callgauge.study.people import People, id_key
+from callgauge.study.people import People, id_key, phone_key
 
 Side = Literal["caller", "rater", "person"]
 """An id may be forgotten as a caller's, as an expert's or crowd worker's, or as anyone's."""
@@ -30,6 +30,16 @@ class Theirs(NamedTuple):
 
     ids: set[str]
     calls: set
+
+
+class Content(NamedTuple):
+    """What a call is known by, besides its name."""
+
+    recordings: set[str]
+    words: set[str]
+    """All that was said, once for each file that tells it."""
+    nameless: bool
+    """Whether it has neither an id nor a recording."""
 
 
 class Forgotten:
@@ -62,18 +72,38 @@ class Forgotten:
         }
 
     def calls(self, names: Iterable[object]) -> set[str]:
-        """Those of these calls that were found to be a forgotten person's."""
+        """Those of these names that a forgotten person's call had."""
         return {name for name in self._texts(names) if self._has("call", self._own, name)}
 
-    def theirs(self, people: People, names: pd.DataFrame) -> Theirs:
+    def unshared_calls(self, names: Iterable[object]) -> set[str]:
+        """Those of them under which no stranger's call has been loaded since."""
+        return {name for name in self.calls(names) if not self._has("spared call", self._own, name)}
+
+    def is_same(self, name: str, content: Content) -> bool | None:
+        """Whether this is what the forgotten call of that name held. None where that cannot be told."""
+        if content.recordings:
+            if any(map(self.has_recording, content.recordings)):
+                return True
+            if self._has("heard", self._own, name):
+                return False
+        if content.words and self._has("told", self._own, name):
+            return any(self._has("words", self._own, name, words) for words in content.words)
+        return None
+
+    def has_words(self, content: Content) -> bool:
+        """Whether a nameless call says just what a forgotten one did, under whatever name."""
+        return content.nameless and any(self._has("chat", self._own, words) for words in content.words)
+
+    def theirs(self, people: People, names: pd.DataFrame, known: Iterable[str]) -> Theirs:
         """The ids and calls of the callers who have a forgotten id.
 
         ``names`` has rows by call, with its ``name`` and any other columns that name it or its files.
+        The ``known`` names are those of forgotten calls.
         """
         ids, claims = people.ids, people.claims
         persons = ids.loc[ids["id"].isin(self.people(ids["id"], "caller")), "person"]
         calls = {*claims.loc[claims["person"].isin(persons), "call"].tolist()}
-        calls.update(names.index[names["name"].isin(self.calls(names["name"]))].tolist())
+        calls.update(names.index[names["name"].isin(list(known))].tolist())
         # Where a study names no caller, a call or file that is named after someone is theirs.
         unclaimed = names[~names.index.isin(claims["call"])]
         telling = {text for text in self._texts(unclaimed.to_numpy().ravel()) if self.redact(text) != text}
@@ -134,6 +164,23 @@ def forget_theirs(
     )
 
 
+def forget_contents(
+    connection: sa.Connection, study_id: int, contents: Mapping[str, Content], strangers: Iterable[str] = ()
+) -> None:
+    """What tells these forgotten calls from others, and the forgotten names that ``strangers`` now have.
+
+    Words are hashed a whole call at a time, so that no single remark can be guessed.
+    """
+    scope = this_study(study_id)
+    marks: list[tuple[str, ...]] = [("spared call", scope, name) for name in strangers]
+    for name, content in contents.items():
+        marks += [("heard", scope, name)] if content.recordings else []
+        for words in content.words:
+            marks += [("told", scope, name), ("words", scope, name, words)]
+            marks += [("chat", scope, words)] if content.nameless else []
+    _record(connection, dict.fromkeys(marks))
+
+
 def tell_apart(connection: sa.Connection, study_id: int, person: str, others: Iterable[str]) -> None:
     """In a study whose ids are exact, those who are spelled nearly like a forgotten person stay."""
     scope = this_study(study_id)
@@ -156,4 +203,4 @@ def _record(connection: sa.Connection, hashed: dict[Any, int | None]) -> None:
 
 
 def _spellings(person: str) -> set[str]:
-    return {person.strip().lower(), id_key(person)}
+    return {person.strip().lower(), id_key(person), phone_key(person)}

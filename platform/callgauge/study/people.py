@@ -24,6 +24,7 @@ _ID_COLUMN = re.compile(
 _PLACEHOLDERS = ["", "-", "?", "na", "n/a", "none", "null", "unknown", "anonymous", "anon"]
 _PLACEHOLDERS += ["self", "caller", "user", "customer", "speaker", "participant"]
 _MOST_IDS_OF_A_PERSON = 4
+_DIGITS_OF_A_PHONE_NUMBER = 10
 
 
 def id_key(person: str, *, exact: bool = False) -> str:
@@ -34,6 +35,18 @@ def id_key(person: str, *, exact: bool = False) -> str:
 def loose_key(person: str) -> str:
     """What an id shares with what a spreadsheet makes of it: ``03``, ``3`` and ``3.0`` have one."""
     return re.sub(r"^0*(\d+)([.,]0)?$", r"\1", id_key(person))
+
+
+def phone_digits(person: str) -> str:
+    """The digits of an id that is written like a phone number, without leading zeros. Otherwise empty."""
+    number = re.fullmatch(r"(?:tel:)?([+\d()./\u2010-\u2015-]{7,})", id_key(person))
+    return re.sub(r"\D", "", number[1].replace("(0)", "")).lstrip("0") if number else ""
+
+
+def phone_key(person: str) -> str:
+    """What all ways to punctuate a whole phone number share. Of any other id, its ``id_key``."""
+    digits = phone_digits(person)
+    return digits if len(digits) >= _DIGITS_OF_A_PHONE_NUMBER else id_key(person)
 
 
 def id_keys(ids: pd.Series, *, exact: bool = False) -> pd.Series:

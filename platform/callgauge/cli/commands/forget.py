@@ -64,7 +64,8 @@ def _describe(erasure: "Erasure", verb: str) -> str:
     lines = [
         f"{verb} from {', '.join(erasure.studies)}:"
         if erasure.studies
-        else "No call or rating here has this id. Check its spelling, unless this finishes an earlier try."
+        else ("" if erasure.mentions else "Nothing was erased. ")
+        + "No call or rating here has this id. Check its spelling, unless this finishes an earlier try."
     ]
     counts = {
         "calls, with their turns and predictions": erasure.calls,
@@ -77,6 +78,7 @@ def _describe(erasure: "Erasure", verb: str) -> str:
     lines += [f"  {name}: {count:,}" for name, count in counts.items() if count]
     lists = (
         ("Their other ids", erasure.ids[1:]),
+        ("Similar numbers, which stay until you forget them too", erasure.similar_ids),
         ("Stale runs", erasure.stale_runs),
         ("Models that need retraining", erasure.models_to_retrain),
         ("Backups deleted, since they could not be edited", erasure.deleted_backups),

@@ -37,7 +37,7 @@ def same_content(old: Ledger, new: Ledger, pairs: pd.DataFrame, folder: Path) ->
     for at, source, source_new in comparable[["source", "source_new"]].itertuples():
         had = hashes.get((before.at[source, "folder"], before.at[source, "recording_name"]))
         name = after.at[source_new, "recording_name"]
-        if had and isinstance(name, str) and (has := _hash_of(folder / name)):
+        if had and isinstance(name, str) and (has := hash_of(folder / name)):
             same[at] = had == has
         elif source in said and source_new in says:
             same[at] = 2 * len(said[source] & says[source_new]) > len(said[source])
@@ -50,7 +50,7 @@ def _words(ledger: Ledger, sources: pd.Series) -> dict[int, set[str]]:
     return turns["transcript"].astype(object).groupby(turns["source"]).agg(set).to_dict()
 
 
-def _hash_of(path: Path) -> str | None:
+def hash_of(path: Path) -> str | None:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
