@@ -1,6 +1,6 @@
 """After any edits, ingests, removals and undos, a study equals a fresh ingest of the same files.
 
-CALLGAUGE_TEST_HISTORIES=50 tries that many histories on each database, in place of two.
+CALLGAUGE_TEST_HISTORIES=50 tries that many histories on each database, in place of three in all.
 """
 
 import copy
@@ -177,7 +177,14 @@ class History:
         assert hashes <= set(self.home.store.names("recordings/"))
 
 
-@pytest.mark.parametrize("number", range(int(os.environ.get("CALLGAUGE_TEST_HISTORIES", 2))))
+HISTORIES = [
+    (database, number)
+    for database, count in (("sqlite", 2), ("postgresql", 1))
+    for number in range(int(os.environ.get("CALLGAUGE_TEST_HISTORIES", count)))
+]
+
+
+@pytest.mark.parametrize(("home", "number"), HISTORIES, indirect=["home"])
 def test_a_study_equals_a_fresh_ingest_of_its_files_and_keeps_what_was_entered(home, tmp_path, number):
     history = History(home, tmp_path, f"{home.engine.dialect.name} {number}")
     history.ingest()

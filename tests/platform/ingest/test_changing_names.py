@@ -202,3 +202,13 @@ def test_a_file_that_is_there_outranks_one_that_has_left(sqlite_home, tmp_path, 
     write_table(folder / "Batch_9.csv", batch(2, "piza"))
     ingest_study(sqlite_home, folder)
     assert counted(sqlite_home) == {"c1": [2]}
+
+
+def test_a_rejection_in_a_file_that_has_left_gives_way_to_an_approval(sqlite_home, tmp_path):
+    rejected = assignment("A1", "w1", "c1", 4, status="Rejected", RejectionTime="2026-03-02 10:00:00")
+    folder = write_study(tmp_path / "s", batch=[rejected])
+    ingest_study(sqlite_home, folder)
+    (folder / "Batch_1.csv").unlink()
+    write_table(folder / "Batch_0.csv", [assignment("A1", "w1", "c1", 4, status="Approved")])
+    ingest_study(sqlite_home, folder)
+    assert counted(sqlite_home) == {"c1": [4]}

@@ -12,9 +12,9 @@ def standing_assignments(ledger: Ledger) -> pd.DataFrame:
     rows = ledger.rows["assignments"].sort_values("source", kind="stable")
     if not rows["assignment"].duplicated().any():
         return ledger.rows["assignments"]
-    standing = latest_last(rows).drop_duplicates("assignment", keep="last").set_index("assignment")
-    first = rows.assign(left=ledger.has_left(rows)).sort_values("left", kind="stable")
-    first = first.drop_duplicates("assignment")
+    left = pd.Series(ledger.has_left(rows), rows.index)
+    standing = latest_last(rows, left).drop_duplicates("assignment", keep="last").set_index("assignment")
+    first = rows.assign(left=left).sort_values("left", kind="stable").drop_duplicates("assignment")
     return standing.loc[first["assignment"]].reset_index().assign(batch=first["batch"].array)
 
 

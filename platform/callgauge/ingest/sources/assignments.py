@@ -146,8 +146,14 @@ def _decision_times(table: Table, settings: StudySettings) -> pd.Series:
     return approved.mask(approved.isna() | (rejected > approved), rejected)
 
 
-def latest_last(rows: pd.DataFrame) -> pd.DataFrame:
-    """Ordered so that the last of a piece of work's rows has its standing status."""
+def latest_last(rows: pd.DataFrame, left: pd.Series | bool = False) -> pd.DataFrame:
+    """Ordered so that the last of a piece of work's rows has its standing status.
+
+    A decision in a file that has ``left`` its folder gives way to any other decision.
+    """
     ranked = rows.assign(revoked=rows["status"] == "consent revoked", finality=finality(rows["status"]))
-    order = ranked.sort_values(["revoked", "finality", "decided_at"], kind="stable", na_position="first")
+    keys = {"revoked": True, "finality": True, "left": False, "decided_at": True}
+    order = ranked.assign(left=left).sort_values(
+        list(keys), ascending=list(keys.values()), kind="stable", na_position="first"
+    )
     return rows.loc[order.index]
