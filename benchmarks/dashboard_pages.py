@@ -50,7 +50,7 @@ _DRAWN = """([title, parts]) => {
     && all("[data-test-script-state=notRunning]").length && !all("[data-stale=true]").length
     && charts.length + others.length >= parts
     && charts.every((chart) => chart.querySelector("svg.marks"))
-    && others.every((other) => other.shadowRoot?.querySelector("table, .player"))
+    && others.every((other) => other.shadowRoot?.querySelector("table, .player, .examples"))
     && performance.now() - (window.clickedAt ?? 0);
 }"""
 # Signed in, so that the rating page opens on a call and not on the form for a name.

@@ -55,7 +55,9 @@ def names_on_axis(field: str, order: Iterable[str], **axis: Any) -> Spec:
             for name in names
         ],
     )
-    return _names(field, names, {"labelExpr": f"{_ON_A_PHONE} ? {lines} : datum.value"} | axis)
+    return _names(
+        field, names, {"labelExpr": f"{_ON_A_PHONE} ? {lines} : datum.value", "labelOverlap": False} | axis
+    )
 
 
 def names_across(field: str, order: Iterable[str], room: int = 800, room_on_a_phone: int = 270) -> Spec:
@@ -152,7 +154,7 @@ def counted_bars(frame: pd.DataFrame, colour: str, axis_title: str, form: str, d
             },
         ],
     }
-    draw(frame[["name", "value"]], spec, description, height=28 * len(frame))
+    draw(frame[["name", "value"]], spec, description, height=32 * len(frame))
 
 
 def tooltip(**fields: str | tuple[str, str]) -> list[Spec]:

@@ -56,6 +56,8 @@ def test_with_no_ratings_calls_are_measured_ranked_sorted_and_marked(tab, served
         row for row in tab.rows("Measures") if "Share of turns" in row["Measure"]
     ).items()
 
+    tab.go("Predictions").sees("Launch one on the Runs page")
+
     tab.open(study=unrated, task="taxi")
     expected = pd.DataFrame(command(served_home, unrated, "measures", "--task", "taxi"))
     figures = ["system_latency_median", "misheard_share", "system_repeats"]

@@ -17,10 +17,9 @@ from callgauge.home import Home
 from callgauge.ratings.grouped import group_means
 from callgauge.ratings.labels import vote_table, winning_columns
 from callgauge.ratings.snapshot import Selection, select_ratings
-from callgauge.study.calls import PLAYABLE
 from callgauge.study.detected import WORDS_OF_CALL
 from callgauge.study.filters import EVERY_CALL, Filters
-from callgauge.study.studies import Rubric, find_study
+from callgauge.study.studies import Rubric
 from callgauge_workers.learning.pooling import pooled_code
 
 
@@ -114,13 +113,6 @@ def describe_calls(home: Home, listed: pd.DataFrame) -> pd.DataFrame:
         return listed.merge(
             read_frame(connection, query.where(calls.c.id.in_(listed["id"].tolist()))), on="id"
         )
-
-
-def has_recordings(home: Home, *, study: str | None = None) -> bool:
-    """Whether any of the study's calls can be played."""
-    with home.reading() as connection:
-        query = sa.select(calls.c.id).where(calls.c.study_id == find_study(connection, study).id, PLAYABLE)
-        return connection.execute(query.limit(1)).first() is not None
 
 
 def _matching(connection: sa.Connection, study_id: int, text: str) -> pd.Series:

@@ -1,7 +1,7 @@
 import pytest
 
 from callgauge.calls.predicted import call_predictions, latest_runs
-from callgauge.calls.search import Order, describe_calls, has_recordings, search_calls
+from callgauge.calls.search import Order, describe_calls, search_calls
 from callgauge.ingest import ingest_study
 from callgauge.results.reading import leading_cells
 from callgauge.runs.execution import run_experiment
@@ -64,7 +64,6 @@ def test_search_takes_its_text_literally(study, text, found):
 
 def test_filters_narrow_the_list(study):
     assert listed(study, filters=Filters(tasks=("bank",)))["call"].tolist() == ["c", "d"]
-    assert not has_recordings(study)
 
 
 def test_calls_sort_by_a_runs_predictions(home, tmp_path):

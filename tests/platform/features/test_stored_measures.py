@@ -8,7 +8,7 @@ from callgauge.features.measure_summaries import measures_stamp
 from callgauge.privacy.forgetting import forget_person
 from callgauge.ratings.exclusions import exclude_rater
 from callgauge.study.columns import further_columns
-from study_folders import rating, turn, write_study
+from study_folders import rating, turn, write_study, write_wav
 
 CALLER = "A1B2C3D4E5F6G7"
 
@@ -59,3 +59,13 @@ def test_no_stored_measure_outlives_forgetting(home, ingest):
     with home.reading() as connection:
         assert connection.execute(stored_measures.select()).all() == []
     assert call_measures(home)["call_id"].tolist() == ["b"]
+
+
+def test_measuring_needs_a_download_only_where_turns_must_be_found(sqlite_home, tmp_path, monkeypatch):
+    monkeypatch.setenv("CALLGAUGE_MODELS", str(tmp_path / "models"))
+    for name, turns in (("given", {"turns": [turn("a", "caller", 0, 0.2)]}), ("bare", {})):
+        write_wav(tmp_path / name / "a.wav")
+        calls = [{"call_id": "a", "recording": "a.wav"}]
+        ingest_study(sqlite_home, write_study(tmp_path / name, name=name, calls=calls, **turns))
+    assert measuring.models_to_fetch(sqlite_home, study="given") == []
+    assert "silero-vad" in measuring.models_to_fetch(sqlite_home, study="bare")

@@ -75,4 +75,4 @@ def _chart(tasks: pd.DataFrame, unit: Measure, colour: str) -> None:
             "x", axis, {"color": {"value": colour}, "shape": {"value": "circle"}}
         ),
     }
-    charts.draw(tasks, spec, "Each task's average", height=26 * len(tasks))
+    charts.draw(tasks, spec, "Each task's average", height=30 * len(tasks))

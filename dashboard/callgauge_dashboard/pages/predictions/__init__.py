@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from callgauge.calls.search import has_recordings
 from callgauge.results.frozen import TARGET, TargetName
 from callgauge.results.left_out import why_nothing_scored
 from callgauge.results.metrics import METRICS
 from callgauge.results.reading import RunResults
 from callgauge.results.stored_runs import scored_runs
 from callgauge.results.verdicts import describe_errors, standing
+from callgauge.runs.inventory import usable_features
 from callgauge.runs.records import list_runs
 from callgauge_dashboard import link
 from callgauge_dashboard.choices import say_how_to_add_recordings
@@ -76,11 +76,11 @@ def _say_no_run(view: View, runs: pd.DataFrame) -> None:
         found = results_of(view, int(runs["run"].iloc[0]))
         say(f"Run {found.run} could not score any rubric.", "answer")
         say_each(why_nothing_scored(found.skipped, found.left_out))
-    elif view.ask_unfiltered(has_recordings) or view.study.attributes:
+    elif view.ask_of_calls(usable_features):
         say("Nothing has been predicted yet: this study has no run with results.", "answer")
         say("Launch one on the Runs page.", "next")
     else:
-        say("Ratings are predicted from recordings, and this study has none.", "answer")
+        say("Ratings are predicted from recordings, turns or transcripts, and this study has none.", "answer")
         say_how_to_add_recordings()
 
 

@@ -57,9 +57,7 @@ def _scored_nothing(runs: pd.DataFrame) -> pd.Series:
 
 def _summary(runs: pd.DataFrame, active: pd.DataFrame) -> str:
     if runs.empty:
-        return (
-            "No experiment has been run on this study. A run tests how well recordings predict the ratings."
-        )
+        return "No experiment has been run on this study. A run tests how well calls predict the ratings."
     if len(active):
         subject = f"Run {active['run'].iloc[0]} is" if len(active) == 1 else f"{len(active)} runs are"
         return f"{subject} under way. You can close this tab without stopping anything."
