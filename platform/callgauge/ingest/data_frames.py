@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from numbers import Integral
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +99,9 @@ def _rubric(name: str, given: Any) -> dict[str, Any]:
     if isinstance(given, Mapping):
         return dict(given)
     answers = list(given) if isinstance(given, list | tuple) else []
-    if len(answers) == 2 and all(isinstance(each, Integral) for each in answers):
+    if answers and all(pd.api.types.is_bool(each) for each in answers):
+        return {"labels": list(map(str, answers))}
+    if len(answers) == 2 and all(isinstance(each, Real) and float(each).is_integer() for each in answers):
         return {"scale": list(map(int, answers))}
     if answers and all(isinstance(each, str) for each in answers):
         return {"labels": answers}

@@ -5,6 +5,8 @@ import wave
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.cluster import KMeans
+from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
@@ -94,6 +96,45 @@ def test_a_regressors_predictions_are_those_of_scikit_learn_on_the_same_folds(pi
         )
 
 
+@pytest.mark.parametrize(
+    "learner",
+    [
+        DummyClassifier(strategy="constant", constant=3),
+        make_pipeline(StandardScaler(), LogisticRegression(C=1e-6, class_weight={3: 1000})),
+    ],
+)
+def test_a_class_in_an_estimators_parameters_is_that_point_of_the_scale(pilot, learner):
+    callgauge.run_experiment(pilot, features="dialog", learner=learner, folds=3)
+    assert set(callgauge.prediction_table(pilot)["predicted"]) == {"3"}
+
+
+def test_a_parameter_that_scikit_learn_refuses_is_refused(pilot):
+    with pytest.raises(CallgaugeError, match="'alpha' parameter"):
+        callgauge.run_experiment(pilot, features="dialog", learner=Ridge(alpha=-1), folds=2)
+
+
+def test_pipelines_are_named_after_their_last_step(pilot):
+    pipeline = make_pipeline(StandardScaler(), Ridge(alpha=7))
+    found = callgauge.run_experiment(pilot, features="dialog", learner=pipeline, folds=2)
+    assert found.results["learner"][0].startswith("Pipeline to Ridge(alpha=7)")
+
+
+def test_a_rubric_may_be_true_or_false_or_have_ends_read_from_a_column_with_gaps(sqlite_home):
+    rated = pd.DataFrame(
+        {
+            "call_id": [1, 2, 3],
+            "rater_id": "a",
+            "role": "expert",
+            "ok": [True, False, True],
+            "q": [1, None, 5],
+        }
+    )
+    rubrics = {"ok": [False, True], "q": (rated["q"].min(), rated["q"].max())}
+    callgauge.ingest_frames(sqlite_home, "s", ratings=rated, rubrics=rubrics)
+    found = callgauge.rating_table(sqlite_home).groupby("rubric")["code"].agg(list)
+    assert found.to_dict() == {"ok": [1, 0, 1], "q": [1, 5]}
+
+
 class Stubborn(DecisionTreeClassifier):
     def predict(self, features):
         return np.zeros(len(features), int)
@@ -113,7 +154,7 @@ def test_a_model_of_a_pipeline_opens_in_another_process(pilot, tmp_path):
     assert "Pipeline" in subprocess.check_output([sys.executable, "-c", script, tmp_path / "m"], text=True)
 
 
-@pytest.mark.parametrize("learner", [Ridge, StandardScaler()])
+@pytest.mark.parametrize("learner", [Ridge, StandardScaler(), KMeans(2)])
 def test_what_is_no_estimator_is_named(pilot, learner):
     with pytest.raises(CallgaugeError, match="is no learner"):
         callgauge.run_experiment(pilot, learner=learner)
