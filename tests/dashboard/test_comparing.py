@@ -126,14 +126,31 @@ def test_the_verdict_follows_the_adjusted_difference_and_says_why_there_is_none(
     tab.settle().choose("Candidate", "v2")
     expect(tab.answer).to_contain_text("Experts rate quality higher in v2 than in v1, by 1.00")
     tab.sees("The plain averages are 2.75 in v2 (24 ratings) and 3.25 in v1")
+    tab.sees("point the other way because the two had a different mix of tasks")
     tab.has_query(
         study="mixed", by="system_version", baseline="v1", candidate="v2", rated="Quality, by experts"
     )
 
-    tab.go("Overview").sees("the worst task is hard (1.75, 95% interval")
+    tab.go("Overview").sees("the lowest task is hard (1.75, 95% interval")
+    tab.sees("The highest is easy (4.25, 95% interval")
     judged = command(served_home, "mixed", "judges")[0]
     tab.go("Ratings").sees(f"robot correlates {judged['pearson']:.2f} with experts")
     tab.open("calls", study="mixed", call="v1-easy-0")
     assert tab.rows("Ratings of the call") == [
         {"Rubric": "Quality", "Experts": "4", "Automatic judges": "3.75"}
     ]
+
+
+def test_typed_dialogs_with_uneven_tasks_are_told_what_the_difference_rests_on(tab, served_home, tmp_path):
+    design = [("old", "easy", 4, 18), ("old", "hard", 1, 6), ("new", "easy", 5, 6), ("new", "hard", 2, 18)]
+    calls, ratings, turns = [], [], []
+    for version, task, value, size in [*design, ("new", "own", 3, 4)]:
+        for call in (f"{version}-{task}-{n}" for n in range(size)):
+            calls.append({"call_id": call, "caller_id": call, "task": task, "system_version": version})
+            ratings.append(rating(call, "e1", value))
+            turns.append({"call_id": call, "speaker": "caller", "transcript": "hello"})
+    ingest_study(served_home, write_study(tmp_path, name="uneven", calls=calls, ratings=ratings, turns=turns))
+    for page in ("compare", ""):
+        tab.open(page, study="uneven").sees("a different mix of tasks")
+        tab.sees("no like calls on the other side (4 of 52) are not in the difference")
+    expect(tab.page.get_by_text("Upload the batch file")).to_have_count(0)

@@ -62,12 +62,29 @@ def basis(row: Any) -> str:
     """What a ``verdict`` rests on."""
     unit = rating_unit(row)
     held = " and ".join(name.replace("_", " ") for name in row.within)
-    return (
+    plain = (
         f"The plain {'averages' if pd.isna(row.label) else 'shares'} are {unit.text(row.mean)} "
         f"in {row.group} ({row.n:,} ratings) and {unit.text(row.mean_against)} "
         f"in {row.against} ({row.n_against:,})."
         + (f" The difference holds {held} equal." if held and pd.notna(row.low) else "")
     )
+    return " ".join([plain, *why_not_plain(row)])
+
+
+def why_not_plain(row: Any) -> list[str]:
+    """What a reader needs to square a rubric's adjusted difference with its plain means."""
+    if pd.isna(row.low):
+        return []
+    reasons = []
+    if row.clear and row.within and row.difference * (row.mean - row.mean_against) < 0:
+        mix = " or ".join(f"{name.replace('_', ' ')}s" for name in row.within)
+        reasons.append(f"The plain figures point the other way because the two had a different mix of {mix}.")
+    if (total := row.n + row.n_against) > row.n_compared:
+        reasons.append(
+            f"Ratings with no like calls on the other side ({total - row.n_compared:,} of {total:,}) "
+            "are not in the difference."
+        )
+    return reasons
 
 
 def what_differs(finding: Finding, found: Explanation) -> str:

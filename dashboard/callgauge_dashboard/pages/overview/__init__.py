@@ -7,6 +7,7 @@ import streamlit as st
 
 from callgauge.decisions.comparison import compare, rubric_means
 from callgauge.decisions.differences import NOTES
+from callgauge.decisions.sentences import why_not_plain
 from callgauge.features.measure_summaries import can_be_measured, measure_summary
 from callgauge.ratings.overview import filter_choices, task_overview
 from callgauge.study.studies import Rubric
@@ -41,7 +42,7 @@ def show(view: View) -> None:
     show_facts(totals | {"Raters": f"{total.raters:,}", "Ratings": f"{total.ratings:,}"}, large=True)
     if not means.empty:
         _chart_means(view, means)
-    if total.calls and not total.recorded_calls:
+    if total.calls and not total.recorded_calls and not view.ask_of_calls(can_be_measured):
         say("These calls have no recordings to play.")
         say_how_to_add_recordings()
     if len(tasks) > 1:
@@ -206,14 +207,14 @@ def _show_change(view: View, means: pd.DataFrame) -> None:
 def _latest_change(changes: pd.DataFrame, rubric: Rubric, grouping: str) -> str:
     if changes.empty:
         return f"There is no second {grouping} with ratings of {words(rubric.name)} to compare."
-    last = changes[changes["role"] == changes["role"].iloc[0]].iloc[-1]
+    *_, last = changes[changes["role"] == changes["role"].iloc[0]].itertuples()
     form = ".2f" if rubric.ordered else ".0%"
     subject = f"{who(last.role)}' rating of {words(rubric.name)}"
     if not rubric.ordered:
         subject = f"the share of {who(last.role)} who answer “{last.label}”"
     opening = f"From {last.against} to {last.group}, {subject}"
-    averages = f"from {formatted(last.mean_against, form)} to {formatted(last['mean'], form)}"
-    notes = [NOTES[note] for note in last.notes]
+    averages = f"from {formatted(last.mean_against, form)} to {formatted(last.mean, form)}"
+    notes = [*why_not_plain(last), *(NOTES[note] for note in last.notes)]
     if pd.isna(last.low):
         return " ".join([f"{opening} went {averages}.", *notes])
     ends = formatted((last.low, last.high), f"+z{form}")

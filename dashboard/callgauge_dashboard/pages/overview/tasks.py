@@ -35,7 +35,8 @@ def show_worst_task(view: View, means: pd.DataFrame, measured: list[str] | None)
         label = None if pd.isna(row.label) else row.label
         ranking = view.ask(rank_tasks, rubric=row.rubric, role=row.role, label=label)
         unit, colour = sentences.rating_unit(row)._replace(title=chosen), ROLE_COLOURS[row.role]
-        end = "worst" if label is None else "lowest"
+        # Nothing says which end of a rubric is good: the least frustration is not the worst.
+        end = "lowest"
     else:
         ranking, unit, colour = (
             view.ask_of_measures(rank_tasks, measure=chosen),
@@ -60,7 +61,10 @@ def _sentence(ranking: Ranking, unit: Measure, end: str) -> str:
         return f"Fewer than two tasks have a figure for {subject}, so they cannot be ranked."
     first, second = ranking.tasks.head(2).itertuples()
     gap = "That is clearly apart from" if ranking.is_clear else "That is not clearly apart from"
-    return f"On {subject}, the {end} task is {figure(first)}. {gap} the next, {figure(second)}."
+    found = f"On {subject}, the {end} task is {figure(first)}. {gap} the next, {figure(second)}."
+    if end == "lowest" and len(ranking.tasks) > 2:
+        found += f" The highest is {figure(next(ranking.tasks.tail(1).itertuples()))}."
+    return found
 
 
 def _chart(tasks: pd.DataFrame, unit: Measure, colour: str) -> None:
