@@ -69,7 +69,7 @@ def main() -> None:
                 print(
                     degrade.__name__,
                     row["features"],
-                    f"accuracy {row['accuracy']:.2f}, r {row['pearson']:.2f}",
+                    f"accuracy {row['accuracy']:.2f}, r {row['pearson'] and round(row['pearson'], 2)}",
                 )
             shutil.rmtree(folder)
             shutil.rmtree(home)

@@ -41,7 +41,7 @@ class Pseudonyms:
 
     def in_name(self, name: str, caller: str | None) -> str:
         """A call's or its file's name, in which even a short id is recognised if it is the caller's own."""
-        ids = self._ids.get(self._persons.get(caller or "", ""), [])
+        ids = self._ids.get(self._persons.get(caller or "", ""), [caller or ""])
         own = [
             re.escape(each) for each in sorted(ids, key=len, reverse=True) if len(each) >= _SHORTEST_OWN_ID
         ]

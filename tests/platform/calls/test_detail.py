@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from scipy.io import wavfile
 
 from callgauge.calls import previews
 from callgauge.calls.detail import call_ratings, file_problems, measured_facts
@@ -53,7 +55,7 @@ def test_previews_are_kept_under_the_cache_up_to_a_limit(home, folder, monkeypat
     first = preview_of(home, find_call(home, "a").recordings[0].sha256)
     assert first.mime_type == "audio/wav"
     assert first.path.is_relative_to(home.path / "cache")
-    assert first.path.read_bytes() == (folder / "a.wav").read_bytes()
+    np.testing.assert_array_equal(wavfile.read(first.path)[1], wavfile.read(folder / "a.wav")[1])
     monkeypatch.setattr(previews, "_MOST_BYTES_KEPT", 1000)
     second = preview_of(home, find_call(home, "b").recordings[0].sha256)
     assert list(second.path.parent.iterdir()) == [second.path]

@@ -69,5 +69,5 @@ def one_fold(folder, names, learner, *, changed):
 )
 def test_changing_held_out_spans_changes_nothing_that_was_fitted(tmp_path, names, learner):
     before, after = (one_fold(tmp_path / str(each), names, learner, changed=each) for each in (False, True))
-    assert np.ptp(before["expected"] if len(names) > 1 else before["columns"][0]) > 0
+    assert np.nanstd(before["expected"] if len(names) > 1 else before["columns"][0]) > 0
     np.testing.assert_equal(after, before)

@@ -104,4 +104,5 @@ def test_a_folder_that_cannot_be_written_is_named(folder):
 def test_each_model_lists_the_feature_sets_that_use_it():
     for name, model in MODELS.items():
         users = {each for each in FEATURE_SETS.names() if name in FEATURE_SETS[each].models}
-        assert set(model.used_by) - {"turn detection"} == users
+        assert set(model.used_by) & set(FEATURE_SETS.names()) == users
+        assert model.used_by
