@@ -20,7 +20,9 @@ def test_what_a_link_names_and_the_home_lacks_is_said_and_not_replaced(tab):
     tab.page.goto(f"{tab.site}/overview?study=gone")
     tab.sees("The link's study “gone” is not here.")
     expect(tab.answer).to_have_count(0)
-    tab.choose("Study", "pilot")
+    # Not by tab.choose, whose closing Escape empties a list that started empty.
+    tab.page.get_by_role("combobox", name="Study").click()
+    tab.page.get_by_role("option", name="pilot", exact=True).click()
     tab.sees("Callers rate quality")
     tab.page.goto(f"{tab.site}/predictions?task=pasta&run=99&since=never")
     tab.sees("There is no task 'pasta'. The study has: interview, pizza.").sees("The link's date “never”")
