@@ -45,6 +45,8 @@ from study_folders import write_wav
 
 TARGET, CALLS_PER_SESSION, SECONDS = 4, 8, 5.0
 PAGES = ("Overview", "Ratings", "Calls", "Raters")
+# This study has no turns, so its Overview has no measures.
+PARTS = {title: parts for title, (_, _, parts) in CASES.items()} | {"Overview": 5}
 
 
 def add_collection(home: Home, workers: int) -> None:
@@ -104,10 +106,10 @@ def dashboard_reader(home: Home) -> Iterator[Callable[[str], float]]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(f"{site}/raters")
-        seconds_until_drawn(page, "Raters", CASES["Raters"][2])
+        seconds_until_drawn(page, "Raters", PARTS["Raters"])
         for title in PAGES:  # So that the browser has loaded each page's scripts.
-            visit(page, title, CASES[title][2])
-        yield lambda title: visit(page, title, CASES[title][2])
+            visit(page, title, PARTS[title])
+        yield lambda title: visit(page, title, PARTS[title])
 
 
 def stored_answers(home: Home) -> list[sa.Row]:
