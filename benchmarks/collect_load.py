@@ -40,13 +40,12 @@ from large_home import SCALES, build_large_home
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from crowd import Client
+from large_turns import add_turns
 from processes import callgauge, free_port
 from study_folders import write_wav
 
 TARGET, CALLS_PER_SESSION, SECONDS = 4, 8, 5.0
 PAGES = ("Overview", "Ratings", "Calls", "Raters")
-# This study has no turns, so its Overview has no measures.
-PARTS = {title: parts for title, (_, _, parts) in CASES.items()} | {"Overview": 5}
 
 
 def add_collection(home: Home, workers: int) -> None:
@@ -106,10 +105,10 @@ def dashboard_reader(home: Home) -> Iterator[Callable[[str], float]]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(f"{site}/raters")
-        seconds_until_drawn(page, "Raters", PARTS["Raters"])
+        seconds_until_drawn(page, "Raters", CASES["Raters"][2])
         for title in PAGES:  # So that the browser has loaded each page's scripts.
-            visit(page, title, PARTS[title])
-        yield lambda title: visit(page, title, PARTS[title])
+            visit(page, title, CASES[title][2])
+        yield lambda title: visit(page, title, CASES[title][2])
 
 
 def stored_answers(home: Home) -> list[sa.Row]:
@@ -167,6 +166,8 @@ def main() -> None:
         folder = Path(made.enter_context(tempfile.TemporaryDirectory()))
         home = build_large_home(folder / "home", options.calls)
         add_collection(home, options.workers)
+        # Measured beforehand, or the dashboard would set about recordings that have no files.
+        add_turns(home)
         if options.postgres:
             home = made.enter_context(in_postgres(home, options.postgres, folder / "postgres"))
         measure(home, folder / "server", options.workers, not options.no_dashboard)

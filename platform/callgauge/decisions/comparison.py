@@ -71,6 +71,7 @@ def compare(
     by: str = "system_version",
     *,
     against: str | None = None,
+    rubric: str | None = None,
     measures: bool = False,
     all_calls: bool = False,
     judge: str | None = None,
@@ -90,6 +91,7 @@ def compare(
         by: The column of calls that makes the groups, or ``"role"``.
         against: Compare each group with this one. By default all pairs are compared, or if there are many,
             each group with the one before.
+        rubric: Compare only this one, which is quicker. Its rows are the same as without.
         measures: Also compare measures, such as reply times. Their rows name a ``measure``.
         all_calls: Narrow the intervals by predicting the ratings of unrated calls.
         judge: Use this automatic judge's scores as those predictions.
@@ -112,11 +114,20 @@ def compare(
                 "Roles are compared on calls that both rated: measures and other calls add nothing."
             )
         refuse_unknown("role", [against] if against is not None else [], ROLES)
-        return difference_table(compare_roles(group_calls(home, None, study, filters).selection, against))
+        selection = group_calls(home, None, study, filters).selection
+        table = difference_table(compare_roles(selection, against))
+        return (
+            table
+            if rubric is None
+            else table[table["rubric"] == selection.snapshot.study.rubric(rubric).name]
+        )
     grouping = group_calls(home, by, study, filters)
     if against is not None:
         grouping.check(against)
     outcomes, work = list(rating_outcomes(grouping.selection)), Work(workers, client, progress)
+    if rubric is not None:
+        name = grouping.selection.snapshot.study.rubric(rubric).name
+        outcomes = [each for each in outcomes if each.rubric == name]
     if measures:
         outcomes += measure_outcomes(grouping, work)
     if against is not None and not any(against in grouping.rows(each.calls) for each in outcomes):

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -11,7 +12,7 @@ from callgauge.ratings.intervals import estimate_mean
 from callgauge_workers.errors import CallgaugeError
 from dialog_simulations import logged_study
 from rated_studies import load_study
-from study_folders import rating
+from study_folders import rating, write_study
 from version_simulations import Design, simulate, tables_of
 
 
@@ -196,3 +197,20 @@ def test_a_version_without_ratings_is_named(sqlite_home, cli):
     assert "none are compared" not in cli("compare", "--version", "A", "--version", "B").stdout
     with pytest.raises(CallgaugeError, match="'C' has no ratings"):
         compare(sqlite_home, against="C")
+
+
+@pytest.mark.parametrize("by", ["system_version", "role"])
+def test_one_rubrics_rows_are_the_same_when_it_is_compared_alone(sqlite_home, tmp_path, by):
+    calls = [{"call_id": f"c{n}", "system_version": f"v{n % 3}"} for n in range(30)]
+    ratings = [
+        rating(f"c{n}", f"{role}{n}", 1 + n * step % 5, rubric=rubric, role=role)
+        for n in range(30)
+        for rubric, role, step in (("pace", "crowd", 1), ("quality", "crowd", 2), ("quality", "expert", 3))
+    ]
+    rubrics = {name: {"scale": [1, 5]} for name in ("pace", "quality")}
+    ingest_study(sqlite_home, write_study(tmp_path / "two", rubrics=rubrics, calls=calls, ratings=ratings))
+    alone = compare(sqlite_home, by, rubric="Quality").reset_index(drop=True)
+    assert len(alone)
+    pd.testing.assert_frame_equal(
+        alone, compare(sqlite_home, by).query("rubric == 'quality'").reset_index(drop=True)
+    )

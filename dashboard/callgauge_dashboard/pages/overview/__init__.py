@@ -175,7 +175,10 @@ def _show_change(view: View, means: pd.DataFrame) -> None:
         table = table[(table["rubric"] == rubric.name) & (rubric.ordered | (table["label"] == measure.label))]
         return table.assign(who=table["role"].map(ROLES))
 
-    rows, changes = of_measure(view.ask(rubric_means, by)), of_measure(view.ask(compare, by))
+    rows, changes = (
+        of_measure(view.ask(rubric_means, by)),
+        of_measure(view.ask(compare, by, rubric=rubric.name)),
+    )
     with finding:
         say(_latest_change(changes, rubric, _GROUPINGS[by].lower()), "finding")
     if rows.empty:
