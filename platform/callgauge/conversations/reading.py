@@ -4,25 +4,20 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from callgauge.conversations.conversation import Conversation
+from callgauge.conversations.file_names import LINES_SUFFIXES
 from callgauge.conversations.formats import FORMATS
 from callgauge.conversations.speakers import with_parties
 from callgauge.conversations.subtitles import read_subtitles
-from callgauge.languages import language_code
 from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 from callgauge_workers.spans import Turn
 
-LINES_SUFFIXES = (".jsonl", ".ndjson")
-# A recogniser often writes all three side by side, and the first says most.
-_TRANSCRIPT_SUFFIXES = (".json", ".vtt", ".srt")
-SUFFIXES = (*_TRANSCRIPT_SUFFIXES, *LINES_SUFFIXES)
 MAX_MEGABYTES = 500
 
 # Under these keys, the platforms' APIs list calls.
@@ -54,22 +49,6 @@ def read_turns(path: str | os.PathLike[str]) -> tuple[Turn, ...]:
     if len(conversations) != 1:
         raise CallgaugeError(f"{path} holds {len(conversations):,} calls, and not one. Ingest it as a study.")
     return conversations[0].turns
-
-
-def transcript_beside(recording: Path) -> Path | None:
-    """``c1.json``, ``c1.vtt`` or ``c1.srt`` for ``c1.wav``, if there is one. Or ``c1.wav.vtt``, and so on."""
-    names = (name + suffix for suffix in _TRANSCRIPT_SUFFIXES for name in (recording.stem, recording.name))
-    return next((path for path in map(recording.with_name, names) if path.is_file()), None)
-
-
-def name_of_recording(transcript: str) -> str:
-    """``a/c1`` for ``a/c1.vtt``, ``a/c1.wav.vtt``, ``a/c1.en.vtt`` or ``a/c1.transcript.vtt``."""
-    name = transcript.rpartition(".")[0]
-    inner = PurePath(name).suffix.lower()
-    is_tag = inner in (*MEDIA_SUFFIXES, ".transcript") or (
-        len(inner.partition("-")[0]) == 3 and language_code(inner[1:])
-    )
-    return name[: -len(inner)] if is_tag else name
 
 
 def read_labelled(path: Path, name: str) -> tuple[dict[int, Conversation], list[str]]:

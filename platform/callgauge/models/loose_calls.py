@@ -5,17 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from callgauge.conversations.reading import (
-    SUFFIXES,
-    UnknownFormat,
-    name_of_recording,
-    read_labelled,
-    read_turns,
-    transcript_beside,
-)
-from callgauge.conversations.speakers import with_parties
+from callgauge.conversations.file_names import SUFFIXES, name_of_recording, transcript_beside
 from callgauge.features.loose_files import find_recordings
-from callgauge.text_files import read_text
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.live.opening import LooseCall
@@ -75,6 +66,9 @@ def _with_words(paths: Iterable[str | Path] | str | Path, bare: LooseCall) -> di
 
 
 def _logged(path: Path) -> LooseFile:
+    from callgauge.conversations.reading import read_labelled
+    from callgauge.conversations.speakers import with_parties
+
     conversations, problems = read_labelled(path, path.name)
     for problem in problems:
         logger.warning(problem)
@@ -88,17 +82,20 @@ def _logged(path: Path) -> LooseFile:
 def _recorded(recording: Path, bare: LooseCall, unknown_at: int = logging.WARNING) -> LooseFile:
     """With what a transcript beside it says. Any other JSON beside it is logged at ``unknown_at``."""
     call = bare._replace(path=str(recording.absolute()))
+    transcript, plain = transcript_beside(recording), recording.with_suffix(".txt")
+    if not transcript and not plain.is_file():
+        return LooseFile((call,))
+    # The readers take a tenth of a second to import.
+    from callgauge.conversations.reading import UnknownFormat, read_labelled, read_turns
+    from callgauge.text_files import read_text
+
     try:
-        if (transcript := transcript_beside(recording)) and (turns := read_turns(transcript)):
-            assumed = all(turn.speaker == "caller" for turn in turns) and _names_nobody(transcript)
+        if transcript and (turns := read_turns(transcript)):
+            labelled, _ = read_labelled(transcript, transcript.name)
+            names_nobody = not any(turn.speaker for each in labelled.values() for turn in each.turns)
+            assumed = names_nobody and all(turn.speaker == "caller" for turn in turns)
             return LooseFile((call._replace(context=CallContext(turns), speakers_assumed=assumed),))
     except UnknownFormat as error:
         logger.log(unknown_at, "%s It is not used.", error)
-    plain = recording.with_suffix(".txt")
     words = read_text(plain, plain.name, 10).strip() or None if plain.is_file() else None
     return LooseFile((call._replace(context=CallContext((), words)),))
-
-
-def _names_nobody(transcript: Path) -> bool:
-    conversations, _ = read_labelled(transcript, transcript.name)
-    return not any(turn.speaker for each in conversations.values() for turn in each.turns)

@@ -4,8 +4,12 @@ import dataclasses
 import inspect
 import io
 import json
+import sys
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from callgauge_workers.errors import CallgaugeError
@@ -15,6 +19,8 @@ from callgauge_workers.learning.persistence import PARTS
 _SCHEMA = "schema.json"
 _NAMED = "callgauge part"
 """Stands for the module of a class that goes by name. Nothing can be imported under it."""
+_OPTIONAL = ("pytest", *(f"sklearn.externals.array_api_compat.{name}" for name in ("dask", "torch", "cupy")))
+"""They hold no estimator. Dask's takes 0.15 s to import, and PyTorch's, if it is installed, far longer."""
 
 Addresses = Mapping[str, str]
 """Where each named class is now."""
@@ -35,9 +41,7 @@ def plug_in_parts(learner: Learner, problem: Problem) -> Addresses:
 
 def dump_parts(parts: Any, brought: Addresses) -> bytes:
     """Raises ``CallgaugeError`` if ``load_parts`` would refuse them."""
-    from skops import io as skops
-
-    addresses, archive = {**PARTS, **brought}, skops.dumps(parts)
+    addresses, archive = {**PARTS, **brought}, _skops().dumps(parts)
     if unknown := _untrusted(archive, addresses):
         raise CallgaugeError(
             f"The model holds {unknown}, which its file cannot. List such classes in the learner's `parts`."
@@ -48,21 +52,16 @@ def dump_parts(parts: Any, brought: Addresses) -> bytes:
 
 def unstorable(part: Any) -> str:
     """The classes and functions in ``part`` that a model file cannot hold, if any."""
-    from skops import io as skops
-
-    return _untrusted(skops.dumps(part), PARTS)
+    return _untrusted(_skops().dumps(part), PARTS)
 
 
 def load_parts(archive: bytes, brought: Addresses, within: Iterable[str] = ()) -> Any:
     """The parts, or only the one that the keys and attributes ``within`` lead to. No other code is loaded."""
-    from skops import io as skops
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    addresses = {**PARTS, **brought}
+    skops, addresses = _skops(), {**PARTS, **brought}
     archive = _renamed(archive, {f"{_NAMED}.{name}": at for name, at in addresses.items()}.get, within)
     try:
         parts = skops.loads(archive, trusted=list(addresses.values()))
-    except UntrustedTypesFoundException:
+    except skops.exceptions.UntrustedTypesFoundException:
         unknown = _untrusted(archive, addresses).replace(f"{_NAMED}.", "the ")
         raise CallgaugeError(
             f"It holds {unknown}, which is not installed or could run code, and is not loaded."
@@ -76,14 +75,24 @@ def name_parts(archive: bytes, is_part: Callable[[str], bool]) -> bytes:
     return _renamed(archive, lambda at: f"{_NAMED}.{at.rpartition('.')[2]}" if is_part(at) else None)
 
 
+@cache
+def _skops() -> ModuleType:
+    """To list what it trusts, skops imports all of scikit-learn. The optional parts are hidden meanwhile."""
+    hidden: dict[str, Any] = {name: None for name in _OPTIONAL if name not in sys.modules}
+    sys.modules.update(hidden)
+    try:
+        return import_module("skops.io")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
 def _address(kind: type) -> str:
     return f"{kind.__module__}.{kind.__name__}"
 
 
 def _untrusted(archive: bytes, addresses: Addresses) -> str:
-    from skops import io as skops
-
-    return ", ".join(sorted(set(skops.get_untrusted_types(data=archive)) - set(addresses.values())))
+    return ", ".join(sorted(set(_skops().get_untrusted_types(data=archive)) - set(addresses.values())))
 
 
 def _renamed(
@@ -94,7 +103,7 @@ def _renamed(
 ) -> bytes:
     def visit(node: dict[str, Any]) -> dict[str, Any]:
         if isinstance(node.get("__loader__"), str) and (
-            new := rename("{__module__}.{__class__}".format(**node))
+            new := rename(f"{node['__module__']}.{node['__class__']}")
         ):
             node["__module__"], _, node["__class__"] = new.rpartition(".")
         return node

@@ -1,5 +1,8 @@
 """``predict``."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -40,11 +43,6 @@ def predict(
     A call that cannot be judged gets a reason and no value, and a file that cannot be read is named. With no
     PATH, it scores the study's unrated calls, and stores the estimates apart from the ratings.
     """
-    from callgauge.cluster.connecting import ALL_CORES
-    from callgauge.models.estimate_tables import flat
-    from callgauge.spreadsheet import safe_csv
-    from callgauge_workers.models.model_file import load_model
-
     if paths and study:
         raise click.UsageError("Give recordings or --study, not both.")
     if not paths and (channel is not None or every is not None):
@@ -53,7 +51,13 @@ def predict(
         if out.suffix.lower() != ".csv":
             raise click.UsageError(f"{out} should end in .csv.")
         out.parent.mkdir(parents=True, exist_ok=True)
-    model = load_model(model_file)
+    with _loading():
+        from callgauge.cluster.connecting import ALL_CORES
+        from callgauge.models.estimate_tables import flat
+        from callgauge.spreadsheet import safe_csv
+        from callgauge_workers.models.model_file import load_model
+
+        model = load_model(model_file)
     click.echo(printable("\n".join(card_lines(model.card))), err=True)
     workers = workers or ALL_CORES
     with progress_bars() as progress:
@@ -87,3 +91,14 @@ def predict(
         # The warnings have given the reasons, which are too long for a column.
         table = table.loc[:, (table.notna() & (table != "")).any() & (table.columns != "reason")]
         print_table(list(table.columns), table.astype(object).to_numpy().tolist())
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """What is loaded here lasts as long as the process, so it is never searched for garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

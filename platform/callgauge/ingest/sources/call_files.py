@@ -7,13 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from callgauge.conversations.conversation import Conversation
-from callgauge.conversations.reading import (
-    LINES_SUFFIXES,
-    SUFFIXES,
-    UnknownFormat,
-    name_of_recording,
-    read_labelled,
-)
+from callgauge.conversations.file_names import LINES_SUFFIXES, SUFFIXES, name_of_recording
+from callgauge.conversations.reading import UnknownFormat, read_labelled
 from callgauge.conversations.speakers import with_parties
 from callgauge.ingest.contents import numbered
 from callgauge.ingest.locating import path_parts

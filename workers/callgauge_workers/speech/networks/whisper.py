@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from callgauge_workers.pretrained import locate
-from callgauge_workers.pretrained.onnx import new_session
+from callgauge_workers.pretrained.onnx import kept_graph, new_session
 from callgauge_workers.speech.networks.mel_spectrogram import mel_power
 
 LONGEST_SECONDS = 30
@@ -42,10 +43,15 @@ def next_token_logits(model: str, samples: np.ndarray, tokens: Sequence[int]) ->
 
 @cache
 def _encoder(model: str, layers: tuple[int, ...], quantised: bool) -> Any:
-    from callgauge_workers.speech.networks.whisper_graph import encoder_graph  # Needs the extra.
+    def build() -> bytes:
+        from callgauge_workers.speech.networks.whisper_graph import encoder_graph  # Needs the extra.
 
-    graph = encoder_graph(locate(model) / _WEIGHTS, layers, quantised=quantised)
-    return new_session(graph, use_gpu=not quantised)
+        return encoder_graph(locate(model) / _WEIGHTS, layers, quantised=quantised)
+
+    if not quantised:  # Its graph is too large to keep beside the weights.
+        return new_session(build(), use_gpu=True)
+    source = Path(__file__).with_name("whisper_graph.py")
+    return new_session(kept_graph(locate(model), build, source=source, settings=layers))
 
 
 @cache
