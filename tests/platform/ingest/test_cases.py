@@ -117,8 +117,31 @@ def test_each_stretch_is_rated_by_itself(sqlite_home, case):
     assert sorted(stored(sqlite_home, "ratings", "start end value")) == expected
 
 
-def test_failed_checks_flag_their_raters_and_comments_are_kept(sqlite_home, cli, case):
-    ingest_study(sqlite_home, case("attention-question", ATTENTION_CHECKS))
+@pytest.mark.parametrize(
+    ("header", "settings", "failed"),
+    [
+        ("attention", "", 2),
+        ("attention", "checks = []\n", 0),
+        ("Answer.attention_1", "", 2),
+        ("attention_1", 'ratings.attentive = "attention_{n}"\n', 0),
+        ("mood", "", 0),
+    ],
+)
+def test_only_an_unmapped_check_flags_raters_unasked(sqlite_home, tmp_path, header, settings, failed):
+    rows = [{"rater": f"w{n}", "call1": "c1", "q1": 3, header: 5 if n < 2 else 2} for n in range(8)]
+    write_table(tmp_path / "s/batch.csv", rows)
+    (tmp_path / "s/study.toml").write_text(
+        'name = "s"\nrubrics.quality.scale = [1, 5]\nrubrics.attentive.scale = [1, 5]\n[[batches]]\n'
+        'files = "batch.csv"\nrole = "crowd"\nrater = "rater"\ncall = "call{n}"\nratings.quality = "q{n}"\n'
+        + settings
+    )
+    ingest_study(sqlite_home, tmp_path / "s")
+    assert stored(sqlite_home, "attention_checks", "passed").count(False) == failed
+
+
+@pytest.mark.parametrize("checks", ["", ATTENTION_CHECKS], ids=["unsaid", "given"])
+def test_failed_checks_flag_their_raters_and_comments_are_kept(sqlite_home, cli, case, checks):
+    ingest_study(sqlite_home, case("attention-question", checks))
     raters = json.loads(cli("raters", "--json").stdout)
     failing = {row["rater"][-2:]: row["checks_failed"] for row in raters if "failed_checks" in row["flags"]}
     assert failing == {"a0": 3, "a1": 3}

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from callgauge.ingest.drafting.checks import guess_attention_checks
 from callgauge.ingest.drafting.columns import ColumnGuess
 from callgauge.ingest.drafting.questions import share
 from callgauge.ingest.files import batch_name, matching_tables
 from callgauge.ingest.settings import BatchSettings, StudySettings
 from callgauge.ingest.sources.assignments import USUAL_COLUMNS
+from callgauge.ingest.sources.attention import CODE_COLUMNS, guess_attention_checks
 from callgauge.ingest.sources.batches import read_batch
 from callgauge.ingest.sources.participants import PARTICIPANT_COLUMNS
 from callgauge.ingest.tables.spelling import listed, name_key
@@ -116,7 +116,7 @@ def _with_exports(
         }
         keys["participant"] = max(shared, key=lambda name: shared[name])
     asked = {check.get("question") for check in keys.get("checks", [])}
-    if (code := exports[0].find("Completion code", "entered_code")) and code not in asked:
+    if (code := exports[0].find(*CODE_COLUMNS)) and code not in asked:
         codes = pd.concat([each.optional(code) for each in exports], ignore_index=True)
         for check, doubt in guess_attention_checks(exports[0], {code: codes}):
             keys["checks"] = [*keys.get("checks", []), check]

@@ -9,11 +9,13 @@ import pandas as pd
 
 from callgauge.ingest.drafting import checks
 from callgauge.ingest.drafting.kinds import ColumnKinds
-from callgauge.ingest.drafting.questions import families_of, name_qualities, questions_of, rubric_name, share
+from callgauge.ingest.drafting.questions import families_of, name_qualities, rubric_name, share
 from callgauge.ingest.drafting.scales import guess_rubric
 from callgauge.ingest.drafting.sheets import as_sheet, without_summaries
 from callgauge.ingest.locating import names_a_recording
+from callgauge.ingest.sources.answers import questions_of
 from callgauge.ingest.sources.assignments import USUAL_COLUMNS, USUAL_NAMES
+from callgauge.ingest.sources.attention import Guessed, guess_attention_checks
 from callgauge.ingest.sources.slots import items_of
 from callgauge.ingest.sources.stretches import stretch_columns
 from callgauge.ingest.tables import qualtrics
@@ -54,7 +56,7 @@ class ColumnGuess:
         }
         self._guess_facts()
         self._guess_rater(participants)
-        self._add_checks(checks.guess_attention_checks(table, self._free))
+        self._add_checks(guess_attention_checks(table, self._free))
         comments = [name for name, values in self._free.items() if checks.is_comment(table, name, values)]
         self._comments = {name: self._free.pop(name) for name in comments}
         if not (self._guess_several_calls() or self._guess_column_per_call()):
@@ -248,7 +250,7 @@ class ColumnGuess:
         if (wording := self._table.wording.get(column, column)) != column:
             self.wording[name] = wording
 
-    def _add_checks(self, guesses: list[checks.Guessed], more: dict[str, str] | None = None) -> None:
+    def _add_checks(self, guesses: list[Guessed], more: dict[str, str] | None = None) -> None:
         for check, doubt in guesses:
             self.keys.setdefault("checks", []).append(check | (more or {}))
             self.doubts.append(doubt)

@@ -12,14 +12,13 @@ from callgauge.ingest.advice import advice
 from callgauge.ingest.drafting.batches import Findings, draft_batches
 from callgauge.ingest.drafting.call_files import guess_paths, guess_speakers
 from callgauge.ingest.drafting.columns import USUAL_HEADINGS
-from callgauge.ingest.drafting.questions import questions_of
 from callgauge.ingest.drafting.scales import doubt_about, guess_rubric
 from callgauge.ingest.files import is_recognisers_table, list_files, own_table
 from callgauge.ingest.folder import SETTINGS_FILE, read_tables
 from callgauge.ingest.locating import media_files
 from callgauge.ingest.settings import MAX_NAME_LENGTH, parse_settings
 from callgauge.ingest.sources import own_tables
-from callgauge.ingest.sources.answers import with_answers_as_columns
+from callgauge.ingest.sources.answers import questions_of, with_answers_as_columns
 from callgauge.ingest.sources.call_files import Told, read_logs
 from callgauge.ingest.sources.ratings_table import RATING_COLUMNS
 from callgauge.ingest.sources.stretches import stretch_columns

@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from callgauge.ingest.sources.answers import answers
-from callgauge.ingest.tables.cells import YES_OR_NO, without_written_blanks
-from callgauge.ingest.tables.spelling import name_key, words_of
-from callgauge.ingest.tables.table import Table
+from callgauge.ingest.tables.spelling import words_of
 
 _QUALITY = re.compile(
     r"\b(quality|overall|score|rating|mos|experience|ease|pace|tone|speed|success\w*|satisf\w+|natural\w*|fluen\w+"
@@ -17,27 +14,6 @@ _QUALITY = re.compile(
     r"|pronunciation|prosody|grammar|effort|emotion|mood|sentiment|valence|arousal|dominance|latency|noise|echo"
     r"|trust|warmth|smooth\w*|understand\w*|understood|label|\w{4,}(ness|ility)|q\d+)\b"
 )
-
-
-def questions_of(table: Table) -> dict[str, pd.Series]:
-    """The columns, with those of one question's choices joined into one, and none that share a name."""
-    names = [name for name in table.cells if name not in table.repeated]
-    choices = defaultdict(list)
-    for name in (name for name in names if "." in name):
-        if without_written_blanks(table.cells[name]).dropna().str.lower().isin(YES_OR_NO).all():
-            choices[name.rpartition(".")[0]].append(name)
-    question_of = {
-        name: question
-        for question, members in choices.items()
-        if len(members) > 1 and name_key(question) not in ("answer", "input") and not table.find(question)
-        for name in members
-    }
-    found = {
-        question: answers(table, question) for question in (question_of.get(name, name) for name in names)
-    }
-    return {
-        question: without_written_blanks(values) for question, values in found.items() if values is not None
-    }
 
 
 def families_of(questions: dict[str, pd.Series]) -> dict[str, dict[str, pd.Series]]:

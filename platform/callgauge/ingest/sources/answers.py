@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from callgauge.ingest.tables.cells import YES_OR_NO, without_written_blanks
+from callgauge.ingest.tables.spelling import name_key
 from callgauge.ingest.tables.table import Table
 
 # What crowd forms write for an empty field, and Prolific for a withheld one.
@@ -77,3 +79,24 @@ def answers(table: Table, question: str) -> pd.Series | None:
         table.refuse(ticks.isna() & given.notna(), given, "should be true or false")
         joined = joined.mask(ticks.eq(True), joined + "|" + choice)
     return joined.str[1:].where(joined != "").rename(question) if choices else None
+
+
+def questions_of(table: Table) -> dict[str, pd.Series]:
+    """The columns, with those of one question's choices joined into one, and none that share a name."""
+    names = [name for name in table.cells if name not in table.repeated]
+    choices = defaultdict(list)
+    for name in (name for name in names if "." in name):
+        if without_written_blanks(table.cells[name]).dropna().str.lower().isin(YES_OR_NO).all():
+            choices[name.rpartition(".")[0]].append(name)
+    question_of = {
+        name: question
+        for question, members in choices.items()
+        if len(members) > 1 and name_key(question) not in ("answer", "input") and not table.find(question)
+        for name in members
+    }
+    found = {
+        question: answers(table, question) for question in (question_of.get(name, name) for name in names)
+    }
+    return {
+        question: without_written_blanks(values) for question, values in found.items() if values is not None
+    }

@@ -5,9 +5,16 @@ from functools import partial
 import pandas as pd
 
 from callgauge.ingest.advice import AS_TOML, advice
-from callgauge.ingest.settings import BatchSettings, StudySettings
+from callgauge.ingest.settings import BatchSettings, CheckSettings, StudySettings
 from callgauge.ingest.sources.assignments import USUAL_NAMES, made_up_name, read_assignments
-from callgauge.ingest.sources.checks import is_named_like_a_check, read_attention_check, read_gold_items
+from callgauge.ingest.sources.attention import (
+    CODE_COLUMNS,
+    expected_column,
+    guess_attention_checks,
+    is_asked_like_a_check,
+    possible_checks,
+)
+from callgauge.ingest.sources.checks import read_attention_check, read_gold_items
 from callgauge.ingest.sources.participants import with_participants
 from callgauge.ingest.sources.ratings_table import (
     COMMENT_COLUMNS,
@@ -71,12 +78,12 @@ def read_batch(
     if len(orphans):
         notes.append(f"{table.name}: answers name no call, and were left out, in row {listed(orphans)}.")
     rated = rated.dropna(subset="call")
-    _note_unused_checks(table, batch, notes)
-    gold = [read_gold_items(table, check, settings, assignments) for check in batch.checks if check.call]
+    checks = batch.checks
+    if "checks" not in batch.model_fields_set:
+        checks = _evident_checks(table, batch, slots, participants, notes)
+    gold = [read_gold_items(table, check, settings, assignments) for check in checks if check.call]
     attention = [
-        read_attention_check(table, check, assignments, participants)
-        for check in batch.checks
-        if check.question
+        read_attention_check(table, check, assignments, participants) for check in checks if check.question
     ]
     return Answers(
         ratings.dropna(subset="call"),
@@ -155,15 +162,40 @@ def _claims(rated: pd.DataFrame, batch: BatchSettings) -> pd.DataFrame:
     return rated.assign(trusted=all(name_key(key).startswith("input.") for key in named_by))
 
 
-def _note_unused_checks(table: Table, batch: BatchSettings, notes: list[str]) -> None:
-    if "checks" not in batch.model_fields_set:
-        answered = set(map(table.find, batch.answer_columns)) | {table.find(batch.call)}
-        if names := [name for name in table.cells if is_named_like_a_check(name) and name not in answered]:
-            notes.append(
-                f"{table.name}: nobody is flagged by {listed(names)} until "
-                + advice(
-                    "[[batches.checks]] gives the question and what is expected. If these are no checks, "
-                    "write checks = [] in its [[batches]].",
-                    page=f"the question and what is expected are given as checks, {AS_TOML}.",
-                )
-            )
+def _evident_checks(
+    table: Table, batch: BatchSettings, slots: Slots, participants: pd.DataFrame | None, notes: list[str]
+) -> list[CheckSettings]:
+    """The attention questions and completion codes of a batch whose settings say nothing of checks."""
+    keys = (
+        batch.call,
+        batch.rater,
+        batch.rubric,
+        batch.task,
+        batch.system_version,
+        batch.recording,
+        batch.video,
+    )
+    mapped = [*filter(None, keys), *batch.answer_columns, *(batch.comments or ())]
+    if marker := batch.marker:
+        mapped = [each.replace(marker, slot) for each in mapped for slot in slots.names]
+    questions = possible_checks(table, set(mapped))
+    if participants is not None and (code := CODE_COLUMNS[0]) in participants:
+        questions.setdefault(code, participants[code])
+    guesses = guess_attention_checks(table, questions)
+    taken = {each.check["question"] for each in guesses}
+    taken |= {expected_column(table, name) for name in taken}
+    said = [each.doubt for each in guesses]
+    if unclear := [
+        name
+        for name, given in questions.items()
+        if name not in taken and is_asked_like_a_check(table, name) and given.notna().any()
+    ]:
+        said.append(f"Nobody is flagged by {listed(unclear)}, since the right answer is not evident.")
+    if said:
+        fix = advice(
+            "To change that, give [[batches.checks]] with each question and what is expected, "
+            "or write checks = [] in its [[batches]].",
+            page=f"To change that, give each question and what is expected as checks, {AS_TOML}.",
+        )
+        notes.append(f"{table.name}: {' '.join(said)} {fix}")
+    return [CheckSettings.model_validate(each.check) for each in guesses]

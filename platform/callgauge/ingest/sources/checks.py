@@ -8,17 +8,8 @@ from callgauge.ingest.coding import codes, point_of
 from callgauge.ingest.settings import CheckSettings, StudySettings
 from callgauge.ingest.sources.answers import answers
 from callgauge.ingest.tables import cells
-from callgauge.ingest.tables.spelling import answer_key, words_of
+from callgauge.ingest.tables.spelling import answer_key
 from callgauge.ingest.tables.table import Table
-
-_NAME_OF_A_CHECK = re.compile(
-    r"\b(attention|attn|imc|catch|bogus|head(phone|set)s? test|(head(phone|set)s?|audio|sound) check"
-    r"|(completion|survey|confirmation|entered) ?code)\d*\b|^(answer )?(ac|att|check|trap) ?\d*$"
-)
-
-
-def is_named_like_a_check(column: str) -> bool:
-    return bool(_NAME_OF_A_CHECK.search(words_of(column)))
 
 
 def read_gold_items(

@@ -6,6 +6,7 @@ from callgauge.ingest.advice import AS_TOML, advice
 from callgauge.ingest.settings import BatchSettings, StudySettings
 from callgauge.ingest.sources.answers import with_answers_as_columns
 from callgauge.ingest.sources.assignments import COUNTING, latest_last, read_statuses
+from callgauge.ingest.sources.attention import CODE_COLUMNS
 from callgauge.ingest.tables.table import Table
 from callgauge.ingest.tables.times import times
 from callgauge_workers.errors import CallgaugeError
@@ -14,7 +15,7 @@ PARTICIPANT_COLUMNS = ("Participant id", "PROLIFIC_PID", "Prolific ID", "Partici
 
 
 def read_participants(tables: list[Table], batch: BatchSettings, settings: StudySettings) -> pd.DataFrame:
-    """By id in lower case: ``status``, ``decided_at``, and each of the checks' questions that they answer."""
+    """By id in lower case: ``status``, ``decided_at``, the completion code, and their answers to checks."""
     pieces = []
     for table in tables:
         statuses = read_statuses(table, table.required("Status"), declared=True)
@@ -22,7 +23,9 @@ def read_participants(tables: list[Table], batch: BatchSettings, settings: Study
         revoked = (table.cells == "CONSENT_REVOKED").any(axis=1) & statuses.isin(COUNTING)
         table = with_answers_as_columns(table)
         asked = [check.question for check in batch.checks if check.question and table.find(check.question)]
+        code = table.find(*CODE_COLUMNS)
         columns = {
+            **({CODE_COLUMNS[0]: table.cells[code]} if code else {}),
             **{question: table.required(question) for question in asked},
             "person": _ids(table, batch).str.lower(),
             "status": statuses.mask(revoked, "consent revoked"),
