@@ -53,10 +53,9 @@ def call_loads(
 
 
 def lock_queue(connection: sa.Connection, collection: Collection) -> None:
-    """On PostgreSQL, this makes reservations wait for each other. On SQLite all writers do."""
-    connection.execute(
-        sa.select(collections.c.id).filter_by(id=collection.id).with_for_update(key_share=True)
-    )
+    """On PostgreSQL, this makes a study's reservations wait for each other. On SQLite all writers do."""
+    of_study = sa.select(collections.c.id).filter_by(study_id=collection.catalog.study.id)
+    connection.execute(of_study.order_by(collections.c.id).with_for_update(key_share=True))
 
 
 def barred_calls(connection: sa.Connection, collection: Collection, worker: str) -> set[int]:

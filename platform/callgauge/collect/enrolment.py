@@ -4,6 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 import sqlalchemy as sa
@@ -15,14 +16,14 @@ from callgauge.collect.parts import has_sound
 from callgauge.collect.refusals import Finished, Refusal
 from callgauge.collect.sessions import CHECK, UNFINISHED, Session, add_session, new_session_name
 from callgauge.db.schema import now
-from callgauge.db.tables.collecting import items, sessions
+from callgauge.db.tables.collecting import collections, items, sessions
 from callgauge.db.tables.ratings import assignments, ratings
 from callgauge.db.tables.studies import batches, calls
 from callgauge.study.counted import excluded_raters
 from callgauge.study.forgotten import Forgotten
 from callgauge.study.people import has_exact_ids, id_key
 from callgauge.study.studies import touch_study
-from callgauge.study.surveys import surveyed_call
+from callgauge.study.surveys import named_callers, surveyed_call
 
 BEEPS = range(2, 8)
 MARKETPLACE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,99}")
@@ -88,13 +89,27 @@ def _is_of(connection: sa.Connection, catalog: Catalog, worker: Worker) -> sa.Co
 
 
 def latest_session(connection: sa.Connection, collection: Collection, worker: Worker) -> Session | None:
-    """The worker's last session, or for a survey, the last one that anybody began about the call."""
+    """The worker's last session, or for a survey, their last one about the call."""
     if not collection.is_survey:
         return next(reversed(sessions_of(connection, collection, worker)), None)
     call_id = _surveyed_call(connection, collection.catalog, worker)
+    theirs = _surveys_of(collection, call_id).where(_is_of(connection, collection.catalog, worker))
+    return connection.execute(theirs.order_by(sessions.c.id.desc()).limit(1)).first()
+
+
+def _surveys_of(collection: Collection, call_id: int | None) -> sa.Select:
     about = sessions.select().select_from(sessions.join(items))
-    about = about.where(sessions.c.collection_id == collection.id, items.c.call_id == (call_id or 0))
-    return connection.execute(about.order_by(sessions.c.id.desc()).limit(1)).first()
+    return about.where(sessions.c.collection_id == collection.id, items.c.call_id == (call_id or 0))
+
+
+def _caller_has_answered(connection: sa.Connection, collection: Collection, worker: Worker) -> bool:
+    """Only the caller whom the study's files name closes a call's survey: anyone else may have a wrong id."""
+    catalog = collection.catalog
+    call_id = _surveyed_call(connection, catalog, worker)
+    finished = _surveys_of(collection, call_id).where(sessions.c.finished_at.is_not(None))
+    raters = {session.rater for session in connection.execute(finished)}
+    key = partial(id_key, exact=_has_exact_ids(connection, catalog))
+    return bool(call_id and raters and named_callers(connection, call_id, raters, key))
 
 
 def check_admission(connection: sa.Connection, collection: Collection, worker: Worker) -> None:
@@ -109,7 +124,9 @@ def check_admission(connection: sa.Connection, collection: Collection, worker: W
             "This session is open in another browser. Please go on there, "
             f"or leave it and come back in {minutes} minute{'s' * (minutes > 1)}."
         )
-    if collection.is_survey and latest and latest.finished_at:
+    if collection.is_survey and (
+        (latest and latest.finished_at) or _caller_has_answered(connection, collection, worker)
+    ):
         raise Finished("The questions about this call have already been answered. Thank you.")
     limit = collection.sessions_per_worker
     if sum(bool(each.finished_at) for each in earlier) >= limit or len(earlier) >= limit + _FRESH_STARTS:
@@ -137,16 +154,12 @@ def new_beeps() -> int:
 def enrol(connection: sa.Connection, collection: Collection, worker: Worker, barred: set[int]) -> Session:
     """Reserve calls other than the ``barred``, and store the session. The queue must be locked."""
     check_admission(connection, collection, worker)
-    earlier, random = sessions_of(connection, collection, worker), np.random.default_rng()
+    random = np.random.default_rng()
     if collection.is_survey:
         call_id = _surveyed_call(connection, collection.catalog, worker)
         draw = Draw([call_id or _add_call(connection, collection, worker)], {})
     else:
-        given = sa.select(items.c.call_id).where(
-            items.c.session_id.in_([each.id for each in earlier if each.finished_at]),
-            items.c.excluded.is_distinct_from(CHECK),
-        )
-        draw = draw_calls(connection, collection, barred | set(connection.scalars(given)), random)
+        draw = draw_calls(connection, collection, barred | _given(connection, collection, worker), random)
     if not draw.calls:
         raise Finished("No calls are left for you to rate. Please return this study, or try again later.")
     if abandoned := latest_session(connection, collection, worker):
@@ -173,6 +186,28 @@ def enrol(connection: sa.Connection, collection: Collection, worker: Worker, bar
     ]
     connection.execute(items.insert(), rows)
     return session
+
+
+def _given(connection: sa.Connection, collection: Collection, worker: Worker) -> set[int]:
+    """The calls of the worker's sessions in every collection that asks any of the same questions.
+
+    A session that has lapsed can still be finished, unless the new one is about to take its place.
+    """
+    catalog, asked = collection.catalog, {rubric.id for rubric in collection.form.rubrics}
+    alike = [
+        name
+        for name in catalog.collections
+        if any(rubric.id in asked for rubric in Collection(None, name, catalog).form.rubrics)
+    ]
+    open_elsewhere = (sessions.c.collection_id != collection.id) & sessions.c.held_until.is_not(None)
+    query = (
+        sa.select(items.c.call_id)
+        .select_from(items.join(sessions).join(collections))
+        .where(collections.c.study_id == catalog.study.id, collections.c.name.in_(alike))
+        .where(_is_of(connection, catalog, worker), sessions.c.finished_at.is_not(None) | open_elsewhere)
+        .where(items.c.excluded.is_distinct_from(CHECK))
+    )
+    return set(connection.scalars(query))
 
 
 def _give_up(connection: sa.Connection, session: Session) -> None:

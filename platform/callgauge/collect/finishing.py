@@ -10,6 +10,7 @@ from callgauge.db.tables.ratings import assignments, checks, ratings
 from callgauge.db.tables.studies import calls
 from callgauge.ingest.coding import OFF_THE_SCALE
 from callgauge.study.studies import touch_answers, touch_study
+from callgauge.study.surveys import settle_rival_surveys
 
 
 def finish_session(connection: sa.Connection, collection: Collection, session: Session) -> None:
@@ -35,6 +36,8 @@ def finish_session(connection: sa.Connection, collection: Collection, session: S
     # A survey also says who made the call.
     if collection.is_survey:
         touch_study(connection, session.study_id, same_dialogs=True)
+        for call_id in connection.scalars(sa.select(items.c.call_id).filter_by(session_id=session.id)).all():
+            settle_rival_surveys(connection, session.study_id, call_id)
     else:
         touch_answers(connection, session.study_id)
 

@@ -1,15 +1,23 @@
-"""Which call a caller's survey is about. A survey that comes first makes a call with only a name."""
+"""Which call a caller's survey is about, and whose survey counts.
+
+A survey that comes first makes a call with only a name.
+"""
 
 from collections.abc import Callable, Collection
+from functools import partial
 
+import pandas as pd
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
 from callgauge.db.tables.collecting import items, sessions
 from callgauge.db.tables.ratings import comments, ratings
 from callgauge.db.tables.studies import calls
-from callgauge.study.people import People, load_people
+from callgauge.study.people import People, id_key, ids_in_columns, load_people
+from callgauge.study.staleness import mark_ratings_changed
 from callgauge.study.studies import touch_study
+
+NOT_THE_CALLER = "not the caller"
 
 _BARE_NAME = sa.func.substr(calls.c.name, sa.func.length(calls.c.system_version) + 2)
 _UNDER_A_VERSION = calls.c.name == calls.c.system_version + "/" + _BARE_NAME
@@ -51,6 +59,66 @@ def place_surveys(connection: sa.Connection, study_id: int) -> list[str]:
         delete_empty_calls(connection, emptied)
         touch_study(connection, study_id)
     return sorted(unplaced)
+
+
+def named_callers(
+    connection: sa.Connection, call_id: int, raters: Collection[str], key: Callable[[str], str | None]
+) -> set[str]:
+    """Those of these raters who have the ``key`` of an id that the study's files give the call."""
+    caller, extra = connection.execute(sa.select(*calls.c["caller", "extra"]).filter_by(id=call_id)).one()
+    further = ids_in_columns(pd.Series([extra], dtype=object))["id"]
+    named = {key(each) for each in (caller, *further) if each} - {None}
+    return {rater for rater in raters if key(rater) in named}
+
+
+def settle_rival_surveys(connection: sa.Connection, study_id: int, call_id: int | None = None) -> None:
+    """Where a call's named caller and others answered about it, only the caller's survey counts.
+
+    Where the files name none of them, nothing says whose is wrong, and all count, as in a batch.
+    """
+    surveyed = sa.select(items.c.call_id).join(sessions).where(sessions.c.study_id == study_id)
+    answered = sa.and_(
+        ratings.c.role == "caller",
+        ratings.c.call_id.in_(surveyed) if call_id is None else ratings.c.call_id == call_id,
+        ratings.c.excluded.is_(None) | (ratings.c.excluded == NOT_THE_CALLER),
+    )
+    columns = ratings.c["id", "call_id", "rubric_id", "rater", "assignment_id", "ingested", "excluded"]
+    rows = connection.execute(sa.select(*columns).where(answered)).all()
+    raters: dict[int, set[str]] = {}
+    for row in rows:
+        raters.setdefault(row.call_id, set()).add(row.rater)
+    rivals = {call: ids for call, ids in raters.items() if len(ids) > 1}
+    before = {row for row in rows if row.excluded}
+    # Who is who is worked out with all of them counting, so that an earlier decision plays no part.
+    _set_aside(connection, before, None)
+    after = set()
+    if rivals:
+        people = load_people(connection, study_id)
+        # The id itself goes first, since a wrong id that is alone on a call passes for its caller's second.
+        own = {
+            call: named_callers(connection, call, ids, partial(id_key, exact=people.exact))
+            or named_callers(connection, call, ids, people.person)
+            or ids
+            for call, ids in rivals.items()
+        }
+        after = {
+            row for row in rows if not row.ingested and row.rater not in own.get(row.call_id, [row.rater])
+        }
+        _set_aside(connection, after, NOT_THE_CALLER)
+    if changed := [(row.rubric_id, "caller", row.call_id) for row in before ^ after]:
+        mark_ratings_changed(connection, changed, "another caller's survey counts for one of its calls")
+        touch_study(connection, study_id, same_dialogs=True)
+
+
+def _set_aside(connection: sa.Connection, rows: Collection[sa.Row], reason: str | None) -> None:
+    for chunk in chunks(rows):
+        theirs = sa.select(sessions.c.id).where(
+            sessions.c.assignment_id.in_([row.assignment_id for row in chunk])
+        )
+        connection.execute(items.update().where(items.c.session_id.in_(theirs)).values(excluded=reason))
+        connection.execute(
+            ratings.update().where(ratings.c.id.in_([row.id for row in chunk])).values(excluded=reason)
+        )
 
 
 def delete_empty_calls(connection: sa.Connection, ids: Collection[int]) -> int:

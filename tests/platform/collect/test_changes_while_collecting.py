@@ -1,9 +1,11 @@
 """The study is ingested again while its links are open, or knew the worker before."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from callgauge import forget_person, rater_quality, remove_batch, undo_ingest
-from callgauge.collect.approvals import write_approval_lists
+from callgauge.collect.approvals import approval_list, write_approval_lists
 from callgauge.collect.collections import open_collection
 from callgauge.collect.experts import invite_expert
 from callgauge.collect.progress import collection_status
@@ -142,3 +144,51 @@ def test_a_call_that_an_ingest_withdraws_is_not_rated_blank(sqlite_home, sqlite_
     assert [row[1] for row in given_ratings(home) if row[0] == "second"] == [kept["call_id"]]
     undo_ingest(home)
     assert collection_status(home).at[0, "ratings"] == 4
+
+
+def with_caller(tmp_path, caller):
+    return [call_rows(tmp_path, 1)[0] | {"caller_id": caller}]
+
+
+@pytest.mark.parametrize("wrong_id", [{"worker": "bob"}, {}])
+def test_a_survey_under_a_wrong_id_gives_way_to_the_callers_own(home, site, tmp_path, wrong_id):
+    path = start_collection(home, tmp_path, SURVEY, calls=with_caller(tmp_path, "Ann"))
+    Client(site, path, call="secret000", **wrong_id).start().finish(choose=lambda item: 1)
+    Client(site, path, call="secret000", worker="still typing").start()
+    Client(site, path, call="secret000", worker="ann").start().finish(choose=lambda item: 5)
+    assert sorted(row[3:] for row in given_ratings(home)) == [(1, "not the caller"), (5, None)]
+    assert collection_status(home).at[0, "ratings"] == 1
+    assert approval_list(home).set_index("worker")["decision"].eq("approve").sum() == 1
+    for late in ("ann", "cat"):
+        with pytest.raises(Refused, match="already been answered"):
+            Client(site, path, call="secret000", worker=late).start()
+
+
+def test_which_of_two_surveys_counts_follows_the_files(home, site, tmp_path):
+    path = start_collection(home, tmp_path, SURVEY, calls=call_rows(tmp_path, 2)[1:])
+    for worker in ("bob", "ann"):
+        Client(site, path, call="secret000", worker=worker).start().finish()
+
+    def counting():
+        return sorted(row[0] for row in given_ratings(home) if not row[4])
+
+    assert counting() == ["ann", "bob"]
+    for caller in ("bob", "ann"):
+        start_collection(home, tmp_path, SURVEY, calls=with_caller(tmp_path, caller))
+        assert counting() == [caller]
+    undo_ingest(home)
+    assert counting() == ["bob"]
+    forget_person(home, "ann")
+    assert counting() == ["bob"]
+
+
+def test_two_open_collections_never_give_a_worker_the_same_call(home, site, tmp_path):
+    keys = "calls_per_session = 3"
+    first = start_collection(home, tmp_path, f"{keys}\n[collections.other]\n{keys}", count=4)
+    second = open_collection(home, "other").partition("?")[0]
+    clients = [Client(site, first, worker="W1"), Client(site, second, worker="w1")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(Client.start, clients))
+    for client in clients:
+        client.finish()
+    assert sorted(row[1] for row in given_ratings(home)) == [f"secret00{number}" for number in range(4)]

@@ -99,7 +99,7 @@ def test_a_callers_survey_is_stored_before_its_call_is_ingested(home, site, tmp_
     with pytest.raises(Refused, match="404"):
         known.recording()
     for query, refusal in (
-        ({"call": "secret001", "worker": "bob"}, "already been answered"),
+        ({"call": "secret001", "worker": "Ann"}, "already been answered"),
         ({}, "which call"),
     ):
         with pytest.raises(Refused, match=refusal):

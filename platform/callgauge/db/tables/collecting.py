@@ -54,7 +54,8 @@ items = numbered_table(
     sa.Column("level", sa.Text, nullable=False),
     # The only turn that a check asks about.
     sa.Column("turn", sa.Integer),
-    # Why its ratings will not count: "check", "skipped", "over the target", "own call" or "withdrawn".
+    # Why its ratings will not count: "check", "skipped", "over the target", "own call", "withdrawn"
+    # or "not the caller".
     sa.Column("excluded", sa.Text),
     sa.Column("current", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("opened_at", UtcTime),

@@ -23,7 +23,7 @@ from callgauge.ingest.saving.rows import Difference, difference, ids_by_name, re
 from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.study.people import id_keys
 from callgauge.study.studies import touch_study
-from callgauge.study.surveys import place_surveys
+from callgauge.study.surveys import place_surveys, settle_rival_surveys
 from callgauge_workers.errors import CallgaugeError
 
 _RATINGS_AT_ONCE, _BEYOND_ALL_IDS = 100_000, 2**31
@@ -64,6 +64,7 @@ def save_study(
             f"Callers answered a survey about calls that no file names yet: {listed(unplaced)}. "
             "Their answers join a call once it is ingested with that id."
         )
+    settle_rival_surveys(connection, study_id)
     rated = changes.of[ratings]
     raters = (
         pd.concat([each["rater"] for each in side])
