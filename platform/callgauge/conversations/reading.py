@@ -131,7 +131,8 @@ def _explained(error: Exception) -> str:
     if isinstance(error, ValidationError):
         fault = error.errors()[0]
         field = "turns" if isinstance(fault["loc"][0], int) else fault["loc"][0]
-        return f"its {field} cannot be used ({fault['msg'].removeprefix('Value error, ')})"
+        why = fault["ctx"]["error"] if fault["type"] == "value_error" else fault["msg"]
+        return f"its {field} cannot be used ({why})"
     if isinstance(error, KeyError):
         return f"an entry lacks {error}"
     return str(error) if type(error) is ValueError else "it is not laid out as its format says"

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from callgauge_workers.errors import CallgaugeError
-
 AS_TOML = "under “Edit as study.toml”"
 _on_the_page = ContextVar("on the upload's page", default=False)
 
@@ -16,15 +14,16 @@ def advice(command: str, *, page: str) -> str:
     return page if _on_the_page.get() else command
 
 
+def folder_named(folder: Path) -> str:
+    """To open a sentence with. Where an upload waits means nothing to whoever sent it."""
+    return advice(str(folder), page="The upload")
+
+
 @contextmanager
-def worded_for_upload(folder: Path) -> Iterator[None]:
-    """``folder`` is where the upload waits, which means nothing to whoever sent it."""
+def worded_for_upload() -> Iterator[None]:
+    """Messages made in here are for the page."""
     token = _on_the_page.set(True)
     try:
         yield
-    except CallgaugeError as error:
-        message = str(error).replace(f"{folder}/", "").replace(str(folder), "the upload")
-        error.args = (message[:1].upper() + message[1:] if str(error).startswith(f"{folder} ") else message,)
-        raise
     finally:
         _on_the_page.reset(token)

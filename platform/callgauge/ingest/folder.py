@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from callgauge.ingest.advice import advice
+from callgauge.ingest.advice import advice, folder_named
 from callgauge.ingest.coding import codes, is_date
 from callgauge.ingest.contents import (
     ASSIGNMENTS,
@@ -165,7 +165,9 @@ class _Reader:
                 + f": {listed(unread)}."
             )
         if not (self.used or has_calls) and (unread or self._settings.batches):
-            raise CallgaugeError(" ".join([f"{self._folder} holds no table to load.", *self.notes]))
+            raise CallgaugeError(
+                " ".join([f"{folder_named(self._folder)} holds no table to load.", *self.notes])
+            )
 
     def _files_of(self, batch: BatchSettings) -> list[str]:
         participants = matching_tables(self.files, batch.participants)

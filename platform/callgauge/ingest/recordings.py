@@ -147,7 +147,8 @@ def offered_folders(folder: Path, settings: StudySettings, reach: Reach) -> list
         folders.append(folder / named)
     for each in folders:
         if not each.is_dir():
-            raise CallgaugeError(f"There is no folder {each} to take recordings from. Correct its name.")
+            shown = advice(str(each), page=named or each.name)
+            raise CallgaugeError(f"There is no folder {shown} to take recordings from. Correct its name.")
     return folders
 
 

@@ -233,6 +233,23 @@ def parse_settings(text: str, file: str) -> StudySettings:
         raise CallgaugeError("\n".join(f"{file}: {_explain(fault)}" for fault in error.errors())) from None
 
 
+_WANTED = {
+    **dict.fromkeys(
+        ("dict_type", "model_type", "model_attributes_type"), "a section, with a heading in brackets"
+    ),
+    **dict.fromkeys(("list_type", "tuple_type"), "a list, in square brackets"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
+    "string_type": "text, in quotes",
+    "literal_error": "{expected}",
+    "greater_than": "more than {gt}",
+    "greater_than_equal": "at least {ge}",
+    "less_than_equal": "at most {le}",
+}
+"""By pydantic's type of error."""
+
+
 def _explain(fault: Mapping[str, Any]) -> str:
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])[1:]
     if fault["type"] == "missing":
@@ -241,8 +258,8 @@ def _explain(fault: Mapping[str, Any]) -> str:
         return "write [[batches]] with double brackets."
     if fault["type"] == "value_error":
         problem = str(fault["ctx"]["error"])
-    elif fault["type"] in ("dict_type", "model_type", "model_attributes_type"):
-        problem = "it should be a section, with a heading in brackets"
+    elif wanted := _WANTED.get(fault["type"]):
+        problem = "it should be " + wanted.format_map(fault.get("ctx", {}))
     else:
-        problem = fault["msg"].replace("Input should", "it should")
+        problem = fault["msg"]
     return (f"{key}: {problem}" if key else problem) + ("" if problem.endswith(("?", ".")) else ".")

@@ -75,7 +75,7 @@ def _bound(upload: Upload, name: str, value: Any, change: Callable[[Any], None])
     def changed() -> None:
         upload.reload()
         try:
-            with worded_for_upload(upload.folder):
+            with worded_for_upload():
                 change(st.session_state[key])
         except CallgaugeError as error:
             st.session_state[_REFUSAL] = str(error)

@@ -49,7 +49,7 @@ def _choose_files(visitor: Visitor, study: Study | None) -> None:
             with st.spinner("Reading the files"):
                 folder = stage_upload(the_home(), [(file.name, file) for file in files])
                 try:
-                    with worded_for_upload(folder):
+                    with worded_for_upload():
                         begin_upload(the_home(), folder, visitor.name, likely=study.name if study else None)
                 except BaseException:
                     discard_upload(folder)
@@ -64,7 +64,7 @@ def _confirm(visitor: Visitor, upload: Upload) -> None:
     with st.container(horizontal=True):
         preview, ingest = st.empty(), st.empty()
         st.button("Discard the upload", on_click=discard_upload, args=(upload.folder,), type="tertiary")
-    with outcome, explained(), worded_for_upload(upload.folder):
+    with outcome, explained(), worded_for_upload():
         # Never disabled: a name that was only just typed reaches the server with this very click.
         if preview.button("Preview"):
             if upload.drafted is not None and upload.outline and not upload.outline.name:

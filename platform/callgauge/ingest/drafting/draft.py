@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
-from callgauge.ingest.advice import advice
+from callgauge.ingest.advice import advice, folder_named
 from callgauge.ingest.drafting.batches import Findings, draft_batches
 from callgauge.ingest.drafting.call_files import guess_paths, guess_speakers
 from callgauge.ingest.drafting.columns import USUAL_HEADINGS
@@ -89,7 +89,7 @@ def draft_study(folder: str | os.PathLike[str], *, remembered: dict[str, Any] | 
     tables = _read_tables(folder, files, doubts)
     told = read_logs(folder, files, doubts, no_progress).told
     if not (tables or media or told):
-        nothing = f"{folder} holds no table, recording, transcript or call log to draft a study from."
+        nothing = f"{folder_named(folder)} holds no table, recording, transcript or call log to draft from."
         raise CallgaugeError(" ".join([nothing, *doubts]))
     columns = {file: list(table.cells) for file, table in tables.items()}
     own = {

@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -40,14 +41,18 @@ def readings(path: Path, name: str) -> dict[str, Reading]:
 
 
 def _text_rows(content: bytes, separator: str, name: str) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
-    row = 1
+    def lines() -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    row, lines_before = 1, 0
     try:
-        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+        for cells in reader:
             yield cells
-            row += 1
-    except csv.Error as error:
-        if "field limit" in str(error):
+            row, lines_before = row + 1, reader.line_num
+    except csv.Error:
+        # The module has one error for every fault, so the length of the row tells which this is.
+        if sum(map(len, islice(lines(), lines_before, reader.line_num))) > MAX_CELL_CHARACTERS:
             raise _too_long(name, row) from None
         raise CallgaugeError(
             f"{name}, row {row}: a quoted cell is not closed, or has text after its closing quote. "

@@ -25,7 +25,7 @@ def propose_mapping(home: Home, folder: Path, *, likely: str | None = None) -> D
     """
     if (folder / SETTINGS_FILE).is_file():
         return read_text(folder / SETTINGS_FILE, SETTINGS_FILE)
-    with worded_for_upload(folder):
+    with worded_for_upload():
         remembered, doubts = remembered_for(home, folder, likely=likely)
         draft = draft_study(folder, remembered=remembered)
     return replace(draft, settings=draft.settings | {"name": ""}, doubts=[*doubts, *draft.doubts])
@@ -33,7 +33,7 @@ def propose_mapping(home: Home, folder: Path, *, likely: str | None = None) -> D
 
 def draft_for(home: Home, folder: Path, study: str) -> Draft:
     """A draft with a stored study's settings, or for a new one, those of any study whose columns fit."""
-    with worded_for_upload(folder):
+    with worded_for_upload():
         with home.reading() as connection:
             is_stored = study in study_names(connection)
         remembered, doubts = remembered_for(home, folder, study=study if is_stored else None)
@@ -49,7 +49,7 @@ def add_collection(home: Home, study: str, name: str, settings: dict[str, Any]) 
     text = settings_toml(keys)
     folder = stage_upload(home, [(SETTINGS_FILE, io.BytesIO())])
     try:
-        with worded_for_upload(folder):
+        with worded_for_upload():
             load_upload(home, folder, text, dry_run=False)
     finally:
         discard_upload(folder)
