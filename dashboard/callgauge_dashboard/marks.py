@@ -12,7 +12,9 @@ _FAULTS = {"interrupts": "interrupts", "repeats": "repeat", "rephrases": "rephra
 def marked_turns(call: Call) -> list[dict[str, Any]]:
     """Each turn as the browser's scripts take it. Of its ``marks``, a ``fault`` stands out."""
     turns = []
-    for at, (turn, facts) in enumerate(zip(call.turns, measure_turns(call.turns), strict=True)):
+    for at, (turn, facts) in enumerate(
+        zip(call.turns, measure_turns(call.turns, overlaps_known=call.overlaps_known), strict=True)
+    ):
         marks = [(turn.dialog_state, False)] if turn.dialog_state and turn.speaker == "system" else []
         if (wait := facts.get("latency")) is not None:
             marks.append((f"after {wait:.1f} s", wait >= LONG_SILENCE))

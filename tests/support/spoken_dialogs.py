@@ -15,6 +15,10 @@ from synthetic_voices import RATE, noise
 SYSTEM, CALLERS = "en-us+f2", ("en-gb", "en-us+m7", "en-gb-scotland+m2", "en-us+m1")
 PROMPTS = ("Thank you for calling, how can I help you today?", "Which day of the week would suit you best?")
 REPLIES = ("I would like to book a table for four people.", "Any evening after six is good for me.")
+SMALL_TALK = {
+    "prompts": ("The weather was lovely all through the weekend.", "The river is high at this time of year."),
+    "replies": ("It rained on the coast for most of Sunday.", "The old bridge was closed again last night."),
+}
 
 
 @cache
@@ -29,11 +33,11 @@ def say(voice, text):
     return samples[loud[0] : loud[-1]] / 2
 
 
-def dialog(caller=CALLERS[0], *, caller_opens=False, wait=1.0, repeats=1):
+def dialog(caller=CALLERS[0], *, caller_opens=False, wait=1.0, repeats=1, prompts=PROMPTS, replies=REPLIES):
     """The sound, with the caller on the left, and the turns. The system replies after ``wait`` seconds."""
     exchanges = [
         (("system", SYSTEM, prompt), ("caller", caller, reply))
-        for prompt, reply in zip(PROMPTS, REPLIES, strict=True)
+        for prompt, reply in zip(prompts, replies, strict=True)
     ]
     pieces, turns, at = [np.zeros((2, RATE // 2))], [], 0.5
     for speaker, voice, text in [

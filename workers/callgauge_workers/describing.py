@@ -7,7 +7,9 @@ import numpy as np
 from callgauge_workers.extractors.contract import CallContext, FeatureSet, Unusable
 from callgauge_workers.extractors.routing import FRAME_RATE
 from callgauge_workers.spans import Span
+from callgauge_workers.speech.parties import Basis
 from callgauge_workers.stretches import Track
+from callgauge_workers.text.measures import is_of_a_party
 
 
 class FileRows(NamedTuple):
@@ -27,6 +29,7 @@ def describe_file(
     from callgauge_workers.speech.turns import find_parties
 
     spans, context, track = [Span()], CallContext(), Track(channel)
+    unknown: list[int] = []
     if every:
         edges = np.append(np.arange(0, (duration := probe(source).duration) - 1e-6, every), duration).round(6)
         bounds = np.column_stack([edges[:-1], edges[1:]])
@@ -34,7 +37,12 @@ def describe_file(
     if "turns" in feature_set.needs or feature_set.side == "system":
         source.seek(0)
         parties = find_parties(source, caller_channel=channel)
-        context, track = CallContext(tuple(parties.turns)), parties.track(feature_set.side)
+        context = CallContext(tuple(parties.turns), overlaps_known=not parties.share_a_channel)
+        track = parties.track(feature_set.side)
+        if parties.basis is Basis.GUESS:
+            if feature_set.side == "system":
+                return Unusable("nothing shows which of its two voices is the system's")
+            unknown = [at for at, column in enumerate(feature_set.columns) if is_of_a_party(column)]
     source.seek(0)
     extractor = feature_set.start(spans, context)
     for piece in (
@@ -51,6 +59,7 @@ def describe_file(
         return FileRows(usable[0], (np.arange(len(usable[0]))[:, None] + [0, 1]) / FRAME_RATE)
     nothing = np.full(len(feature_set.columns), np.nan, np.float32)
     values = np.array([nothing if isinstance(each, Unusable) else each for each in outcomes])
+    values[:, unknown] = np.nan
     # What is left after the last whole window may be too short to describe.
     kept = len(values) - isinstance(outcomes[-1], Unusable)
     return FileRows(values[:kept], bounds[:kept] if every else None)

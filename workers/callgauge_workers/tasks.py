@@ -105,8 +105,8 @@ class EncodeSentences:
 class MeasureCalls:
     """Returns a row of ``columns`` for each call, or for each of their turns. What is undefined is NaN."""
 
-    calls: list[tuple[list[tuple[Any, ...]], float | None]]
-    """Each one's turns, as plain tuples since those travel fastest, and its recording's duration."""
+    calls: list[tuple[list[tuple[Any, ...]], float | None, bool]]
+    """Each one's turns (plain tuples travel fastest), its recording's duration, and if overlaps are known."""
     by_turn: bool
     columns: tuple[str, ...]
 
@@ -114,9 +114,13 @@ class MeasureCalls:
         from callgauge_workers.text.measures import measure_call, measure_turns
 
         rows = []
-        for plain, duration in self.calls:
+        for plain, duration, known in self.calls:
             turns = [Turn(*turn) for turn in plain]
-            for facts in measure_turns(turns) if self.by_turn else [measure_call(turns, duration)]:
+            for facts in (
+                measure_turns(turns, overlaps_known=known)
+                if self.by_turn
+                else [measure_call(turns, duration, overlaps_known=known)]
+            ):
                 rows.append(list(map(facts.get, self.columns)))
         return np.array(rows, float).reshape(len(rows), len(self.columns))
 

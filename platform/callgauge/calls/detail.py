@@ -9,13 +9,19 @@ from callgauge.home import Home
 from callgauge.study.calls import Call, UnusableFile
 from callgauge.study.counted import excluded_raters
 from callgauge.study.studies import JUDGE, find_study
-from callgauge_workers.text.measures import measure_call
+from callgauge_workers.text.measures import is_of_a_party, measure_call
 
 
 def measured_facts(call: Call) -> dict[str, float]:
     """Talk, silence, response times, interruptions and repeats, as far as the turns define them."""
-    facts = measure_call(call.turns, call.duration if call.recordings else None)
-    return {name: value for name, value in facts.items() if value is not None}
+    facts = measure_call(
+        call.turns, call.duration if call.recordings else None, overlaps_known=call.overlaps_known
+    )
+    return {
+        name: value
+        for name, value in facts.items()
+        if value is not None and not (call.roles_guessed and is_of_a_party(name))
+    }
 
 
 def call_ratings(home: Home, call: Call, *, study: str | None = None) -> pd.DataFrame:

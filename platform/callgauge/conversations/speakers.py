@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from callgauge.conversations.conversation import Conversation
+from callgauge_workers.text.role_cues import system_among, system_score
 
 _PARTIES = {
     **dict.fromkeys(["caller", "user", "customer", "client", "human", "participant", "patient"], "caller"),
@@ -26,6 +27,11 @@ def party_named_by(label: str) -> str | None:
 def is_numbered(label: str) -> bool:
     """Whether a program gave the label, so that it means another voice in each file."""
     return bool(_NUMBERED.fullmatch(label))
+
+
+def is_diarized(conversation: Conversation) -> bool:
+    """Whether its speakers have the labels of WhisperX, whose segments never overlap."""
+    return any(re.fullmatch(r"SPEAKER_\d+", turn.speaker) for turn in conversation.turns)
 
 
 def is_surely_a_label(prefix: str) -> bool:
@@ -51,12 +57,17 @@ def with_parties(
 ) -> tuple[Conversation, bool]:
     """With ``caller`` or ``system`` for each label, and whether that rests on a guess.
 
-    The guess is that the first of several speakers is the system, and that a sole speaker is the caller.
+    Of several speakers, the system is the one who speaks like an agent. Failing that, the guess is that it
+    is the first, and that a sole speaker is the caller.
     """
     # A cough before the greeting does not open the call.
     spoken_first = sorted(conversation.turns, key=lambda turn: bool(_SOUNDS.fullmatch(turn.transcript or "")))
     labels = list(dict.fromkeys(turn.speaker for turn in spoken_first))
     parties = parties_of(labels, speakers, voices)
+    if not all(parties.values()):
+        said = ((turn.transcript for turn in spoken_first if turn.speaker == label) for label in labels)
+        if (system := system_among([system_score(texts) for texts in said])) is not None:
+            parties = parties_of(labels, {labels[system]: "system"}, None)
     if guessed := not all(parties.values()):
         parties = parties_of(labels, speakers, "system-first" if labels[1:] else "caller-only")
     if all(label == party for label, party in parties.items()):

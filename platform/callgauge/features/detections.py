@@ -15,6 +15,7 @@ from callgauge.progress import Progress
 from callgauge.study.calls import Recording
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.pretrained import locate
+from callgauge_workers.speech.sizes import has_recogniser, models_to_transcribe
 from callgauge_workers.tasks import Failed, Task
 
 logger = logging.getLogger("callgauge")
@@ -63,6 +64,16 @@ def fetch_models(names: tuple[str, ...]) -> None:
             locate(name)
     except CallgaugeError as error:
         raise DetectorMissing(str(error)) from None
+
+
+def prepare_recogniser(size: str) -> tuple[str, ...]:
+    """Fetch the models of that size, and return their names."""
+    if not has_recogniser():
+        raise DetectorMissing(
+            'Transcribing needs the "speech" extra. In your callgauge checkout, run: pip install ".[speech]"'
+        )
+    fetch_models(models := models_to_transcribe(size))
+    return models
 
 
 def _stored(home: Home, detector: Detector, ids: Collection[int]) -> dict[int, Any]:

@@ -33,6 +33,7 @@ from callgauge_workers.spans import Span
 from callgauge_workers.speech.parties import DETECTOR
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from callgauge_workers.tasks import Failed, MeasureCalls
+from callgauge_workers.text.measures import is_of_a_party
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -105,6 +106,7 @@ def measure_calls(
         table = _from_turns(in_parts(ids), len(ids), level, pool, progress)
         for part in in_parts(recorded):
             _add_sound(table, home, part, level, pool, progress)
+            _blank_guessed(table, part, level)
     table = table.reset_index()
     if is_all:
         with home.reading() as connection:
@@ -145,7 +147,12 @@ def _from_turns(
 
     def job(part: list[Call]) -> Job[pd.DataFrame]:
         given = [
-            ([turn[:5] for turn in call.turns], call.duration if call.recordings else None) for call in part
+            (
+                [turn[:5] for turn in call.turns],
+                call.duration if call.recordings else None,
+                call.overlaps_known,
+            )
+            for call in part
         ]
         return Job(_described(part, level), MeasureCalls(given, level == "turn", columns), seconds=0.5)
 
@@ -176,6 +183,13 @@ def _described(part: list[Call], level: Level) -> pd.DataFrame:
         for number, turn in enumerate(call.turns, 1)
     ]
     return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def _blank_guessed(table: pd.DataFrame, part: list[Call], level: Level) -> None:
+    """Where the parties may be each other, a measure of either may be the other's."""
+    if guessed := [call.id for call in part if call.roles_guessed]:
+        names = list(TURN_MEASURES if level == "turn" else filter(is_of_a_party, CALL_MEASURES))
+        table.loc[table.index.get_level_values("id").isin(guessed), names] = np.nan
 
 
 def _add_sound(

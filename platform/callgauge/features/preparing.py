@@ -18,5 +18,5 @@ def prepare_calls(
     clips = by_turn or any({"turns", "words"} & set(each.needs) for each in sets)
     if clips or any(each.medium == "audio" for each in sets):
         ensure_parties(home, study_id, pool, progress, clips=clips)
-    if any("words" in each.reads and "sound" not in each.needs for each in sets):
+    if any(each.takes_recognised_words for each in sets):
         ensure_words(home, study_id, pool, progress)

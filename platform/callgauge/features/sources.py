@@ -49,8 +49,13 @@ class FeatureSource:
         further = ([turn[4:] for turn in turns], context.attributes)
         has_further = context.has("log") or context.has("attributes")
         language = [context.language] if self.feature_set.language else []
+        blind = [] if context.overlaps_known else ["no overlaps"]
         return digest(
-            [turn[:4] for turn in turns], context.transcript, *(further if has_further else ()), *language
+            [turn[:4] for turn in turns],
+            context.transcript,
+            *(further if has_further else ()),
+            *language,
+            *blind,
         )
 
 

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -16,7 +15,7 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.speech import call_words, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings
 from callgauge.digests import digest
-from callgauge.features.detections import Detector, DetectorMissing, detect, fetch_models
+from callgauge.features.detections import Detector, detect, prepare_recogniser
 from callgauge.features.turn_detection import ensure_parties, log_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
@@ -26,7 +25,7 @@ from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.staleness import mark_calls_changed
 from callgauge.study.studies import find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.speech.sizes import MODELS_OF_SIZE, RECOGNISER
+from callgauge_workers.speech.sizes import MODELS_OF_SIZE, RECOGNISER, models_to_transcribe
 from callgauge_workers.speech.tasks import DetectLanguage, Transcribe
 from callgauge_workers.tasks import Failed
 
@@ -74,7 +73,7 @@ def transcribe(
         log_parties(home, found.id)
         lacking = [call for call in _loaded(home, found.id, *chosen) if call.wordless]
         if lacking:
-            _prepare(size)
+            prepare_recogniser(size)
         with home.writing() as connection:
             for chunk in chunks(call.id for call in lacking):
                 connection.execute(transcribed_calls.delete().where(transcribed_calls.c.call_id.in_(chunk)))
@@ -108,7 +107,7 @@ def ensure_words(home: Home, study_id: int, pool: Pool, progress: Progress) -> N
     jobs = [_job(home, call, sizes[call.id], usual) for call in wanted]
     if not (jobs := [job for job in jobs if stored.get(job.tag[0].id) != (job.tag[0].words_key, job.tag[1])]):
         return
-    models = [model for size in {sizes[job.tag[0].id] for job in jobs} for model in _prepare(size)]
+    models = [model for size in {sizes[job.tag[0].id] for job in jobs} for model in prepare_recogniser(size)]
     done = 0
     progress("Transcribing", 0, len(jobs))
     for batch in pool.map(jobs, models=models):
@@ -126,20 +125,6 @@ def _loaded(home: Home, study_id: int, *where: sa.ColumnElement[bool]) -> Iterat
         yield from loaded.values()
 
 
-def _models(size: str) -> tuple[str, ...]:
-    return ("silero-vad", *MODELS_OF_SIZE[size])
-
-
-def _prepare(size: str) -> tuple[str, ...]:
-    """Fetch the models of that size, and return their names."""
-    if not all(map(find_spec, ("ctranslate2", "safetensors", "tokenizers"))):
-        raise DetectorMissing(
-            'Transcribing needs the "speech" extra. In your callgauge checkout, run: pip install ".[speech]"'
-        )
-    fetch_models(_models(size))
-    return _models(size)
-
-
 def _usual_language(home: Home, study_id: int, size: str, pool: Pool, progress: Progress) -> str | None:
     """The likeliest language in a fixed sample of the calls that do not name theirs."""
     unnamed = sa.select(calls.c.id).join(recordings, calls.c.recording_id == recordings.c.id)
@@ -152,7 +137,9 @@ def _usual_language(home: Home, study_id: int, size: str, pool: Pool, progress: 
         audio for call in _loaded(home, study_id, calls.c.id.in_(ids)) if (audio := call.recording("audio"))
     ]
     task = partial(DetectLanguage, size=size)
-    detector = Detector(f"{RECOGNISER}-{size}-language", "Detecting the language", task, _models(size))
+    detector = Detector(
+        f"{RECOGNISER}-{size}-language", "Detecting the language", task, models_to_transcribe(size)
+    )
     votes: Counter[str] = Counter()
     for shares in detect(home, detector, sample, pool, progress).values():
         votes.update({code: round(1000 * share) for code, share in (shares or {}).items()})

@@ -17,6 +17,7 @@ from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, Recording, load_calls
 from callgauge.study.detected import (
     HAS_GIVEN_TURNS,
+    PARTIES_OF_CALL,
     SPEAKER_ASSUMED,
     DetectedParties,
     describe_parties,
@@ -25,15 +26,19 @@ from callgauge.study.detected import (
 )
 from callgauge.study.staleness import mark_calls_changed
 from callgauge.study.studies import find_study, touch_study
-from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Detection, Parties
+from callgauge_workers.speech.first_words import LISTENER, LISTENER_MODELS, scores_in_transcript
+from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Basis, Detection, Parties
 from callgauge_workers.speech.roles import Evidence, assign_roles
-from callgauge_workers.speech.tasks import FindVoices
+from callgauge_workers.speech.sizes import has_recogniser
+from callgauge_workers.speech.tasks import FindVoices, ScoreFirstWords
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 
 logger = logging.getLogger("callgauge")
 
 _VOICES = Detector(DETECTOR, "Finding who speaks when", FindVoices, DETECTOR_MODELS)
 _HEARD_AT_INGEST, _SECONDS_AT_INGEST = 24, 1800
+_STEREO_CALLS_LISTENED_TO = 24
+"""Enough to show which channel a study's recorder gives the system."""
 
 
 def _has_recording(*where: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
@@ -51,6 +56,10 @@ MAY_HAVE_TWO_PARTIES = _LACKS_CHANNEL | (
     _LACKS_TURNS & _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= CLIP_SECONDS))
 )
 """True of a row of ``calls`` whose parties are detected, unless it is a short clip of one channel."""
+ROLES_GUESSED = NEEDS_PARTIES & sa.exists().where(
+    PARTIES_OF_CALL, call_parties.c.basis == Basis.GUESS.value
+).correlate(calls)
+"""True of a row of ``calls`` in which nothing shows which voice is whose."""
 
 
 class _Recorded(NamedTuple):
@@ -127,17 +136,50 @@ def _parties(
     detector = _VOICES._replace(models=DETECTOR_MODELS[:1]) if is_all_clips else _VOICES
     results = detect(home, detector, [each.audio for each in recorded], pool, progress)
     heard = [each for each in recorded if results.get(each.audio.id)]
-    evidence = [
-        Evidence(
-            Detection.from_json(results[audio.id]),
-            call.caller_channel,
-            call.voices,
-            call.caller,
-            call.turns if call.says_who_speaks_when else (),
-        )
-        for call, audio in heard
+    evidence = [_evidence(call, Detection.from_json(results[audio.id])) for call, audio in heard]
+    parties = assign_roles(evidence, clips=clips)
+    unread = [at for at, each in enumerate(evidence) if not each.word_scores]
+    doubtful = [
+        at
+        for at in unread
+        if parties[at].basis in (Basis.GUESS, Basis.USUAL_OPENER) and parties[at].share_a_channel
     ]
-    return list(zip(heard, assign_roles(evidence, clips=clips), strict=True))
+    doubtful += [at for at in unread if parties[at].basis is Basis.OPENING][:_STEREO_CALLS_LISTENED_TO]
+    if scores := _listen(home, {heard[at].audio: evidence[at].detection for at in doubtful}, pool, progress):
+        for at in doubtful:
+            evidence[at] = evidence[at]._replace(word_scores=scores.get(heard[at].audio.id) or ())
+        parties = assign_roles(evidence, clips=clips)
+    return list(zip(heard, parties, strict=True))
+
+
+def _evidence(call: Call, detection: Detection) -> Evidence:
+    known = Evidence(detection, call.caller_channel, call.voices, call.caller)
+    if call.says_who_speaks_when:
+        return known._replace(turns=call.turns)
+    if call.speakers_assumed and call.timetable.has_times:
+        return known._replace(word_scores=scores_in_transcript(call.turns, detection))
+    has_both = len({turn.speaker for turn in call.turns}) > 1
+    return known._replace(opener=call.turns[0].speaker if has_both else None)
+
+
+def _listen(
+    home: Home, wanted: dict[Recording, Detection], pool: Pool, progress: Progress
+) -> dict[int, list[int] | None]:
+    """The scores of each recording's first words, by its id. There are none without the recogniser."""
+    if not (wanted and has_recogniser()):
+        return {}
+    by_hash = {audio.sha256: detection for audio, detection in wanted.items()}
+    listener = Detector(
+        f"{LISTENER}-{DETECTOR}",
+        "Listening for who is who",
+        lambda store, sha256: ScoreFirstWords(store, sha256, by_hash[sha256]),
+        LISTENER_MODELS,
+    )
+    try:
+        return detect(home, listener, wanted, pool, progress)
+    except DetectorMissing as error:
+        logger.warning("The calls' first words cannot help to tell who is who. %s", error)
+        return {}
 
 
 def _settle(home: Home, study_id: int, found: Sequence[tuple[_Recorded, Parties]]) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from callgauge.features.detections import DetectorMissing, prepare_recogniser
 from callgauge.features.loose_files import run_on_files
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
 from callgauge.models.loose_calls import LooseFile, find_calls
@@ -63,6 +64,11 @@ def predict_files(
     recorded = [call for file in files.values() for call in file.calls if call.path]
     bare = any(not call.context.turns for call in recorded)
     model.inputs.fetch_pretrained(to_find_turns=bare and model.inputs.needs_turns)
+    if (how := model.inputs.recognition) and not all(call.context.has("words") for call in recorded):
+        try:
+            prepare_recogniser(how.size)
+        except DetectorMissing as error:
+            logger.warning("Recordings without a transcript are scored without their words. %s", error)
     if recorded and channel is None and usual is not None:
         logger.info(
             "The caller is taken to be on channel %d, as in training. --channel chooses another.", usual
@@ -106,8 +112,8 @@ def _whole_calls(
     # All at once, since most learners take as long over one row as over a thousand.
     found = iter(model.estimate([row for *_, described in calls for row in described.rows.values()]))
     pooled, rows = {}, []
-    for path, name, (sample_rate, mixed, spans, swapped) in calls:
-        cautions = model.card.cautions_on_sound(sample_rate, mixed=mixed, swapped=swapped)
+    for path, name, (sample_rate, mixed, spans, swapped, others) in calls:
+        cautions = [*model.card.cautions_on_sound(sample_rate, mixed=mixed, swapped=swapped), *others]
         of_spans = [marked(each, cautions) for each in islice(found, len(spans))]
         call = pooled[f"{path}, {name}" if name else str(path)] = model.pool(of_spans)
         parts = (

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
 from callgauge.cluster.pool import Pool
+from callgauge.db.tables.speech import transcribed_calls
 from callgauge.features.cache import Need, ensure_features, read_cached
 from callgauge.features.sources import FeatureSource, source_of
 from callgauge.home import Home
@@ -14,9 +16,10 @@ from callgauge.study.calls import Call
 from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learning.streams import Stream
-from callgauge_workers.models.context import has_readings, usual_readings
-from callgauge_workers.models.inputs import Inputs, Row
+from callgauge_workers.models.context import USUAL_SHARE, has_readings, usual_readings
+from callgauge_workers.models.inputs import Inputs, Recognition, Row
 from callgauge_workers.spans import Span
+from callgauge_workers.speech.sizes import DEFAULT_SIZE
 from callgauge_workers.stretches import Track
 
 Places = dict[str, str | Unusable]
@@ -44,7 +47,7 @@ def inputs_of(
             if isinstance(source_of(call, name), FeatureSource)
         ]:
             readings[name] = usual_readings(name, contexts, level)
-    inputs = replace(inputs, readings=readings)
+    inputs = replace(inputs, readings=readings, recognition=_recognition(home, inputs, trained))
     if not (check := inputs.speech_check):
         return inputs
     sample = spans[:: -(-len(spans) // _SPANS_LISTENED_TO)]
@@ -53,6 +56,23 @@ def inputs_of(
     heard = read_cached(home, [path for path in paths if isinstance(path, str)])
     return replace(
         inputs, needs_speech=bool(heard and np.mean(list(map(inputs.hears_speech, heard))) >= _USUALLY_SPEECH)
+    )
+
+
+def _recognition(home: Home, inputs: Inputs, trained: Sequence[Call]) -> Recognition | None:
+    """How most of the calls got their turns' words, if the model reads those."""
+    worded = [call for call in trained if any(turn.transcript for turn in call.turns)]
+    reads_words = any(FEATURE_SETS[name].takes_recognised_words for name in inputs.sets)
+    if not (reads_words and worded) or len(worded) < USUAL_SHARE * len(trained):
+        return None
+    with home.reading() as connection:
+        size_of = {row.call_id: row.size for row in connection.execute(transcribed_calls.select())}
+    sizes = sorted(size_of.get(call.id, DEFAULT_SIZE) for call in worded if call.recognised)
+    languages = sorted(filter(None, (call.language or call.recognised_language for call in worded)))
+    return Recognition(
+        mode(sizes or [DEFAULT_SIZE]),
+        mode(languages) if languages else None,
+        len(sizes) >= USUAL_SHARE * len(worded),
     )
 
 

@@ -27,7 +27,7 @@ from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.models.card import Card
-from callgauge_workers.models.cautions import CautionKind
+from callgauge_workers.models.cautions import Caution, CautionKind
 from callgauge_workers.models.model import Estimate, Model, marked
 from callgauge_workers.models.model_file import load_model
 from callgauge_workers.spans import Span
@@ -130,6 +130,7 @@ def _estimate_spans(
     places = place_features(home, inputs, unrated, spans, pool, progress)
     cautions = {
         key: model.card.cautions_on_sound(audio.sample_rate, mixed=is_mixed(call))
+        + [Caution(CautionKind.MAYBE_SWAPPED)] * call.roles_guessed
         for key, call in unrated.items()
         if (audio := call.recording("audio"))
     }

@@ -12,13 +12,13 @@ import sqlalchemy as sa
 from callgauge.db.tables.studies import batches, calls, recordings, studies, turns
 from callgauge.digests import digest
 from callgauge.home import Home
-from callgauge.study.detected import SPEAKER_ASSUMED, DetectedParties, load_parties, load_words
+from callgauge.study.detected import DIARIZED, SPEAKER_ASSUMED, DetectedParties, load_parties, load_words
 from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext, FeatureSet
 from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import Attributes, Turn
-from callgauge_workers.speech.parties import tracks_as_given, with_speakers
+from callgauge_workers.speech.parties import Basis, tracks_as_given, with_speakers, wordless_turns
 from callgauge_workers.stretches import Said, Track
 
 PLAYABLE = sa.or_(
@@ -85,6 +85,8 @@ class Call:
     """As given, or else as detected."""
     speakers_assumed: bool = False
     """Whether the turns come from a transcript that named no speakers."""
+    overlaps_known: bool = True
+    """False if the turns were told apart in a mix or by a recogniser, which misses most overlaps."""
     tracks: dict[str, Track] = field(default_factory=dict)
     """Where in the audio each party is heard. The system is missing if that is not known."""
     parties: DetectedParties | None = None
@@ -97,6 +99,11 @@ class Call:
     def channel(self) -> int | None:
         """The caller's, as set or as decided."""
         return self.tracks["caller"].channel if self.tracks else self.caller_channel
+
+    @property
+    def roles_guessed(self) -> bool:
+        """Whether the caller and the system may well be each other."""
+        return bool(self.parties and self.parties.basis is Basis.GUESS)
 
     @property
     def recordings(self) -> tuple[Recording, ...]:
@@ -139,15 +146,11 @@ class Call:
     @cached_property
     def wordless(self) -> dict[int, Said]:
         """The turns that came without words and can be found in the audio, by index."""
-        is_written = self.transcript and all(turn.speaker == "caller" for turn in self.turns)
-        if not self.tracks or not self.timetable.has_times or is_written:
-            return {}
-        return {
-            at: Said(self.tracks.get(turn.speaker, Track()), start, min(end or self.duration, self.duration))
+        bare = (
+            turn._replace(transcript=None) if at in self.recognised else turn
             for at, turn in enumerate(self.turns)
-            if at in self.recognised or not turn.transcript
-            for start, end, _ in [self.timetable.span_of_turn(at)]
-        }
+        )
+        return wordless_turns(list(bare), self.transcript, self.tracks, self.duration)
 
     @property
     def words_key(self) -> str:
@@ -172,7 +175,9 @@ class Call:
         is_monologue = self.turns_detected and all(turn.speaker == "caller" for turn in spoken)
         if feature_set and is_monologue and not {"turns", "words"} & set(feature_set.needs):
             spoken = ()
-        return CallContext(spoken, self.transcript, self.attributes, self.language)
+        return CallContext(
+            spoken, self.transcript, self.attributes, self.language, overlaps_known=self.overlaps_known
+        )
 
 
 def find_call(home: Home, call: str | int, *, study: str | None = None) -> Call:
@@ -201,7 +206,7 @@ def load_calls(
     listed = set(
         attributes or connection.scalar(sa.select(studies.c.attributes).where(studies.c.id == study_id)) or ()
     )
-    turns_of, assumed = _load_turns(connection, chosen, listed)
+    turns_of, assumed, diarized = _load_turns(connection, chosen, listed)
     linked = sa.union(*(sa.select(link).where(*chosen) for link in (calls.c.recording_id, calls.c.video_id)))
     stored = {
         row.id: row for row in connection.execute(recordings.select().where(recordings.c.id.in_(linked)))
@@ -228,6 +233,7 @@ def load_calls(
             tuple(_file(name, stored.get(key)) for name, key in dict.fromkeys(named) if name or key),
             tuple(turns_of[row.id]),
             row.id in assumed,
+            row.id not in assumed and row.id not in diarized,
         )
         found[row.id] = _with_words(_with_parties(call, parties.get(row.id)), words.get(row.id))
     return found
@@ -244,7 +250,15 @@ def _with_parties(call: Call, parties: DetectedParties | None) -> Call:
     spoken = call.turns or parties.turns
     if call.speakers_assumed and parties.has_system and call.timetable.has_times:
         spoken = tuple(with_speakers(spoken, parties.turns))
-    return replace(call, turns=spoken, tracks=tracks, parties=parties, turns_detected=not call.turns)
+    in_a_mix = not call.turns and parties.has_system and bool(tracks["caller"].without)
+    return replace(
+        call,
+        turns=spoken,
+        tracks=tracks,
+        parties=parties,
+        turns_detected=not call.turns,
+        overlaps_known=call.overlaps_known and not in_a_mix,
+    )
 
 
 def _with_words(call: Call, words: Any) -> Call:
@@ -259,16 +273,18 @@ def _with_words(call: Call, words: Any) -> Call:
 
 def _load_turns(
     connection: sa.Connection, chosen: tuple[sa.ColumnElement[bool], ...], listed: set[str]
-) -> tuple[dict[int, list[Turn]], set[int]]:
-    """Each call's turns in order, and the calls whose speakers are only assumed."""
+) -> tuple[dict[int, list[Turn]], set[int], set[int]]:
+    """Each call's turns in order, the calls whose speakers are only assumed, and the diarized ones."""
     said = turns.c["speaker", "start", "end", "transcript", "heard", "dialog_state"]
     query = sa.select(turns.c.call_id, turns.c.extra, *said).join(calls).where(*chosen)
-    turns_of, assumed = defaultdict(list), set()
+    turns_of, assumed, diarized = defaultdict(list), set(), set()
     for call_id, extra, *turn in connection.execute(query.order_by(turns.c.call_id, turns.c.number)):
         turns_of[call_id].append(Turn._make((*turn, _attributes(extra, listed))))
         if extra and extra.get(SPEAKER_ASSUMED):
             assumed.add(call_id)
-    return turns_of, assumed
+        if extra and extra.get(DIARIZED):
+            diarized.add(call_id)
+    return turns_of, assumed, diarized
 
 
 def _attributes(extra: dict[str, Any] | None, listed: set[str]) -> Attributes:

@@ -14,6 +14,8 @@ from callgauge_workers.stretches import Track
 
 SPEAKER_ASSUMED = "speaker_assumed"
 """The further column by which a turn says that its transcript named no speakers."""
+DIARIZED = "diarized"
+"""The same for one whose speakers a recogniser told apart, which hears only one of them at a time."""
 
 
 def _is_of_its_recording(table: sa.Table) -> sa.ColumnElement[bool]:
@@ -101,6 +103,10 @@ def in_words(decisions: Iterable[tuple[Basis, Track]]) -> list[str]:
         else:
             what, setting = f"the caller is on channel {channel}", "caller_channel"
         fix = "" if basis is Basis.SETTING else f" To overrule that, set {setting} in study.toml."
+        if basis is Basis.GUESS:
+            fix = (
+                ' Set voices = "system-first" or "caller-first" in study.toml, or in calls.csv for each call.'
+            )
         if fix or channel is None:
             sentences.append(f"In {_calls(count)} {what}. {basis.words.capitalize()}.{fix}")
     return sentences

@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -28,7 +29,7 @@ from callgauge_workers.spans import Span
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from media_files import recording
 from spoken import describe, need_models
-from spoken_dialogs import CALLERS, assert_same_turns, dialog
+from spoken_dialogs import CALLERS, SMALL_TALK, assert_same_turns, dialog
 from study_folders import rating, turn, write_study
 
 
@@ -70,7 +71,7 @@ def test_in_mono_calls_the_recurring_voice_is_the_system_and_features_hear_the_c
 
 
 def test_ingest_says_which_channel_is_the_callers_and_a_correction_takes_effect(sqlite_home, cli, tmp_path):
-    sound = dialog()[0][::-1]
+    sound = dialog(**SMALL_TALK)[0][::-1]
     assert (
         "the caller is on channel 1. The system is whoever opens"
         in cli("ingest", write_calls(tmp_path / "s", sound)).output
@@ -102,8 +103,7 @@ def test_given_turns_keep_their_times_and_show_where_the_caller_is(sqlite_home, 
     if not speakers_known:
         (folder / "turns.csv").unlink()
         (folder / "calls.csv").unlink()
-        cues = [{"start": each.start, "end": each.end, "text": each.transcript} for each in turns]
-        (folder / "0.json").write_text(json.dumps({"text": "", "segments": cues}))
+        (folder / "0.json").write_text(cues_of(turns))
     ingest_study(sqlite_home, folder)
     (name,) = call_measures(sqlite_home)["call_id"]
     assert_same_turns(find_call(sqlite_home, name).turns, turns)
@@ -176,3 +176,66 @@ def test_a_party_that_never_speaks_has_no_speech_level(sqlite_home, tmp_path):
         assert found[f"caller_{name}"].notna().tolist() == [True, False, False]
         assert found[f"system_{name}"].notna().tolist() == [True, True, False]
     assert found["caller_noise_level_db"].notna().all()
+
+
+def cues_of(turns, **labels):
+    segments = [
+        {"start": each.start, "end": each.end, "text": each.transcript, "speaker": labels.get(each.speaker)}
+        for each in turns
+    ]
+    return json.dumps({"text": "", "segments": segments})
+
+
+@pytest.mark.parametrize("words", ["heard", "unnamed", "numbered"])
+def test_a_lone_mono_call_that_the_caller_opens_is_told_by_its_words(sqlite_home, tmp_path, words):
+    sound, turns = dialog(caller_opens=True, wait=1.5)
+    folder = write_calls(tmp_path, sound.sum(axis=0))
+    if words == "heard":
+        pytest.importorskip("ctranslate2")
+        need_models("whisper-base")
+    else:
+        labels = {"caller": "SPEAKER_00", "system": "SPEAKER_01"} if words == "numbered" else {}
+        (folder / "0.json").write_text(cues_of(turns, **labels))
+    ingest_study(sqlite_home, folder)
+    (found,) = call_measures(sqlite_home).to_dict("records")
+    assert found["system_latency_median"] == pytest.approx(1.5, abs=0.25)
+    assert pd.isna(found["caller_interruptions"])
+
+
+def test_parties_that_cannot_be_told_are_not_measured_until_a_setting_says(sqlite_home, tmp_path, caplog):
+    sound = dialog(caller_opens=True, wait=1.5, **SMALL_TALK)[0].sum(axis=0)
+    ingest_study(sqlite_home, write_calls(tmp_path, sound))
+    with caplog.at_level("INFO", "callgauge"):
+        found = call_measures(sqlite_home)
+    assert 'neither party is measured. Set voices = "system-first"' in caplog.text
+    assert found.filter(regex="^(caller|system)_(?!version)").isna().all(axis=None)
+    assert found["turns"].tolist() == [4]
+    assert call_measures(sqlite_home, level="turn")["latency"].isna().all()
+    ingest_study(sqlite_home, write_calls(tmp_path, sound, toml='voices = "caller-first"'))
+    assert call_measures(sqlite_home)["system_latency_median"].tolist() == pytest.approx([1.5], abs=0.25)
+
+
+def test_a_version_in_mono_does_not_seem_to_be_interrupted_less(sqlite_home, cli, tmp_path):
+    sound = dialog()[0]
+    # The caller comes in a second before the system has finished.
+    sound = np.stack([np.roll(sound[0], -round(1.7 * 16_000)), sound[1]])
+    calls = [
+        {"call_id": f"c{at}", "recording": f"{at}.wav", "system_version": ("stereo", "mono")[at % 2]}
+        for at in range(4)
+    ]
+    write_study(tmp_path, calls=calls, toml='voices = "system-first"')
+    for at in range(4):
+        heard = sound.sum(axis=0) if at % 2 else sound
+        (tmp_path / f"{at}.wav").write_bytes(recording("wav", heard * (1 - at / 10)))
+    ingest_study(sqlite_home, tmp_path)
+    found = call_measures(sqlite_home).set_index("system_version")
+    assert found.loc["stereo", "caller_interruptions"].tolist() == [2, 2]
+    assert found.loc["mono", ["caller_interruptions", "system_time_to_stop"]].isna().all(axis=None)
+    by_turn = call_measures(sqlite_home, level="turn").set_index("call_id")
+    assert by_turn.loc["c1", "interrupts"].isna().all()
+    sides = ("--baseline", "stereo", "--candidate", "mono")
+    assert cli("gate", "--measure", "caller_interruptions", *sides).exit_code == 4
+    needs = [Need(1, Span(), "timing")]
+    paths = ensure_features(sqlite_home, {1: find_call(sqlite_home, "c1")}, needs, Pool(), no_progress).paths
+    (timing,) = read_cached(sqlite_home, list(paths.values()))
+    assert np.isnan(timing[FEATURE_SETS["timing"].columns.index("overlap_share")])

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from callgauge import Home, ingest_study, load_model, predict_files, train_model
+from callgauge import Home, ingest_study, load_model, predict_files, predict_unrated, train_model, transcribe
 from callgauge.models.loose_calls import find_calls
 from callgauge_workers.live.opening import open_call
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from media_files import recording
 from spoken import need_models
-from spoken_dialogs import CALLERS, assert_same_turns, dialog
+from spoken_dialogs import CALLERS, SMALL_TALK, assert_same_turns, dialog
 from study_folders import rating, write_study
 
 
@@ -74,3 +74,31 @@ def test_the_speakers_of_a_transcript_that_names_none_are_told_from_the_sound(mo
     write_transcript(folder / f"{name}.json", turns, named=False)
     ((call,), _) = find_calls(folder / f"{name}.wav", model, None)[folder / f"{name}.wav"]
     assert_same_turns(open_call(call, model.inputs).context.turns, turns)
+
+
+@pytest.mark.parametrize("every", [None, 60])
+def test_a_mono_file_whose_parties_cannot_be_told_is_marked(model, tmp_path, every):
+    (tmp_path / "c.wav").write_bytes(recording("wav", dialog(**SMALL_TALK)[0].sum(axis=0)))
+    assert "maybe_swapped" in predict_files(model, tmp_path / "c.wav", every=every)["cautions"][0]
+
+
+def test_a_bare_recording_is_transcribed_as_the_training_calls_were(sqlite_home, tmp_path):
+    pytest.importorskip("ctranslate2")
+    need_models("whisper-tiny", *DETECTOR_MODELS)
+    calls = [{"call_id": f"c{at}", "caller_id": f"p{at}", "recording": f"{at}.wav"} for at in range(5)]
+    ratings = [rating(f"c{at}", "e1", 1 + at % 2 * 4) for at in range(4)]
+    folder = write_study(
+        tmp_path / "s", calls=calls, ratings=ratings, toml='caller_channel = 0\nlanguage = "en"'
+    )
+    for at in range(5):
+        sound, _ = dialog(wait=1 + at / 10, **(SMALL_TALK if at % 2 else {}))
+        (folder / f"{at}.wav").write_bytes(recording("wav", sound))
+    ingest_study(sqlite_home, folder)
+    transcribe(sqlite_home, size="tiny")
+    path = train_model(sqlite_home, tmp_path / "m.model", features="ngrams", learner="ridge", folds=2).path
+    (loose,) = predict_files(path, folder / "4.wav").to_dict("records")
+    assert (loose["missing"], "recognised" in loose["cautions"]) == ({}, False)
+    assert loose["expected"] == pytest.approx(predict_unrated(sqlite_home, path)["expected"].item())
+    for every in (None, 60):
+        trained = predict_files(path, [folder / "0.wav", folder / "1.wav"], every=every)
+        assert trained["value"].tolist() == [1, 5]

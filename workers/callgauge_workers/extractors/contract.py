@@ -36,6 +36,8 @@ class CallContext:
     """Its ISO 639-1 code, if the study gives it."""
     shared: dict[str, Any] = field(default_factory=dict, compare=False)
     """Lets the sets that read one call together share work, such as tracking the face."""
+    overlaps_known: bool = True
+    """False if the turns cannot show when both parties speak, as when they were told apart in a mix."""
 
     def only(self, inputs: Collection[Input]) -> "CallContext":
         """The context as a set that reads these inputs sees it."""
@@ -49,6 +51,7 @@ class CallContext:
             self.attributes if "attributes" in inputs else (),
             self.language,
             self.shared,
+            self.overlaps_known or "turns" not in inputs,
         )
 
     def has(self, kind: Input) -> bool:
@@ -183,6 +186,11 @@ class FeatureSet:
         """The set that gives this one's values for every 10 ms, if there is one."""
         found = self if self.framer else self.descriptors
         return found and replace(found, side=self.side)
+
+    @property
+    def takes_recognised_words(self) -> bool:
+        """A set of sound never does, so that its values do not depend on whether a call was transcribed."""
+        return "words" in self.reads and "sound" not in self.needs
 
     def works_without_media(self, context: CallContext) -> bool:
         return any(map(context.has, self.needs))

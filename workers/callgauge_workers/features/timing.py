@@ -61,7 +61,7 @@ class _Levels:
 
 class _Timing:
     def __init__(self, spans: Sequence[Span], context: CallContext) -> None:
-        self._spans, self._taking = spans, TurnTaking(context.turns)
+        self._spans, self._taking = spans, TurnTaking(context.turns, overlaps_known=context.overlaps_known)
         self._levels = PerSpan(spans, _Levels)
         self._has_sound = False
 

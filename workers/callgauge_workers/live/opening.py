@@ -7,17 +7,24 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.levels import Timetable, spans_of
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.probe import probe
-from callgauge_workers.models.inputs import Inputs
-from callgauge_workers.pretrained import locate
+from callgauge_workers.models.cautions import Caution, CautionKind
+from callgauge_workers.models.inputs import Inputs, Recognition
 from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Span
-from callgauge_workers.speech.parties import CLIP_SECONDS, Detection, track_in_turns, with_speakers
+from callgauge_workers.speech.parties import (
+    CLIP_SECONDS,
+    Basis,
+    Detection,
+    track_in_turns,
+    with_speakers,
+    wordless_turns,
+)
 from callgauge_workers.speech.roles import Evidence, assign_roles
-from callgauge_workers.speech.turns import DETECTOR_MODELS
+from callgauge_workers.speech.sizes import has_recogniser, models_to_transcribe
+from callgauge_workers.speech.turns import DETECTOR_MODELS, can_fetch, parties_of
 from callgauge_workers.stretches import Track
 from callgauge_workers.tasks import open_file
 
@@ -52,6 +59,10 @@ class Opened(NamedTuple):
     """Whether both parties speak on one channel; None if that could not be found out."""
     seems_swapped: bool = False
     """Whether the voice on the caller's channel opens the call, as the system's did in training."""
+    cautions: tuple[Caution, ...] = ()
+    """About how its parties and words were found."""
+    transcribed: CallContext | None = None
+    """The context with the words that were recognised, if any were."""
 
 
 def open_call(call: LooseCall, inputs: Inputs) -> Opened:
@@ -63,16 +74,18 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         info = probe(source)
         detection = cache(partial(_voices, source))
         channel, seems_swapped = (
-            _callers_channel(call, detection) if info.channels > 1 else (call.channel, False)
+            _callers_channel(call, source, detection) if info.channels > 1 else (call.channel, False)
         )
         tracks = {"caller": Track(channel)} if info.channels else {}
         if info.channels > 1 and channel is not None:
             tracks["system"] = Track(int(channel == 0))
         has_times = bool(context.turns) and Timetable(context.turns).has_times
-        if call.speakers_assumed and has_times and info.channels and _can_detect():
-            (parties,) = assign_roles([Evidence(detection(), channel)])
+        parties = None
+        if call.speakers_assumed and has_times and info.channels and can_fetch(DETECTOR_MODELS):
+            parties = parties_of(source, Evidence(detection(), channel), context.turns)
             if "system" in parties.speakers:
-                context = replace(context, turns=tuple(with_speakers(context.turns, parties.turns)))
+                named = tuple(with_speakers(context.turns, parties.turns))
+                context = replace(context, turns=named, overlaps_known=False)
         has_both = len({turn.speaker for turn in context.turns}) > 1
         finds_turns = bool(info.channels) and inputs.needs_turns and not context.turns
         may_be_mixed = bool(
@@ -85,34 +98,76 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         shared, is_known = None, True
         if may_be_mixed and has_both and has_times:
             shared = {party: track_in_turns(context.turns, party, channel) for party in OTHER_PARTY}
-        elif finds_turns or (may_be_mixed and _can_detect()):
-            (parties,) = assign_roles([Evidence(detection(), channel)])
-            context = replace(context, turns=tuple(parties.turns)) if finds_turns else context
+        elif finds_turns or (may_be_mixed and can_fetch(DETECTOR_MODELS)):
+            opener = context.turns[0].speaker if has_both else None
+            parties = parties_of(source, Evidence(detection(), channel, opener=opener))
+            if finds_turns:
+                context = replace(
+                    context, turns=tuple(parties.turns), overlaps_known=not parties.share_a_channel
+                )
             if may_be_mixed and parties.track("caller").without:
                 shared = {party: parties.track(party) for party in OTHER_PARTY}
         else:
             is_known = not may_be_mixed
+        cautions = [Caution(CautionKind.MAYBE_SWAPPED)] if parties and parties.basis is Basis.GUESS else []
+        transcribed = None
+        if info.channels and (recognition := inputs.recognition):
+            heard = {party: parties.track(party) for party in OTHER_PARTY} if parties else shared or tracks
+            transcribed = _transcribed(source, context, heard, info.duration, recognition)
+            if transcribed and not recognition.as_in_training:
+                cautions.append(Caution(CautionKind.RECOGNISED))
     # With no turn of the right speaker, the file may be a clip of one turn or exchange.
     spans = spans_of(context.turns, inputs.level) or [Span()]
     tracks = shared if shared and inputs.separates_parties else tracks
     mixed = bool(shared) if is_known else None
     return Opened(
-        context, spans, tracks, info.has_video, info.duration, info.sample_rate, mixed, seems_swapped
+        context,
+        spans,
+        tracks,
+        info.has_video,
+        info.duration,
+        info.sample_rate,
+        mixed,
+        seems_swapped,
+        tuple(cautions),
+        transcribed,
     )
 
 
-def _callers_channel(call: LooseCall, detection: Callable[[], Detection]) -> tuple[int | None, bool]:
+def _transcribed(
+    source: BinaryIO, context: CallContext, tracks: dict[str, Track], duration: float, how: Recognition
+) -> CallContext | None:
+    """With words for the turns that have none, as ``transcribe`` gives them in a study."""
+    wordless = wordless_turns(context.turns, context.transcript, tracks, duration)
+    if not (wordless and has_recogniser() and can_fetch(models_to_transcribe(how.size))):
+        return None
+    from callgauge_workers.speech.transcription import transcribe_turns
+
+    source.seek(0)
+    heard = transcribe_turns(source, list(wordless.values()), size=how.size, usual_language=how.language)
+    texts = dict(zip(wordless, heard.texts, strict=True))
+    turns = (
+        turn._replace(transcript=texts.get(at) or turn.transcript) for at, turn in enumerate(context.turns)
+    )
+    return replace(context, turns=tuple(turns)) if any(heard.texts) else None
+
+
+def _callers_channel(
+    call: LooseCall, source: BinaryIO, detection: Callable[[], Detection]
+) -> tuple[int | None, bool]:
     """Of a file that has several, by a study's rules, and whether who opens the call speaks against it."""
     if call.channel is not None:
         return call.channel, False
     usual, turns = call.usual_channel, call.context.turns
     given = turns if turns and not call.speakers_assumed and Timetable(turns).has_times else ()
-    if not ((call.finds_channel or (given and usual is None)) and _can_detect()):
+    if not ((call.finds_channel or (given and usual is None)) and can_fetch(DETECTOR_MODELS)):
         return usual, False
     if not detection().has_a_channel_each:
         return usual, False
-    found = assign_roles([Evidence(detection(), turns=given)])[0].track("caller").channel
-    return (found, False) if given or usual is None else (usual, found != usual)
+    evidence = Evidence(detection(), turns=given)
+    if given or usual is None:
+        return parties_of(source, evidence).track("caller").channel, False
+    return usual, assign_roles([evidence])[0].track("caller").channel != usual
 
 
 def _voices(source: BinaryIO) -> Detection:
@@ -133,11 +188,3 @@ def _is_one_scene(source: BinaryIO) -> bool:
 
     left, right = levels(0), levels(1)
     return bool(len(left) and np.ptp(left) and np.ptp(right) and np.corrcoef(left, right)[0, 1] > _ONE_SCENE)
-
-
-@cache
-def _can_detect() -> bool:
-    try:
-        return all(map(locate, DETECTOR_MODELS))
-    except CallgaugeError:
-        return False

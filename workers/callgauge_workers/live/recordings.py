@@ -13,6 +13,7 @@ from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.live.following import source_of
 from callgauge_workers.live.opening import LooseCall, Opened, open_call
 from callgauge_workers.media.audio import read_audio
+from callgauge_workers.models.cautions import Caution
 from callgauge_workers.models.inputs import Inputs, Row
 from callgauge_workers.spans import Span
 from callgauge_workers.tasks import open_file
@@ -23,6 +24,7 @@ class Described(NamedTuple):
     mixed: bool | None
     rows: dict[Span, Row]
     seems_swapped: bool = False
+    cautions: tuple[Caution, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class DescribeCalls:
                 found[span][name] = outcome
         rows = self.inputs.rows(list(found.values()))
         by_span = dict(zip(found, rows, strict=True))
-        return Described(opened.sample_rate, opened.mixed, by_span, opened.seems_swapped)
+        return Described(opened.sample_rate, opened.mixed, by_span, opened.seems_swapped, opened.cautions)
 
     def _outcomes(
         self, path: str, opened: Opened, wanted: dict[str, list[Span]]
@@ -58,11 +60,13 @@ class DescribeCalls:
         """Sets that are given the same share one reading of the recording."""
         passes: dict[tuple[str | None, CallContext], dict[str, list[Span]]] = defaultdict(dict)
         for name, spans in wanted.items():
-            feature_set, given = FEATURE_SETS[name], self.inputs.context_for(name, opened.context)
+            feature_set = FEATURE_SETS[name]
+            context = (feature_set.takes_recognised_words and opened.transcribed) or opened.context
+            given = self.inputs.context_for(name, context)
             source = source_of(feature_set)
             if not (source in opened.tracks or (source == "video" and opened.has_video)):
                 source = None
-                if not feature_set.works_without_media(opened.context):
+                if not feature_set.works_without_media(context):
                     given = Unusable(f"it has no {feature_set.medium or ' or '.join(feature_set.needs)}")
                     given = NO_SYSTEM_SOUND if feature_set.side == "system" and opened.tracks else given
             if isinstance(given, Unusable):

@@ -41,7 +41,7 @@ class ReplayCall:
         live = LiveEstimator(replace(self.model, card=replace(card, sample_rates=[])))
         cautions = card.cautions_on_sound(
             opened.sample_rate, mixed=opened.mixed, swapped=opened.seems_swapped
-        )
+        ) + list(opened.cautions)
         player, events = _Player(self.call.path, opened, live), _events(opened, live)
 
         def estimate() -> Estimate | Unusable:
@@ -63,7 +63,7 @@ class ReplayCall:
 
 def _events(opened: Opened, live: LiveEstimator) -> list[tuple[float, Callable[[], object]]]:
     """What a dialog manager would tell the estimator, the latest first."""
-    turns, spans = opened.context.turns, opened.spans
+    turns, spans = (opened.transcribed or opened.context).turns, opened.spans
     events: list[tuple[float, Callable[[], object]]] = []
     for at, turn in enumerate(turns):
         fields: dict[str, Any] = turn._asdict() | {"attributes": None}

@@ -14,6 +14,8 @@ class CautionKind(StrEnum):
     MAYBE_MIXED = auto()
     SAMPLE_RATE = auto()
     SWAPPED = auto()
+    MAYBE_SWAPPED = auto()
+    RECOGNISED = auto()
 
 
 class Caution(NamedTuple):
@@ -30,6 +32,8 @@ _PHRASES = {
     CautionKind.MAYBE_MIXED: "it may hold both parties, and the detector of voices could not be fetched",
     CautionKind.SAMPLE_RATE: "its sound is at {} Hz, which no training call was",
     CautionKind.SWAPPED: "its caller seems to be on the other channel (--channel says which)",
+    CautionKind.MAYBE_SWAPPED: "nothing shows which of its two voices is the caller's",
+    CautionKind.RECOGNISED: "its words were recognised, and the model learned from written ones",
 }
 
 

@@ -9,7 +9,7 @@ from callgauge_workers.extractors.contract import CallContext, FeatureSet, Unusa
 from callgauge_workers.extractors.sides import SYSTEM_SUFFIX
 from callgauge_workers.features import FEATURE_SETS
 
-_USUAL_SHARE = 0.1
+USUAL_SHARE = 0.1
 _TURNS = {
     "none": "no turns",
     "caller": "the caller's turns alone",
@@ -65,7 +65,7 @@ def reading_of(name: str, context: CallContext, level: str) -> Reading:
 def usual_readings(name: str, contexts: Sequence[CallContext], level: str) -> list[Reading]:
     """The readings that enough training calls had for a model to know them."""
     counts = Counter(reading_of(name, context, level) for context in contexts)
-    return [reading for reading, count in counts.most_common() if count >= _USUAL_SHARE * len(contexts)]
+    return [reading for reading, count in counts.most_common() if count >= USUAL_SHARE * len(contexts)]
 
 
 def as_in_training(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,16 @@ Row = dict[Stream, Outcome]
 """A span's columns in each stream, or why it lacks the stream."""
 
 
+class Recognition(NamedTuple):
+    """How the turns of a recording get their words."""
+
+    size: str
+    language: str | None
+    """That of most training calls."""
+    as_in_training: bool
+    """False if those came with written words."""
+
+
 @dataclass(frozen=True)
 class Inputs:
     level: str
@@ -37,6 +48,8 @@ class Inputs:
     """Whether the sound that it was trained on held speech."""
     separates_parties: bool = True
     """Whether it hears each party alone where they share a channel. Earlier models heard both."""
+    recognition: Recognition | None = None
+    """None unless it learned from the words of turns."""
 
     @cached_property
     def sets(self) -> list[str]:
@@ -66,7 +79,7 @@ class Inputs:
     @property
     def needs_turns(self) -> bool:
         usual = (each for of_set in self.readings.values() for each in of_set)
-        return self.level != "call" or any(each.has_turns for each in usual)
+        return self.level != "call" or bool(self.recognition) or any(each.has_turns for each in usual)
 
     def sets_of(self, medium: str | None) -> list[str]:
         return [name for name in self.sets if FEATURE_SETS[name].medium == medium]

@@ -21,7 +21,7 @@ from callgauge_workers.learning.streams import parse_streams
 from callgauge_workers.models import format_1
 from callgauge_workers.models.card import Card
 from callgauge_workers.models.context import Reading
-from callgauge_workers.models.inputs import Inputs
+from callgauge_workers.models.inputs import Inputs, Recognition
 from callgauge_workers.models.model import Model
 from callgauge_workers.models.parts import Addresses, dump_parts, load_parts, plug_in_parts
 from callgauge_workers.models.versions import Dependency, changes, dependencies, describe_changes
@@ -44,6 +44,7 @@ def save_model(model: Model, path: Path) -> None:
         "needs_learner": bool(brought),
         "needs_speech": inputs.needs_speech,
         "separates_parties": inputs.separates_parties,
+        "recognition": inputs.recognition,
     }
     parts = {
         "fitted": model.fitted,
@@ -97,6 +98,7 @@ def load_model(path: str | Path) -> Model:
             {name: [Reading(*each) for each in usual] for name, usual in header["readings"].items()},
             header["needs_speech"],
             header["separates_parties"],
+            Recognition(*header["recognition"]) if header.get("recognition") else None,
         )
         for name in inputs.sets:
             FEATURE_SETS[name].require_installed(name)

@@ -1,12 +1,12 @@
 """The voices that were detected in a recording, and which of them is the caller's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import OTHER_PARTY, Turn
-from callgauge_workers.stretches import Stretch, Track, joined, minus
+from callgauge_workers.stretches import Said, Stretch, Track, joined, minus, seconds_in
 
 DETECTOR = "silero-pyannote-1"
 """Change it whenever ``find_voices`` gives other results: stored detections are keyed by it."""
@@ -40,6 +40,11 @@ class Detection(NamedTuple):
     def has_a_channel_each(self) -> bool:
         return len({voice.channel for voice in self.voices}) > 1
 
+    @property
+    def main_voices(self) -> list[Voice]:
+        """The two that speak most."""
+        return sorted(self.voices, key=lambda voice: -seconds_in(voice.stretches))[:2]
+
     @classmethod
     def from_json(cls, plain: Any) -> "Detection":
         voices, separation = plain
@@ -55,8 +60,13 @@ class Basis(StrEnum):
     SETTING = "setting"
     TURNS = "turns"
     RECURRING_VOICE = "recurring_voice"
+    FIRST_TURN = "first_turn"
+    WORDS = "words"
+    USUAL_OPENER = "usual_opener"
     USUAL_CHANNEL = "usual_channel"
     OPENING = "opening"
+    GUESS = "guess"
+    """Two voices share a channel, and only who opens tells them apart. That is too little to measure by."""
     ONE_VOICE = "one_voice"
 
     @property
@@ -65,6 +75,10 @@ class Basis(StrEnum):
             Basis.SETTING: "a setting says who is who",
             Basis.TURNS: "the caller is on the channel that fits the given turns",
             Basis.RECURRING_VOICE: "the system is the voice that recurs across the study",
+            Basis.FIRST_TURN: "the given turns say who opens the call",
+            Basis.WORDS: "the system is the voice that speaks like an agent",
+            Basis.USUAL_OPENER: "the party that opens the study's other calls opens these",
+            Basis.GUESS: "nothing shows which voice is the system's, so neither party is measured",
             Basis.USUAL_CHANNEL: "the system is on the channel where it is in most calls",
             Basis.OPENING: "the system is whoever opens the call",
             Basis.ONE_VOICE: "one voice was heard, and is taken to be the caller's",
@@ -80,6 +94,10 @@ class Parties(NamedTuple):
     basis: Basis
     caller_channel: int | None = None
     """As set, or as follows from the system's where the caller never speaks."""
+
+    @property
+    def share_a_channel(self) -> bool:
+        return len(set(self.speakers)) > 1 and len({voice.channel for voice in self.voices}) == 1
 
     def _of(self, party: str) -> list[Voice]:
         return [voice for voice, speaker in zip(self.voices, self.speakers, strict=True) if speaker == party]
@@ -128,6 +146,21 @@ def spoken_by(turns: Sequence[Turn], party: str) -> list[Stretch]:
     times = Timetable(turns)
     spans = (times.span_of_turn(at) for at, turn in enumerate(turns) if turn.speaker == party)
     return [(span.start, _FOR_EVER if span.end is None else span.end) for span in spans]
+
+
+def wordless_turns(
+    turns: Sequence[Turn], transcript: str | None, tracks: Mapping[str, Track], duration: float
+) -> dict[int, Said]:
+    """Where to hear each turn that has no words, by index. A monologue's ``transcript`` has its words."""
+    times = Timetable(turns)
+    if not (tracks and times.has_times) or (transcript and all(turn.speaker == "caller" for turn in turns)):
+        return {}
+    return {
+        at: Said(tracks.get(turn.speaker, Track()), start, min(end or duration, duration))
+        for at, turn in enumerate(turns)
+        if not turn.transcript
+        for start, end, _ in [times.span_of_turn(at)]
+    }
 
 
 def with_speakers(cues: Sequence[Turn], detected: Sequence[Turn]) -> list[Turn]:

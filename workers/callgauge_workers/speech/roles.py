@@ -1,4 +1,4 @@
-"""Which voice is the system's: by a setting, by the voice that recurs across a study, or by who opens."""
+"""Which voice is the system's: by a setting, the voice that recurs across a study, words, or who opens."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from callgauge_workers.spans import Turn
 from callgauge_workers.speech.parties import Basis, Detection, Parties, Voice, spoken_by
 from callgauge_workers.stretches import minus, seconds_in
+from callgauge_workers.text.role_cues import system_among
 
 _TWO_VOICES_FROM = {"rare": 2.0, "unknown": 0.55, "usual": 0.2, "set": -0.3}
 """The separation at which one channel has two people, by how common that is in the study or if it is set."""
@@ -20,6 +21,8 @@ _SAME_VOICE = 0.3
 """A distance between voiceprints. One voice on one line is within 0.2 of itself, and two are past 0.4."""
 _CLEARLY_NEARER = 0.5
 _AS_NEAR = 3.0
+_FEWEST_FOR_A_HABIT, _HABIT = 8, 0.95
+"""So many calls, and such a share of them, must show that one party opens before other calls go by it."""
 
 
 class Evidence(NamedTuple):
@@ -32,6 +35,10 @@ class Evidence(NamedTuple):
     caller: str | None = None
     turns: Sequence[Turn] = ()
     """Those that were given with times."""
+    opener: str | None = None
+    """Who speaks first in turns that were given without times."""
+    word_scores: Sequence[int] = ()
+    """The ``system_score`` of what each of the detection's main voices says, if that is known."""
 
 
 def assign_roles(calls: Sequence[Evidence], *, clips: int = 0) -> list[Parties]:
@@ -43,6 +50,7 @@ def assign_roles(calls: Sequence[Evidence], *, clips: int = 0) -> list[Parties]:
     dialogs = [at for at, call in enumerate(calls) if _is_dialog(call, two_from)]
     recurrence = _Recurrence([calls[at] for at in dialogs[:_CALLS_COMPARED]])
     found = {at: _in_dialog(calls[at], recurrence) for at in dialogs}
+    _follow_usual_opener(found, calls)
     usual_channel = _follow_usual_channel(found)
     usual = [
         recurrence.distance(calls[at], _system(found[at]))
@@ -83,7 +91,7 @@ class _Recurrence:
 
     def __init__(self, calls: Sequence[Evidence]) -> None:
         self._calls = calls
-        pairs = [[voice.voiceprint for voice in _main_voices(call.detection)] for call in calls]
+        pairs = [[voice.voiceprint for voice in call.detection.main_voices] for call in calls]
         self._prints = np.array(pairs)
 
     def distance(self, call: Evidence, voice: Voice) -> float:
@@ -102,10 +110,6 @@ class _Recurrence:
         return float(np.sort(distances.sum(axis=-1).min(axis=1))[max(sum(others) // 3, 1)])
 
 
-def _main_voices(detection: Detection) -> list[Voice]:
-    return sorted(detection.voices, key=lambda voice: -seconds_in(voice.stretches))[:2]
-
-
 def _in_dialog(call: Evidence, recurrence: _Recurrence) -> Parties:
     caller, basis = _callers_voice(call, recurrence)
     speakers = tuple("caller" if voice is caller else "system" for voice in call.detection.voices)
@@ -122,16 +126,21 @@ def _callers_voice(call: Evidence, recurrence: _Recurrence) -> tuple[Voice | Non
             seconds_in(minus(v.stretches, callers)) - seconds_in(minus(v.stretches, systems)) for v in voices
         ]
         return voices[np.argmin(misfits)], Basis.TURNS
-    first, second = sorted(_main_voices(call.detection), key=lambda voice: voice.opens)
+    first, second = sorted(call.detection.main_voices, key=lambda voice: voice.opens)
     if call.voices:
         return first if call.voices == "caller-first" else second, Basis.SETTING
     of_first, of_second = (recurrence.distance(call, voice) for voice in (first, second))
     if min(of_first, of_second) < min(_CLEARLY_NEARER * max(of_first, of_second), _SAME_VOICE):
         return second if of_first < of_second else first, Basis.RECURRING_VOICE
+    if call.opener:
+        return first if call.opener == "caller" else second, Basis.FIRST_TURN
+    if (system := system_among(call.word_scores)) is not None:
+        return call.detection.main_voices[1 - system], Basis.WORDS
+    basis = Basis.OPENING if call.detection.has_a_channel_each else Basis.GUESS
     if _SAME_VOICE < min(of_first, of_second) < np.inf:
-        return second, Basis.OPENING  # The agents are people, who may answer with a bare "hello".
+        return second, basis  # The agents are people, who may answer with a bare "hello".
     # A machine greets at some length, and a "hello?" before that is the caller's.
-    return max(first, second, key=lambda voice: _has_spoken(voice, _GREETING_SECONDS)), Basis.OPENING
+    return max(first, second, key=lambda voice: _has_spoken(voice, _GREETING_SECONDS)), basis
 
 
 def _has_spoken(voice: Voice, seconds: float) -> tuple[float, float]:
@@ -148,16 +157,33 @@ def _system(parties: Parties) -> Voice:
     return parties.voices[parties.speakers.index("system")]
 
 
+def _follow_usual_opener(found: dict[int, Parties], calls: Sequence[Evidence]) -> None:
+    """Where one party opens nearly all the calls whose voices or words tell, it opens the others too."""
+    known = (each for each in found.values() if each.basis in (Basis.RECURRING_VOICE, Basis.WORDS))
+    openers = Counter(
+        min(zip((v.opens for v in each.voices), each.speakers, strict=True))[1] for each in known
+    )
+    for opener, count in openers.most_common(1):
+        if count >= max(_FEWEST_FOR_A_HABIT, _HABIT * openers.total()):
+            for at, each in found.items():
+                if each.basis in (Basis.OPENING, Basis.GUESS):
+                    by_habit = _in_dialog(calls[at]._replace(opener=opener), _Recurrence([]))
+                    found[at] = by_habit._replace(basis=Basis.USUAL_OPENER)
+
+
 def _follow_usual_channel(found: dict[int, Parties]) -> int | None:
     """A recorder puts the system on one channel, also in the odd call that the caller opens.
 
     Corrects such calls, and returns the system's channel if it has a usual one.
     """
     stereo = {at: each for at, each in found.items() if [voice.channel for voice in each.voices] == [0, 1]}
-    for speakers, count in Counter(each.speakers for each in stereo.values()).most_common(1):
-        if count >= _MOST * len(stereo):
+    assumed = (Basis.OPENING, Basis.USUAL_OPENER)
+    known = [each for each in stereo.values() if each.basis not in assumed]
+    voters = known if len(known) >= _FEWEST_CALLS else list(stereo.values())
+    for speakers, count in Counter(each.speakers for each in voters).most_common(1):
+        if count >= _MOST * len(voters):
             for at, each in stereo.items():
-                if each.basis is Basis.OPENING and each.speakers != speakers:
+                if each.basis in assumed and each.speakers != speakers:
                     found[at] = each._replace(speakers=speakers, basis=Basis.USUAL_CHANNEL)
             return speakers.index("system")
     return None
@@ -168,7 +194,7 @@ def _alone(
 ) -> Parties:
     """One person speaks: the caller, unless the channel, the given turns or the voice are the system's."""
     voices, speaker, basis = call.detection.voices, "caller", Basis.ONE_VOICE
-    main = next(iter(_main_voices(call.detection)), None)
+    main = next(iter(call.detection.main_voices), None)
     channel, caller_channel = main.channel if main else None, call.caller_channel
     if call.voices == "caller-only":
         basis = Basis.SETTING

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from callgauge_workers.speech.first_words import scores_by_ear
 from callgauge_workers.speech.parties import Detection
 from callgauge_workers.store import Store
 from callgauge_workers.stretches import Said
@@ -21,6 +22,17 @@ class FindVoices:
 
         with Store(self.store_url).open_recording(self.sha256) as source:
             return find_voices(source)
+
+
+@dataclass(frozen=True)
+class ScoreFirstWords:
+    store_url: str
+    sha256: str
+    detection: Detection
+
+    def run(self) -> list[int]:
+        with Store(self.store_url).open_recording(self.sha256) as source:
+            return scores_by_ear(source, self.detection)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,16 @@
 """Who speaks when in one recording that came without turns."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import BinaryIO
 
+from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Turn
-from callgauge_workers.speech.parties import Parties
+from callgauge_workers.speech.first_words import LISTENER_MODELS, scores_by_ear, scores_in_transcript
+from callgauge_workers.speech.parties import Basis, Parties
 from callgauge_workers.speech.roles import Evidence, assign_roles
+from callgauge_workers.speech.sizes import has_recogniser
 
 DETECTOR_MODELS = ("silero-vad", "pyannote-segmentation")
 
@@ -14,13 +20,35 @@ def find_parties(
 ) -> Parties:
     """The caller and the system in a recording, on a channel each or on one. Raises ``MediaError``.
 
-    The system is whoever opens, unless ``caller_channel`` or ``voices`` (system-first, caller-first or
-    caller-only) says otherwise. A single voice is the caller's.
+    ``caller_channel`` or ``voices`` (system-first, caller-first or caller-only) says who is who, or else
+    their first words do, or else who opens: see the result's ``basis``. A single voice is the caller's.
     """
     # Imported here so that the platform can read the name above without loading FFmpeg and numba.
     from callgauge_workers.speech.voices import find_voices
 
-    return assign_roles([Evidence(find_voices(source), caller_channel, voices)])[0]
+    return parties_of(source, Evidence(find_voices(source), caller_channel, voices))
+
+
+def parties_of(source: BinaryIO, evidence: Evidence, cues: Sequence[Turn] = ()) -> Parties:
+    """Of a recording in no study. If only who opens tells, the ``cues`` are read, or it is listened to."""
+    (parties,) = assign_roles([evidence])
+    if parties.basis not in (Basis.OPENING, Basis.GUESS):
+        return parties
+    if cues:
+        scores = scores_in_transcript(cues, evidence.detection)
+    elif has_recogniser() and can_fetch(LISTENER_MODELS):
+        scores = scores_by_ear(source, evidence.detection)
+    else:
+        return parties
+    return assign_roles([evidence._replace(word_scores=scores)])[0]
+
+
+@cache
+def can_fetch(models: tuple[str, ...]) -> bool:
+    try:
+        return all(map(locate, models))
+    except CallgaugeError:
+        return False
 
 
 def detect_turns(source: BinaryIO, *, caller_channel: int | None) -> list[Turn]:

@@ -34,8 +34,11 @@ class Entry(NamedTuple):
 _NO_ENTRY = Entry(interrupts=False)
 
 
-def entries(turns: Sequence[Turn]) -> list[Entry]:
-    """One for each turn. Noise and backchannels neither interrupt, reply nor hold the floor."""
+def entries(turns: Sequence[Turn], *, overlaps_known: bool = True) -> list[Entry]:
+    """One for each turn. Noise and backchannels neither interrupt, reply nor hold the floor.
+
+    Without ``overlaps_known``, an interruption looks like a reply after no wait, so neither is believed.
+    """
     found = []
     # When each party's latest speech started and ends. An end that is not known is None.
     began = dict.fromkeys(OTHER_PARTY, -inf)
@@ -67,7 +70,9 @@ def entries(turns: Sequence[Turn]) -> list[Entry]:
         began[speaker] = -inf if start is None else start
         ends[speaker] = None if end is None else max(end, own_end or 0.0)
         floor = other if end is not None and other_end is not None and other_end > end else speaker
-    return found
+    return (
+        found if overlaps_known else [Entry(each.latency or None, dead_air=each.dead_air) for each in found]
+    )
 
 
 def _is_backchannel(turn: Turn, other_end: float) -> bool:
@@ -80,9 +85,9 @@ def _is_backchannel(turn: Turn, other_end: float) -> bool:
 class TurnTaking:
     """The facts of any span of one call. ``turns`` are in order."""
 
-    def __init__(self, turns: Sequence[Turn]) -> None:
-        self._turns = turns
-        self.entries = entries(turns)
+    def __init__(self, turns: Sequence[Turn], *, overlaps_known: bool = True) -> None:
+        self._turns, self._overlaps_known = turns, overlaps_known
+        self.entries = entries(turns, overlaps_known=overlaps_known)
         self._timetable = Timetable(turns)
         spoken = [turn for turn in turns if not is_noise(turn.transcript)]
         self._has_both = len({turn.speaker for turn in spoken}) == 2
@@ -115,7 +120,10 @@ class TurnTaking:
         facts: dict[str, float] = {}
         for speaker, other in OTHER_PARTY.items():
             own = [self.entries[at] for at in range(inside.start, last) if self._turns[at].speaker == speaker]
-            if self._talk or any(each.interrupts is not None and each.dead_air is not None for each in own):
+            is_timed = self._talk or any(
+                each.interrupts is not None and each.dead_air is not None for each in own
+            )
+            if is_timed and self._overlaps_known:
                 facts[f"{speaker}_interruptions"] = sum(bool(each.interrupts) for each in own)
             if waits := sorted(each.latency for each in own if each.latency is not None):
                 facts[f"{speaker}_latency_mean"] = sum(waits) / len(waits)
@@ -146,7 +154,8 @@ class TurnTaking:
                 facts[f"{speaker}_turn_mean"] = seconds[speaker] / len(talk[speaker])
         if self._has_both:
             total = seconds["caller"] + seconds["system"]
-            facts["overlap_share"] = max(total - seconds[None], 0) / (end - start)
+            if self._overlaps_known:
+                facts["overlap_share"] = max(total - seconds[None], 0) / (end - start)
             if total:
                 facts["caller_share_of_talk"] = seconds["caller"] / total
         return facts

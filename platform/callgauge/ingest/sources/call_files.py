@@ -9,7 +9,7 @@ import pandas as pd
 from callgauge.conversations.conversation import Conversation
 from callgauge.conversations.file_names import LINES_SUFFIXES, SUFFIXES, name_of_recording
 from callgauge.conversations.reading import UnknownFormat, read_labelled
-from callgauge.conversations.speakers import with_parties
+from callgauge.conversations.speakers import is_diarized, with_parties
 from callgauge.ingest.contents import numbered
 from callgauge.ingest.locating import path_parts
 from callgauge.ingest.recording_files import RecordingFiles, facts_in_path, short_names
@@ -167,6 +167,7 @@ class CallFiles:
             conversation, self._settings.speakers, voices or self._settings.voices
         )
         extra = {"speaker_assumed": True} if guessed and not conversation.turns[0].speaker else None
+        extra = {"diarized": True} if is_diarized(conversation) else extra
         self._turns += [
             (call, file, row, turn.speaker, turn.start, turn.end, turn.transcript, extra)
             for row, turn in enumerate(settled.turns, 1)
