@@ -18,6 +18,8 @@ Side = Literal["caller", "rater", "person"]
 """An id may be forgotten as a caller's, as an expert's or crowd worker's, or as anyone's."""
 
 EVERY_STUDY = ""
+_LENGTH_STEP = 0.2
+"""In seconds. An encoder's padding adds less than this to a recording."""
 
 
 def this_study(study_id: int) -> str:
@@ -32,10 +34,28 @@ class Theirs(NamedTuple):
     calls: set
 
 
+class Shape(NamedTuple):
+    """What a recording's header says, which is nothing of who speaks or what is said."""
+
+    seconds: float
+    encoding: str
+    """Its file's ending, sample rate and channels."""
+
+    @property
+    def steps(self) -> int:
+        return round(self.seconds / _LENGTH_STEP)
+
+    @property
+    def may_be_of_fixed_length(self) -> bool:
+        """As when a recorder stops after 10 s, so that other people's recordings are just as long."""
+        return round(self.seconds * 1000) % 100 == 0
+
+
 class Content(NamedTuple):
     """What a call is known by, besides its name."""
 
-    recordings: set[str]
+    recordings: dict[str, Shape]
+    """By SHA-256."""
     words: set[str]
     """All that was said, once for each file that tells it."""
     nameless: bool
@@ -89,6 +109,15 @@ class Forgotten:
         if content.words and self._has("told", self._own, name):
             return any(self._has("words", self._own, name, words) for words in content.words)
         return None
+
+    def has_length(self, name: str, content: Content) -> bool:
+        """Whether it is as long as the forgotten call of that name, as a copy in another encoding is."""
+        return any(
+            self._has("length", self._own, name, str(shape.steps + off))
+            for shape in content.recordings.values()
+            if not self._has("fixed length", self._own, name, shape.encoding)
+            for off in (-1, 0, 1)
+        )
 
     def has_words(self, content: Content) -> bool:
         """Whether a nameless call says just what a forgotten one did, under whatever name."""
@@ -175,6 +204,9 @@ def forget_contents(
     marks: list[tuple[str, ...]] = [("spared call", scope, name) for name in strangers]
     for name, content in contents.items():
         marks += [("heard", scope, name)] if content.recordings else []
+        for shape in content.recordings.values():
+            marks += [("length", scope, name, str(shape.steps))]
+            marks += [("fixed length", scope, name, shape.encoding)] if shape.may_be_of_fixed_length else []
         for words in content.words:
             marks += [("told", scope, name), ("words", scope, name, words)]
             marks += [("chat", scope, words)] if content.nameless else []

@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from callgauge import forget_person, ingest_study, undo_ingest
 from crowd_study import PERSON
+from media_files import recording
 from stored_study import stored
 from study_folders import rating, write_study, write_wav
 
@@ -78,3 +80,35 @@ def test_a_phone_number_is_found_however_it_is_punctuated_and_a_near_one_is_name
     calls.append({"call_id": "c9", "caller_id": "+44.20.79.46.01.23"})
     ingest_study(sqlite_home, write_study(tmp_path / "s", calls=calls))
     assert stored(sqlite_home, "calls", "name") == ["c2"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "suffix", "rate", "later_seconds", "caller", "loads"),
+    [
+        (2.345, "mp3", 16_000, 2.345, None, False),
+        (2.345, "ogg", 48_000, 2.345, None, False),
+        (2.345, "wav", 16_000, 2.345, None, False),
+        (2, "wav", 8_000, 2, None, False),
+        (2, "wav", 16_000, 2, None, True),  # A recorder's fixed length tells nothing.
+        (2.345, "mp3", 16_000, 3.1, None, True),
+        (2.345, "mp3", 16_000, 2.345, "W9", True),
+    ],
+)
+def test_a_forgotten_call_that_was_encoded_again_is_known_by_its_name_and_length(
+    sqlite_home, tmp_path, seconds, suffix, rate, later_seconds, caller, loads
+):
+    def folder(name, suffix, rate, seconds, caller):
+        write_study(
+            tmp_path / name, calls=[{"call_id": "c1", "recording": f"c1.{suffix}", "caller_id": caller}]
+        )
+        sound = np.sin(np.arange(round(seconds * rate)) / len(name), dtype=np.float32) / 4
+        (tmp_path / name / f"c1.{suffix}").write_bytes(recording(suffix, sound, rate=rate))
+        return tmp_path / name
+
+    ingest_study(sqlite_home, folder("first", "wav", 16_000, seconds, PERSON))
+    forget_person(sqlite_home, PERSON)
+    for _ in range(2):
+        ingest_study(sqlite_home, folder("converted", suffix, rate, later_seconds, caller))
+        assert (
+            len(stored(sqlite_home, "calls", "name")) == len(stored(sqlite_home, "recordings", "id")) == loads
+        )

@@ -80,7 +80,7 @@ def find_theirs(
     claimed = set(people.claims["call"].tolist())
 
     def is_known(name: str, content: Content) -> bool:
-        if name not in claimed and forgotten.has_words(content):
+        if name not in claimed and (forgotten.has_words(content) or forgotten.has_length(name, content)):
             return True
         if name in erased and not content.nameless:
             return True

@@ -5,17 +5,22 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from callgauge.ingest.ledger.ledger import Ledger
 from callgauge.ingest.ledger.media import named_media, stated_names
 from callgauge.ingest.ledger.namesakes import file_calls, hash_of
 from callgauge.ingest.locating import FileNames
-from callgauge.study.forgotten import Content, Forgotten
+from callgauge.study.forgotten import Content, Forgotten, Shape
 from callgauge_workers.errors import MediaError
 from callgauge_workers.media.prober import probe_apart
 
-Heard = Mapping[str, set[str]]
-"""The hashes of calls' recordings that are not stored yet, by call."""
+Heard = Mapping[str, dict[str, Shape]]
+"""The recordings that are not stored yet, by call and then by hash."""
+
+
+def _shape(name: str, info: Mapping[Any, Any]) -> Shape:
+    return Shape(info["duration"], f"{Path(name).suffix.lower()} {info['sample_rate']} {info['channels']}")
 
 
 def nameless_calls(ledger: Ledger) -> set[str]:
@@ -30,10 +35,10 @@ def call_contents(
     if not names:
         return {}
     nameless = nameless_calls(ledger)
-    found = {name: Content(set((heard or {}).get(name, ())), set(), name in nameless) for name in names}
+    found = {name: Content(dict((heard or {}).get(name, {})), set(), name in nameless) for name in names}
     media = named_media(ledger).dropna(subset="duration")
-    for call, sha256 in media.loc[media["call"].isin(names), ["call", "sha256"]].itertuples(index=False):
-        found[call].recordings.add(sha256)
+    for row in media[media["call"].isin(names)].to_dict("records"):
+        found[row["call"]].recordings[row["sha256"]] = _shape(row["name"], row)
     told = defaultdict(list)
     for kind, rows in (("turns", ledger.rows["turns"]), ("calls", ledger.rows["calls"])):
         rows = rows[rows["call"].isin(names) & rows["transcript"].notna()]
@@ -53,13 +58,13 @@ def heard_in(files: Collection[Path], folder: Path, ledger: Ledger, names: Colle
     by_name, stated = FileNames(files), stated_names(ledger)
     stated = stated[stated["call"].isin(names)]
     unstated = {(name, name) for name in set(names) - set(stated["call"])}
-    heard = defaultdict(set)
+    heard: dict[str, dict[str, Shape]] = defaultdict(dict)
     for call, name in {*zip(stated["call"], stated["name"], strict=True), *unstated}:
         for path in [folder / name] if folder / name in files else by_name.candidates(name):
             # A broken copy of their recording is not another recording.
             with suppress(MediaError):
-                if (sha256 := hash_of(path)) and probe_apart(str(path)):
-                    heard[call].add(sha256)
+                if (sha256 := hash_of(path)) and (info := probe_apart(str(path))):
+                    heard[call][sha256] = _shape(path.name, info)
     return heard
 
 
