@@ -173,12 +173,16 @@ def _from_turns(
 
 
 def _described(part: list[Call], level: Level) -> pd.DataFrame:
+    types: dict[str, Any]
     if level == "call":
-        return pd.DataFrame({"id": [call.id for call in part]}, dtype=int)
+        types = {"id": int, "roles_guessed": "boolean"}
+        return pd.DataFrame(
+            [(call.id, call.parties and call.roles_guessed) for call in part], columns=list(types)
+        ).astype(types)
     types = {"id": int, "turn": int, "speaker": "str", "start": float, "end": float}
-    types |= {"dialog_state": "str", "transcript": "str"}
+    types |= {"dialog_state": "str", "transcript": "str", "roles_guessed": "boolean"}
     rows = [
-        (call.id, number, *turn[:3], turn.dialog_state, turn.transcript)
+        (call.id, number, *turn[:3], turn.dialog_state, turn.transcript, call.parties and call.roles_guessed)
         for call in part
         for number, turn in enumerate(call.turns, 1)
     ]

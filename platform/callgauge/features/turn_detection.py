@@ -17,7 +17,6 @@ from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, Recording, load_calls
 from callgauge.study.detected import (
     HAS_GIVEN_TURNS,
-    PARTIES_OF_CALL,
     SPEAKER_ASSUMED,
     DetectedParties,
     describe_parties,
@@ -56,10 +55,6 @@ MAY_HAVE_TWO_PARTIES = _LACKS_CHANNEL | (
     _LACKS_TURNS & _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= CLIP_SECONDS))
 )
 """True of a row of ``calls`` whose parties are detected, unless it is a short clip of one channel."""
-ROLES_GUESSED = NEEDS_PARTIES & sa.exists().where(
-    PARTIES_OF_CALL, call_parties.c.basis == Basis.GUESS.value
-).correlate(calls)
-"""True of a row of ``calls`` in which nothing shows which voice is whose."""
 
 
 class _Recorded(NamedTuple):

@@ -192,7 +192,7 @@ def test_a_lone_mono_call_that_the_caller_opens_is_told_by_its_words(sqlite_home
     folder = write_calls(tmp_path, sound.sum(axis=0))
     if words == "heard":
         pytest.importorskip("ctranslate2")
-        need_models("whisper-base")
+        need_models("whisper-tiny")
     else:
         labels = {"caller": "SPEAKER_00", "system": "SPEAKER_01"} if words == "numbered" else {}
         (folder / "0.json").write_text(cues_of(turns, **labels))
@@ -209,7 +209,7 @@ def test_parties_that_cannot_be_told_are_not_measured_until_a_setting_says(sqlit
         found = call_measures(sqlite_home)
     assert 'neither party is measured. Set voices = "system-first"' in caplog.text
     assert found.filter(regex="^(caller|system)_(?!version)").isna().all(axis=None)
-    assert found["turns"].tolist() == [4]
+    assert found[["turns", "roles_guessed"]].values.tolist() == [[4, True]]
     assert call_measures(sqlite_home, level="turn")["latency"].isna().all()
     ingest_study(sqlite_home, write_calls(tmp_path, sound, toml='voices = "caller-first"'))
     assert call_measures(sqlite_home)["system_latency_median"].tolist() == pytest.approx([1.5], abs=0.25)

@@ -18,8 +18,10 @@ from synthetic_voices import RATE, cut_at_random, noise, utterance
 
 
 @pytest.fixture(autouse=True)
-def models():
+def models(monkeypatch):
+    """These tests are of the sound alone, as it is judged without the speech extra."""
     need_models(*DETECTOR_MODELS)
+    monkeypatch.setattr("callgauge_workers.speech.turns.has_recogniser", lambda: False)
 
 
 def parties_of(sound, **settings):

@@ -5,15 +5,17 @@ from typing import BinaryIO
 
 from callgauge_workers.spans import Turn
 from callgauge_workers.speech.parties import Basis, Detection, Parties, with_speakers
-from callgauge_workers.speech.sizes import DEFAULT_SIZE, RECOGNISER, models_to_transcribe
+from callgauge_workers.speech.sizes import RECOGNISER, models_to_transcribe
 from callgauge_workers.stretches import Said, Track
 from callgauge_workers.text.role_cues import system_score
 
-LISTENER = f"first-words-1-{RECOGNISER}"
+_SIZE = "tiny"
+"""It catches set phrases about as well as the next size, in half the time."""
+LISTENER = f"first-words-3-{RECOGNISER}"
 """Change it whenever ``scores_by_ear`` gives other results: stored ones are keyed by it."""
-LISTENER_MODELS = models_to_transcribe(DEFAULT_SIZE)
+LISTENER_MODELS = models_to_transcribe(_SIZE)
 
-_SECONDS_OF_A_VOICE = 10
+_SECONDS_OF_A_VOICE = 10.0
 _LABELS = ("caller", "system")
 """For the two main voices, as yet without meaning."""
 
@@ -28,14 +30,14 @@ def scores_by_ear(source: BinaryIO, detection: Detection) -> list[int]:
     """The same, from what Whisper hears each of them say first."""
     from callgauge_workers.speech.transcription import transcribe_turns
 
-    left, heard = dict.fromkeys(_LABELS, float(_SECONDS_OF_A_VOICE)), {}
+    left, heard = dict.fromkeys(_LABELS, _SECONDS_OF_A_VOICE), {}
     for speaker, start, end, *_ in _turns(detection):
         if left[speaker] > 0 and start is not None and end is not None:
             # All from the mix, so that one pass of the recogniser hears both.
             heard[Said(Track(), start, min(end, start + left[speaker] + 1))] = speaker
             left[speaker] -= end - start + 0.5
     source.seek(0)
-    texts = list(zip(heard.values(), transcribe_turns(source, list(heard)).texts, strict=True))
+    texts = list(zip(heard.values(), transcribe_turns(source, list(heard), size=_SIZE).texts, strict=True))
     return [system_score(text for speaker, text in texts if speaker == label) for label in _LABELS]
 
 
