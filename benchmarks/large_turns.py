@@ -17,7 +17,7 @@ TURNS = 16
 STATES = [f"state_{number}" for number in range(12)]
 
 
-def add_turns(home: Home) -> Home:
+def add_turns(home: Home, *, measured: bool = True) -> Home:
     random = np.random.default_rng(0)
     with home.writing() as connection:
         size = connection.execute(sa.select(sa.func.count()).select_from(calls)).scalar_one()
@@ -40,6 +40,8 @@ def add_turns(home: Home) -> Home:
         }
         insert_frame(connection, turns, pd.DataFrame(rows))
         touch_study(connection, find_study(connection).id)
+    if not measured:
+        return home
     # The recordings have no files, so they pass for silent while the calls are measured.
     _set_channels(home, 0)
     for level in ("call", "turn"):

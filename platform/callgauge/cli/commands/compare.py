@@ -18,6 +18,7 @@ from callgauge.cli.output import print_json, printable
     help="task, batch, role, or any other column of calls.",
 )
 @click.option("--against", metavar="NAME", help="Compare each group with this one only.")
+@click.option("--rubric", metavar="NAME", help="Compare only this one, which is quicker.")
 @click.option("--measures", is_flag=True, help="Also compare reply times, repeats and the other measures.")
 @all_calls_options
 @click.option("--across-tasks", is_flag=True, help="Do not hold the task equal.")
@@ -45,7 +46,8 @@ def compare(by: str, workers: int | None, as_json: bool, **question: Any) -> Non
     elif table.empty:
         needed = "calls that two roles rated" if by == "role" else f"ratings of more than one {kind}"
         hint = "" if question["measures"] or by == "role" else " --measures needs no ratings."
-        click.echo(printable(f"There is nothing to compare: no rubric has {needed}.{hint}"))
+        lacking = f"{question['rubric']} has no" if question["rubric"] else "no rubric has"
+        click.echo(printable(f"There is nothing to compare: {lacking} {needed}.{hint}"))
     else:
         print_differences(table, kind)
         if question["measures"] and table["measure"].isna().all():
