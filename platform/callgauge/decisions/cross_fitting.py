@@ -17,7 +17,7 @@ from callgauge.features.turn_detection import ensure_parties
 from callgauge.runs.inventory import Inventory, take_inventory
 from callgauge.runs.planning import plan_run
 from callgauge.runs.spec import Spec
-from callgauge.study.calls import load_calls
+from callgauge.study.calls import load_calls_by_id
 from callgauge.study.studies import Rubric
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.contract import Problem
@@ -125,7 +125,7 @@ class CrossFitter:
             with suppress(DetectorMissing):
                 prepare_calls(home, study.id, sets, False, pool, self.work.progress)
             with home.reading() as connection:
-                calls = load_calls(connection, study.id)
+                calls = load_calls_by_id(connection, study.id, ids)
             needs = (Need(call, Span(), name) for call in ids for name in sets)
             found = ensure_features(home, calls, needs, pool, self.work.progress).paths
         usable = {need: path for need, path in found.items() if isinstance(path, str)}

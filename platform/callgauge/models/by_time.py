@@ -23,7 +23,7 @@ from callgauge.results.frozen import Examples
 from callgauge.results.scores import score_cell
 from callgauge.runs.cell_inputs import ReadyCell
 from callgauge.runs.spec import GroupBy, Learners, Level, Preset, Role, settings_among
-from callgauge.study.calls import Call, load_calls
+from callgauge.study.calls import Call, load_calls_by_id
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learners import LEARNERS
@@ -110,7 +110,7 @@ def accuracy_by_time(
     study_of_run, found, result, cell = choose_cell(home, study, settings, workers, client, progress)
     spans = Examples(cell.target, cell.dataset.examples).spans
     with home.reading() as connection:
-        calls = load_calls(connection, study_of_run.id)
+        calls = load_calls_by_id(connection, study_of_run.id, (key for key, _ in spans))
     timed = np.array([calls[key].timetable.has_times for key, _ in spans])
     if not timed.any():
         raise CallgaugeError(

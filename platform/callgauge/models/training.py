@@ -21,7 +21,7 @@ from callgauge.progress import Progress, no_progress
 from callgauge.results.frozen import Examples
 from callgauge.runs.cell_inputs import ReadyCell
 from callgauge.runs.spec import GroupBy, Learners, Level, Preset, Role, settings_among
-from callgauge.study.calls import Call, load_calls
+from callgauge.study.calls import Call, load_calls_by_id
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.learners import LEARNERS
@@ -97,10 +97,10 @@ def train_model(
     _check_writable(path)
     _check_storable(learner)
     choice = choose_cell(home, study, settings, workers, client, progress)
-    with home.reading() as connection:
-        calls = load_calls(connection, choice.study.id)
-    inputs, data = training_of(home, choice.cell, calls, progress)
     call_ids = choice.cell.dataset.examples["call_id"].to_numpy()
+    with home.reading() as connection:
+        calls = load_calls_by_id(connection, choice.study.id, call_ids)
+    inputs, data = training_of(home, choice.cell, calls, progress)
     card = card_of(choice, inputs, [calls[call_id] for call_id in np.unique(call_ids).tolist()])
 
     def step(done: int) -> None:

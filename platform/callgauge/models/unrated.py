@@ -21,7 +21,7 @@ from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
 from callgauge.models.records import check_rubric, record_model
 from callgauge.models.study_rows import is_mixed, place_features, read_rows
 from callgauge.progress import Progress, no_progress
-from callgauge.study.calls import Call, load_calls
+from callgauge.study.calls import Call, load_calls_by_id
 from callgauge.study.counted import counts
 from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
@@ -112,10 +112,9 @@ def _unrated(connection: sa.Connection, study: Study, card: Card) -> dict[int, C
     rated = set(
         connection.scalars(sa.select(ratings.c.call_id).distinct().where(*of_panel, counts(study.id)))
     )
-    by_name = sorted(
-        load_calls(connection, study.id, attributes=card.attributes).items(), key=lambda pair: pair[1].name
-    )
-    return {call_id: source for call_id, source in by_name if call_id not in rated}
+    unrated = set(connection.scalars(sa.select(calls.c.id).where(calls.c.study_id == study.id))) - rated
+    loaded = load_calls_by_id(connection, study.id, unrated, attributes=card.attributes)
+    return dict(sorted(loaded.items(), key=lambda pair: pair[1].name))
 
 
 def _estimate_spans(

@@ -20,7 +20,7 @@ from callgauge.runs.automatic import COMBINATIONS
 from callgauge.runs.freezing import freeze_run
 from callgauge.runs.inventory import take_inventory
 from callgauge.runs.spec import Level, Role, make_spec
-from callgauge.study.calls import Call, load_calls
+from callgauge.study.calls import Call, load_calls_by_id
 from callgauge.study.filters import EVERY_CALL, Filters
 from callgauge.study.studies import find_study
 from callgauge_workers.errors import CallgaugeError
@@ -124,7 +124,7 @@ def dataset(
         for line in skipped:
             logger.warning("Skipped %s.", line)
         with home.reading() as connection:
-            calls = load_calls(connection, about.id)
+            calls = load_calls_by_id(connection, about.id, spans["call_id"])
         if any("attributes" in FEATURE_SETS[stream.sets[0]].reads for stream in streams):
             refuse_free_text(calls.values())
         needs = {str(stream): [Need(*span, str(stream)) for span in spans_in(spans)] for stream in streams}

@@ -16,7 +16,7 @@ from callgauge.progress import Progress
 from callgauge.results.frozen import StoredTarget, load_examples, load_targets
 from callgauge.runs.datasets import Dataset, TargetFeatures
 from callgauge.runs.spec import Spec
-from callgauge.study.calls import load_calls
+from callgauge.study.calls import load_calls_by_id
 from callgauge.study.studies import Study
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.learners import LEARNERS
@@ -64,9 +64,10 @@ def prepare_cells(
     for cell in pending:
         names[cell.target_id] |= {name for stream in parse_streams(cell.streams) for name in stream.sets}
     with home.reading() as connection:
-        sources = load_calls(connection, study.id)
         targets = load_targets(connection, run)
         examples = {target_id: load_examples(connection, targets[target_id]) for target_id in names}
+        used = (call_id for each in examples.values() for call_id, _ in each.spans)
+        sources = load_calls_by_id(connection, study.id, used)
     if any("attributes" in FEATURE_SETS[name].reads for sets in names.values() for name in sets):
         refuse_free_text(sources.values())
     needs = (

@@ -1,7 +1,7 @@
 """A call: its turns and recordings, and the facts that a study's tables give about it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from callgauge.db.frames import chunks
 from callgauge.db.tables.studies import batches, calls, recordings, studies, turns
 from callgauge.digests import digest
 from callgauge.home import Home
@@ -236,6 +237,16 @@ def load_calls(
             row.id not in assumed and row.id not in diarized,
         )
         found[row.id] = _with_words(_with_parties(call, parties.get(row.id)), words.get(row.id))
+    return found
+
+
+def load_calls_by_id(
+    connection: sa.Connection, study_id: int, ids: Iterable[int], *, attributes: Collection[str] = ()
+) -> dict[int, Call]:
+    """Like ``load_calls``, for any number of ids."""
+    found: dict[int, Call] = {}
+    for chunk in chunks(sorted(set(map(int, ids)))):
+        found |= load_calls(connection, study_id, calls.c.id.in_(chunk), attributes=attributes)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import compress, product
 from typing import NamedTuple
 
@@ -47,14 +48,17 @@ class TrainingData:
 
     def folds(self, learner: Learner, trainings: Iterable[np.ndarray]) -> Iterator[Fold]:
         """Fit on each mask of rows in turn, as a run's workers do."""
+        # A vocabulary holds all its spans' terms at once anyway. A bag's frames might not fit in memory.
+        read_once = cache(self.read)
         for training in trainings:
             blocks, encoders = {}, {}
             for stream, paths in self.paths.items():
                 if stream in self.vectors:
                     blocks[stream] = self.vectors[stream]
                     continue
+                read = read_once if FEATURE_SETS[stream.sets[0]].vocabulary else self.read
                 blocks[stream], encoder = build_block(
-                    stream, self.read, paths.astype(str), training, self.problem.seed
+                    stream, read, paths.astype(str), training, self.problem.seed
                 )
                 if encoder is not None:
                     encoders[stream] = encoder
