@@ -21,7 +21,8 @@ def read_frame(connection: sa.Connection, query: sa.Executable) -> pd.DataFrame:
     result = connection.execute(query)
     # Converted piecewise, since a million rows as Python objects take several times the frame's memory.
     names = list(result.keys())
-    pieces = [pd.DataFrame.from_records(rows, columns=names) for rows in result.partitions(100_000)]
+    # pandas reads plain tuples far sooner than SQLAlchemy's rows.
+    pieces = [pd.DataFrame(list(map(tuple, rows)), columns=names) for rows in result.partitions(100_000)]
     return pd.concat(pieces, ignore_index=True).infer_objects() if pieces else pd.DataFrame(columns=names)
 
 

@@ -30,6 +30,8 @@ from callgauge_workers.spans import Span
 _FOLDS, _FOLDS_OF_FEW, _FEW_RATED = 5, 10, 1_000
 """With few rated calls each one improves the model, and more folds cost little."""
 _FEWEST_TO_LEARN_FROM = 20
+_MOST_TO_LEARN_FROM = 1_500
+"""More rated calls improve the predictions little, and twice as many take up to eight times as long."""
 
 
 @dataclass
@@ -80,7 +82,7 @@ class CrossFitter:
         ]
         problem = Problem(tuple(rubric.classes), rubric.ordered, ())
         data = TrainingData(problem, rows, self._paths, self.grouping.home.store.read_array, self._vectors)
-        folds = data.folds(LEARNERS["auto"], [rated & ~some for some in held_out])
+        folds = data.folds(LEARNERS["auto"], [_sampled(rated & ~some) for some in held_out])
         predicted = np.full(means.shape, np.nan)
         for done, (some, fold) in enumerate(zip(held_out, folds, strict=True), 1):
             estimates, shares = fold.fitted.assess(rows_of(fold.blocks, some))
@@ -135,3 +137,9 @@ class CrossFitter:
             )
             for stream in streams
         }
+
+
+def _sampled(training: np.ndarray) -> np.ndarray:
+    """The mask, with at most ``_MOST_TO_LEARN_FROM`` rows left in it."""
+    kept = np.random.default_rng(0).permutation(np.flatnonzero(training))[:_MOST_TO_LEARN_FROM]
+    return np.isin(np.arange(len(training)), kept)

@@ -7,6 +7,7 @@ from statistics import mode
 import numpy as np
 
 from callgauge.cluster.pool import Pool
+from callgauge.db.frames import chunks
 from callgauge.db.tables.speech import transcribed_calls
 from callgauge.features.cache import Need, ensure_features, read_cached
 from callgauge.features.sources import FeatureSource, source_of
@@ -26,6 +27,7 @@ Places = dict[str, str | Unusable]
 """For each set, where in the store a span's features are, or why it has none."""
 
 _SPANS_LISTENED_TO = 200
+_SPANS_READ_AT_ONCE = 200
 _USUALLY_SPEECH = 0.8
 
 
@@ -132,11 +134,15 @@ def _as_trained(call: Call, context: CallContext, inputs: Inputs) -> Call:
 
 def read_rows(home: Home, inputs: Inputs, spans: Iterable[Places]) -> list[Row]:
     rows = []
-    # One at a time, since the frames of many long calls would not fit in memory.
-    for places in spans:
-        stored = {name: at for name, at in places.items() if isinstance(at, str)}
-        arrays = dict(zip(stored, read_cached(home, stored.values()), strict=True))
+    # A bag's spans one at a time, since the frames of many long calls would not fit in memory.
+    at_once = 1 if any(FEATURE_SETS[name].bag for name in inputs.sets) else _SPANS_READ_AT_ONCE
+    for some in chunks(spans, at_once):
+        stored = [at for places in some for at in places.values() if isinstance(at, str)]
+        arrays = dict(zip(stored, read_cached(home, stored), strict=True))
         rows += inputs.rows(
-            [{name: at if isinstance(at, Unusable) else arrays[name] for name, at in places.items()}]
+            [
+                {name: at if isinstance(at, Unusable) else arrays[at] for name, at in each.items()}
+                for each in some
+            ]
         )
     return rows

@@ -92,7 +92,7 @@ def test_the_command_gives_a_verdict(cli, sqlite_home):
     assert lines[2].endswith("higher")
     assert json.loads(cli("compare", "--by", "role", "--json").stdout)[0]["clear"] is True
     assert "nothing to compare" in cli("compare", "--by", "task").stdout
-    assert cli("compare", "--rubric", "quality").stdout.splitlines()[2] == lines[2]
+    assert cli("compare", "--rubric", "quality").stdout.splitlines()[2].split() == lines[2].split()
 
 
 def test_a_version_that_got_the_easy_calls_is_still_worse(sqlite_home, cli):

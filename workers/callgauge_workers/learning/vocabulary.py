@@ -94,7 +94,9 @@ class Vocabulary(TransformerMixin, BaseEstimator):
 def _joined(spans: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """All the spans' terms, and the span of each."""
     loaded = list(spans)
-    return np.concatenate([np.empty(0, TERM), *loaded]), np.repeat(range(len(loaded)), list(map(len, loaded)))
+    # Told the type, NumPy does not compare the fields of each pair of arrays.
+    terms = np.concatenate([np.empty(0, TERM), *loaded], dtype=TERM)
+    return terms, np.repeat(range(len(loaded)), list(map(len, loaded)))
 
 
 def _look_up(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
