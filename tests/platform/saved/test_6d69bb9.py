@@ -1,13 +1,17 @@
 """What the first release wrote opens, and gives the answers that it gave."""
 
 import json
+import tarfile
 
 import pytest
 from click.testing import CliRunner
 
 import callgauge
 from callgauge.cli import main
-from released import BEHAVIORS, ETS, unpack
+from callgauge_workers.extraction import is_installed
+from callgauge_workers.features import FEATURE_SETS
+from released import ARCHIVE, BEHAVIORS, ETS, unpack
+from spoken import need_models
 
 WITH_TIMING = ("timing", "auto")
 
@@ -81,6 +85,21 @@ def test_each_model_gives_its_answers_for_unrated_calls_and_for_files(saved):
         for kind, table in found.items():
             rows = json.loads(table.to_json(orient="records"))
             assert_holds(estimates(rows), estimates(then[kind]), f"{name} {kind}")
+
+
+@pytest.mark.parametrize("name", ["embedding", "face"])
+def test_a_model_on_a_network_keeps_its_estimates_though_the_runtime_has_changed(saved, name):
+    folder, _ = saved
+    if not is_installed(name):
+        pytest.skip(f"{name} needs an extra")
+    need_models(*FEATURE_SETS[name].models)
+    with tarfile.open(ARCHIVE.with_name("6d69bb9-networks.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    then = json.loads((folder / "networks.json").read_text())[name]
+    found = callgauge.predict_unrated(folder / "home", folder / f"{name}.model", study=then["study"])
+    for now, before in zip(found.to_dict("records"), then["unrated"], strict=True):
+        assert now["probabilities"] == pytest.approx(before["probabilities"], abs=0.02)
+        assert now["expected"] == pytest.approx(before["expected"], abs=0.05)
 
 
 def test_a_model_whose_set_has_changed_says_so_and_is_refitted_by_one_command(tmp_path, caplog):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from callgauge_workers.pretrained import is_present
+from callgauge_workers.pretrained import is_present, locate
 from callgauge_workers.speech.networks.silero import speech_probabilities
-from callgauge_workers.speech.networks.whisper import encoder_states, next_token_logits
+from callgauge_workers.speech.networks.whisper import encoder_states, log_mel, next_token_logits
 from callgauge_workers.speech.quality import opinion_score
 from makers import MAKERS
 from spoken import need_models
@@ -32,6 +32,22 @@ def test_whispers_logits_are_its_makers():
     need_models("whisper-base")
     logits = next_token_logits("whisper-base", utterance(), MAKERS["tokens"])
     np.testing.assert_allclose(logits[:, ::9000], MAKERS["whisper-base"]["logits"], atol=2e-2)
+
+
+def test_the_recognisers_logits_follow_its_makers():
+    """It works in 8-bit integers, on another engine."""
+    ctranslate2 = pytest.importorskip("ctranslate2")
+    from callgauge_workers.speech.networks.whisper_engine import load_engine
+
+    need_models("whisper-base")
+    engine = load_engine(locate("whisper-base") / "model.safetensors", locate("whisper-base"))
+    mel = ctranslate2.StorageView.from_array(np.ascontiguousarray(log_mel(utterance()).T[None], np.float32))
+    unforced = {"beam_size": 1, "suppress_blank": False, "suppress_tokens": []}
+    (found,) = engine.generate(
+        mel, [MAKERS["tokens"][:4]], max_length=8, return_logits_vocab=True, **unforced
+    )
+    logits = np.array(found.logits[0][0]).ravel()[::9000]
+    np.testing.assert_allclose(logits, MAKERS["whisper-base"]["logits"][3], atol=0.3)
 
 
 def test_sileros_probabilities_are_its_makers():

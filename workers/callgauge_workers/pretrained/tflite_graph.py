@@ -25,13 +25,15 @@ def graph_from_tflite(path: Path) -> bytes:
     for operator in map(network.Operators, range(network.OperatorsLength())):
         kind = tflite.opcode2name(model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
         inputs = [values[index] for index in operator.InputsAsNumpy()]
-        values[operator.Outputs(0)] = _translate(graph, kind, operator, inputs)
+        channels = network.Tensors(operator.Outputs(0)).ShapeAsNumpy()[-1]
+        values[operator.Outputs(0)] = _translate(graph, kind, operator, inputs, channels)
     shape = network.Tensors(network.Inputs(0)).ShapeAsNumpy()[_CHANNELS_FIRST].tolist()
     outputs = [values[index] for index in network.OutputsAsNumpy()]
     return graph.serialise({"picture": np.float32}, outputs, shapes={"picture": shape})
 
 
-def _translate(graph: Graph, kind: str, operator: Any, inputs: list[Any]) -> Any:
+def _translate(graph: Graph, kind: str, operator: Any, inputs: list[Any], channels: int) -> Any:
+    """``channels`` are the output's."""
     first = inputs[0]
     match kind:
         case "DEQUANTIZE":
@@ -55,7 +57,9 @@ def _translate(graph: Graph, kind: str, operator: Any, inputs: list[Any]) -> Any
         case "MAX_POOL_2D":
             return graph.add("MaxPool", first, kernel_shape=[2, 2], strides=[2, 2])
         case "PAD":
-            return graph.add("Pad", first, inputs[1][_CHANNELS_FIRST].T.ravel().astype(np.int64))
+            # It only ever appends channels of zeros. As a convolution, that too stays in the fast layout.
+            copying = np.eye(channels, channels - inputs[1].sum(), dtype=np.float32)
+            return graph.add("Conv", first, copying[:, :, None, None])
         case "RESHAPE":
             shape = _options(operator, tflite.ReshapeOptions).NewShapeAsNumpy().astype(np.int64)
             return graph.add("Reshape", graph.add("Transpose", first, perm=_CHANNELS_LAST), shape)
