@@ -53,6 +53,17 @@ def test_the_file_names_nobody(trained):
     assert not [name for name in (b"W000", b'"c000', b"c000.wav", b"A000", b'"e1"') if name in everything]
 
 
+def test_scoring_a_recording_imports_none_of_the_slow_libraries_that_it_can_do_without(trained, clips):
+    slow = {"sqlalchemy", "pydantic", "bs4", "dask", "distributed", "onnx", "pytest"}
+    probe = (
+        "import sys; from callgauge.cli import main; main(sys.argv[1:], standalone_mode=False); "
+        f"sys.exit(' '.join({slow} & set(sys.modules)) or None)"
+    )
+    command = [sys.executable, "-c", probe, "predict", trained[1].path, clips / "low.wav"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_another_process_predicts_the_same_with_no_home(trained, clips):
     command = [sys.executable, "-m", "callgauge", "predict", trained[1].path, clips, "--json"]
     printed = subprocess.run(command, cwd=clips, capture_output=True, check=True).stdout
