@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from callgauge.conversations import read_conversations, read_turns
 from callgauge.conversations.file_names import transcript_beside
-from callgauge.conversations.reading import read_conversations, read_turns
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.spans import Turn
 

@@ -52,12 +52,13 @@ def predict(
             raise click.UsageError(f"{out} should end in .csv.")
         out.parent.mkdir(parents=True, exist_ok=True)
     with _loading():
+        from callgauge_workers.models.model_file import load_model
+
+        # Before pandas is imported: skops seeks each of SciPy's functions in all the modules that came first.
+        model = load_model(model_file)
         from callgauge.cluster.connecting import ALL_CORES
         from callgauge.models.estimate_tables import flat
         from callgauge.spreadsheet import safe_csv
-        from callgauge_workers.models.model_file import load_model
-
-        model = load_model(model_file)
     click.echo(printable("\n".join(card_lines(model.card))), err=True)
     workers = workers or ALL_CORES
     with progress_bars() as progress:
