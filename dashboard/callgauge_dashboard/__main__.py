@@ -1,5 +1,7 @@
 """The server that ``callgauge.serving`` starts, with the arguments HOST PORT [PUBLIC_HOST...]."""
 
+import gc
+import inspect
 import os
 import signal
 import sys
@@ -24,6 +26,9 @@ from callgauge_dashboard.recordings import RECORDING_ROUTE
 from callgauge_dashboard.theme import THEME
 from callgauge_dashboard.view import the_home
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.features import FEATURE_SETS
+
+_MOST_SECONDS_TO_PREPARE = 10
 
 # Given to Streamlit directly, so that no configuration file or variable on the machine loosens them.
 _SETTINGS: dict[str, Any] = {
@@ -53,8 +58,14 @@ def _stop_with_launcher() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _read_ahead() -> None:
-    """While the browser starts, so that the first page of a large study need not wait for its ratings."""
+def _prepare() -> None:
+    """Load what the first visitor would wait for: the feature sets, and the first study's ratings."""
+    for name in FEATURE_SETS.names():
+        FEATURE_SETS[name]
+    # Streamlit calls this at its first element, and the first call goes through every module's file.
+    inspect.stack()
+    # The modules stay for good, so no page need pause while the collector goes through them.
+    gc.freeze()
     with suppress(CallgaugeError):
         with the_home().reading() as connection:
             first = study_names(connection)[:1]
@@ -69,7 +80,8 @@ def _to_first_page(request: Request) -> RedirectResponse:
 
 def main(host: str, port: str, *public_hosts: str) -> None:
     threading.Thread(target=_stop_with_launcher, daemon=True).start()
-    threading.Thread(target=_read_ahead, daemon=True).start()
+    (preparing := threading.Thread(target=_prepare, daemon=True)).start()
+    preparing.join(_MOST_SECONDS_TO_PREPARE)
     names = public_hosts or (host, "localhost", "127.0.0.1", "::1")
     app = st.App(
         partial(show_app, bool(public_hosts)),

@@ -67,9 +67,8 @@ def search_calls(
         if order.by in ("date", "name"):
             keys[order.by] = _ranks(connection, found.id, order.by, ids)
         if order.by == "measure":
-            keys["measure"] = (
-                read_stored(home, connection, found.id, "call").set_index("id")[order.measure].reindex(ids)
-            )
+            measured = read_stored(connection, found.id, "call", columns=[str(order.measure)])
+            keys["measure"] = measured.set_index("id")[order.measure].reindex(ids)
         table = pd.DataFrame(
             {"id": ids, "rated": np.nan, "predicted": np.nan, "estimated": False, "tied": False}
         )

@@ -4,13 +4,14 @@ A scale has one mean. Unordered labels have one for each ``label``: the share of
 """
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from callgauge.decisions.differences import Difference, differences
-from callgauge.decisions.groups import group_calls
+from callgauge.decisions.groups import Grouping, group_calls
 from callgauge.decisions.outcomes import Outcome, Work, by_shared_rows, measure_outcomes, rating_outcomes
 from callgauge.decisions.predictors import Predictor
 from callgauge.decisions.roles import compare_roles
@@ -114,20 +115,12 @@ def compare(
                 "Roles are compared on calls that both rated: measures and other calls add nothing."
             )
         refuse_unknown("role", [against] if against is not None else [], ROLES)
-        selection = group_calls(home, None, study, filters).selection
-        table = difference_table(compare_roles(selection, against))
-        return (
-            table
-            if rubric is None
-            else table[table["rubric"] == selection.snapshot.study.rubric(rubric).name]
-        )
+        grouping = group_calls(home, None, study, filters)
+        return difference_table(compare_roles(_rated(grouping, rubric), grouping.callers, against))
     grouping = group_calls(home, by, study, filters)
     if against is not None:
         grouping.check(against)
-    outcomes, work = list(rating_outcomes(grouping.selection)), Work(workers, client, progress)
-    if rubric is not None:
-        name = grouping.selection.snapshot.study.rubric(rubric).name
-        outcomes = [each for each in outcomes if each.rubric == name]
+    outcomes, work = _rated(grouping, rubric), Work(workers, client, progress)
     if measures:
         outcomes += measure_outcomes(grouping, work)
     if against is not None and not any(against in grouping.rows(each.calls) for each in outcomes):
@@ -136,6 +129,23 @@ def compare(
     predictor = Predictor(grouping, judge, work) if all_calls or judge else None
     found = zip(outcomes, differences(grouping, outcomes, against, across_tasks, predictor), strict=True)
     return difference_table((outcome, each) for outcome, some in found for each in some)
+
+
+def compare_first_role(home: Home, by: str, rubric: str, *, study: str, filters: Filters) -> pd.DataFrame:
+    """The rubric's rows of ``compare`` for the first role that has any."""
+    grouping = group_calls(home, by, study, filters)
+    for _, of_role in groupby(_rated(grouping, rubric), key=lambda outcome: outcome.role):
+        outcomes = list(of_role)
+        found = zip(outcomes, differences(grouping, outcomes, None), strict=True)
+        if rows := [(outcome, each) for outcome, some in found for each in some]:
+            return difference_table(rows)
+    return difference_table([])
+
+
+def _rated(grouping: Grouping, rubric: str | None) -> list[Outcome]:
+    """The outcomes of that rubric, or of all."""
+    name = None if rubric is None else grouping.selection.snapshot.study.rubric(rubric).name
+    return [each for each in rating_outcomes(grouping.selection) if name in (None, each.rubric)]
 
 
 def unrated_groups(home: Home, by: str, *, study: str | None, filters: Filters) -> list[str]:

@@ -1,5 +1,6 @@
 """The difference between two groups of calls on one outcome."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -152,6 +153,26 @@ class Pair:
             unrated_calls=int(np.isfinite(np.delete(calls.predictions, rated)).sum()),
             worth_ratings=plain.n_compared * powered.worth,
         )
+
+
+class Pairs:
+    """Makes each ``Pair`` once, for many outcomes that are compared between the same two groups."""
+
+    def __init__(self, grouping: Grouping, against: str, group: str) -> None:
+        self._grouping, self._names = grouping, (against, group)
+        self._made: dict[tuple[bytes, bytes], Pair | None] = {}
+
+    def of(self, outcome: Outcome) -> Pair | None:
+        """None if a side lacks the outcome."""
+        if (key := outcome.rows_key) not in self._made:
+            rows = self._grouping.rows(outcome.calls)
+            has_both = all(name in rows for name in self._names)
+            self._made[key] = Pair(self._grouping, outcome, rows, *self._names) if has_both else None
+        return self._made[key]
+
+    def differences(self, outcomes: Iterable[Outcome]) -> list[tuple[Outcome, Difference]]:
+        """Of those that both sides have."""
+        return [(each, pair.difference(each)) for each in outcomes if (pair := self.of(each))]
 
 
 def differences(

@@ -3,7 +3,7 @@
 It finds association, not cause.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from callgauge.decisions.comparison import difference_table
-from callgauge.decisions.differences import Difference, Pair, differences
+from callgauge.decisions.differences import Difference, Pairs
 from callgauge.decisions.examples import Example, find_examples
 from callgauge.decisions.groups import Grouping, group_calls
 from callgauge.decisions.outcomes import (
@@ -20,9 +20,8 @@ from callgauge.decisions.outcomes import (
     choose_outcome,
     measure_outcomes,
     rating_outcomes,
-    read_measures,
 )
-from callgauge.decisions.traits import Trait, measure_trait, state_traits, with_states
+from callgauge.decisions.traits import Trait, measure_trait, read_turns, state_traits
 from callgauge.features.measure_names import Unit
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
@@ -126,21 +125,19 @@ def explain_between(
     work: Work,
 ) -> Explanation:
     """``explain``, of a grouping that holds only those two."""
+    pairs = Pairs(grouping, baseline, candidate)
     if rubric is None and label is None:
-        rubric, label = _plainest_gap(grouping, baseline, role)
+        rubric, label = _plainest_gap(grouping, pairs, role)
     rated = choose_outcome(grouping, rubric, role, label) if rubric or label else None
-    gaps = [(rated, each) for each in differences(grouping, [rated], baseline)[0]] if rated else []
-    gap = difference_table(gaps)
-    turns = with_states(read_measures(grouping, "turn", work))
-    kinds = [
-        [measure_trait(each) for each in measure_outcomes(grouping, work)],
-        list(state_traits(turns)),
-    ]
-    tested = [_tested(grouping, traits, baseline) for traits in kinds]
+    gap = difference_table(pairs.differences([rated] if rated else []))
+    measures = _tested(pairs, map(measure_trait, measure_outcomes(grouping, work)))
+    may_differ = [trait for trait, each in measures if each.estimate.p_value() < SIGNIFICANCE]
+    turns = read_turns(grouping, may_differ, work)
+    tested = [measures, _tested(pairs, state_traits(turns))]
     # Each kind has its own share of the risk, so that a host of states cannot drown the few measures.
     risk = SIGNIFICANCE / max(sum(map(bool, tested)), 1)
-    differing = [each for of_kind in tested for each in _differing(grouping, of_kind, risk)]
-    links = [_link(grouping, rated, trait.outcome, found) for trait, found in differing]
+    differing = [each for of_kind in tested for each in _differing(pairs, of_kind, risk)]
+    links = [_link(pairs, rated, trait.outcome.of_calls(len(grouping.groups))) for trait, _ in differing]
     linked = holm(np.nan_to_num([slope.p_value() for slope, _ in links], nan=1)) < SIGNIFICANCE
     whole = next(iter(gap["difference"]), np.nan)
     ranked = []
@@ -177,25 +174,24 @@ def _clarity(estimate: Estimate) -> float:
     return float(np.nan_to_num(abs(estimate.value) / np.maximum(estimate.error, 1e-9)))
 
 
-def _plainest_gap(grouping: Grouping, baseline: str, role: str | None) -> tuple[str | None, str | None]:
+def _plainest_gap(grouping: Grouping, pairs: Pairs, role: str | None) -> tuple[str | None, str | None]:
     """Its rubric and label, if anything is rated."""
     outcomes = [each for each in rating_outcomes(grouping.selection) if role in (None, each.role)]
     outcomes = [each for each in outcomes if each.label is None] or outcomes
-    found = zip(outcomes, differences(grouping, outcomes, baseline), strict=True)
-    clarities = [(_clarity(each.estimate), outcome) for outcome, some in found for each in some]
+    clarities = [(_clarity(each.estimate), outcome) for outcome, each in pairs.differences(outcomes)]
     if not clarities:
         return None, None
     best = max(clarities, key=lambda each: round(each[0], 6))[1]
     return best.rubric, best.label
 
 
-def _tested(grouping: Grouping, traits: list[Trait], baseline: str) -> list[tuple[Trait, Difference]]:
-    found = zip(traits, differences(grouping, [trait.outcome for trait in traits], baseline), strict=True)
-    return [(trait, each) for trait, some in found for each in some if np.isfinite(each.estimate.error)]
+def _tested(pairs: Pairs, traits: Iterable[Trait]) -> list[tuple[Trait, Difference]]:
+    found = [(trait, pair.difference(trait.outcome)) for trait in traits if (pair := pairs.of(trait.outcome))]
+    return [(trait, each) for trait, each in found if np.isfinite(each.estimate.error)]
 
 
 def _differing(
-    grouping: Grouping, tested: list[tuple[Trait, Difference]], risk: float
+    pairs: Pairs, tested: list[tuple[Trait, Difference]], risk: float
 ) -> Iterator[tuple[Trait, Difference]]:
     p_values = holm(np.array([each.estimate.p_value() for _, each in tested]))
     for (trait, difference), p_value in zip(tested, p_values, strict=True):
@@ -204,22 +200,17 @@ def _differing(
         if trait.beyond_other_states is None:
             yield trait, difference
         # A system that is slow everywhere is slow in each state, which says nothing of the state.
-        elif beyond := differences(grouping, [trait.beyond_other_states], difference.against)[0]:
-            estimate = beyond[0].estimate
+        elif pair := pairs.of(trait.beyond_other_states):
+            estimate = pair.difference(trait.beyond_other_states).estimate
             if estimate.p_value() < risk / len(tested) and estimate.value * difference.estimate.value > 0:
                 yield trait, difference
 
 
-def _link(
-    grouping: Grouping, rated: Outcome | None, trait: Outcome, found: Difference
-) -> tuple[Estimate, float]:
+def _link(pairs: Pairs, rated: Outcome | None, of_call: np.ndarray) -> tuple[Estimate, float]:
     """The slope of the ratings on a trait, and the share of the ratings whose call has the trait at all."""
     if rated is not None:
-        of_call = trait.of_calls(len(grouping.groups))
         known = rated.only(np.isfinite(of_call[rated.calls]))
-        if len(rows := grouping.rows(known.calls)) == 2:
-            pair = Pair(grouping, known, rows, found.against, found.group)
-            if pair.contrast:
-                slope = pair.contrast.slope(known.values[pair.rows], of_call[pair.calls])
-                return slope, len(known.calls) / len(rated.calls)
+        if (pair := pairs.of(known)) and pair.contrast:
+            slope = pair.contrast.slope(known.values[pair.rows], of_call[pair.calls])
+            return slope, len(known.calls) / len(rated.calls)
     return Estimate(np.nan), 0.0

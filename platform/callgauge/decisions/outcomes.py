@@ -60,6 +60,11 @@ class Outcome:
     def names(self) -> dict[str, str | None]:
         return {"rubric": self.rubric, "role": self.role, "label": self.label, "measure": self.measure}
 
+    @property
+    def rows_key(self) -> tuple[bytes, bytes]:
+        """The same for outcomes in which the same people rated the same calls."""
+        return self.calls.tobytes(), b"" if self.raters is None else self.raters.tobytes()
+
     def only(self, kept: np.ndarray) -> "Outcome":
         raters = None if self.raters is None else self.raters[kept]
         return replace(self, calls=self.calls[kept], values=self.values[kept], raters=raters)
@@ -135,12 +140,17 @@ def _choose_label(rubric: Rubric, label: str | None) -> str | None:
     return matching[0]
 
 
-def read_measures(grouping: Grouping, level: Level, work: Work) -> pd.DataFrame:
-    """The measures of the chosen calls or their turns. Each call's place in the snapshot is ``call``."""
+def read_measures(
+    grouping: Grouping, level: Level, work: Work, columns: list[str] | None = None
+) -> pd.DataFrame:
+    """The measures of the chosen calls or their turns. Each call's place in the snapshot is ``call``.
+
+    Where ``columns`` are named, the others may be missing.
+    """
     home, snapshot = grouping.home, grouping.selection.snapshot
     if work.stored_only:
         with home.reading() as connection:
-            table = read_stored(home, connection, snapshot.study.id, level)
+            table = read_stored(connection, snapshot.study.id, level, grouping.selection.call_ids, columns)
     else:
         how = work.workers, work.client, work.progress
         table = measure_table(home, snapshot.study.id, level, grouping.filters, *how)
@@ -166,6 +176,5 @@ def by_shared_rows(outcomes: list[Outcome]) -> list[dict[int, Outcome]]:
     """
     alike: dict[tuple[bytes, bytes], dict[int, Outcome]] = {}
     for at, outcome in enumerate(outcomes):
-        raters = b"" if outcome.raters is None else outcome.raters.tobytes()
-        alike.setdefault((outcome.calls.tobytes(), raters), {})[at] = outcome
+        alike.setdefault(outcome.rows_key, {})[at] = outcome
     return list(alike.values())

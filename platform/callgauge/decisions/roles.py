@@ -7,20 +7,21 @@ import numpy as np
 
 from callgauge.decisions.differences import Difference, Note
 from callgauge.decisions.groups import pairs_of
-from callgauge.decisions.outcomes import Outcome, rating_outcomes
+from callgauge.decisions.outcomes import Outcome
 from callgauge.ratings.intervals import Sampling
-from callgauge.ratings.snapshot import Selection
 
 
-def compare_roles(selection: Selection, against: str | None) -> Iterator[tuple[Outcome, Difference]]:
+def compare_roles(
+    outcomes: list[Outcome], callers: np.ndarray, against: str | None
+) -> Iterator[tuple[Outcome, Difference]]:
     """Each call counts once, with the mean of each role's ratings of it."""
     asked: dict[tuple[str | None, str | None], dict[str, Outcome]] = {}
-    for outcome in rating_outcomes(selection):
+    for outcome in outcomes:
         asked.setdefault((outcome.rubric, outcome.label), {})[str(outcome.role)] = outcome
     for by_role in asked.values():
         # Reversed, so that differences read "caller less expert": positive when callers flatter.
         for other, role in pairs_of(list(reversed(by_role)), against):
-            if found := _difference(by_role[role], by_role[other], selection.snapshot.callers):
+            if found := _difference(by_role[role], by_role[other], callers):
                 yield replace(by_role[role], role=None), found
 
 

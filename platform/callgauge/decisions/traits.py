@@ -1,12 +1,13 @@
 """What may set one group's calls apart: measures, visits to dialog states, and what happens in those."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from callgauge.decisions.outcomes import Outcome
+from callgauge.decisions.groups import Grouping
+from callgauge.decisions.outcomes import Outcome, Work, read_measures
 from callgauge.features.measure_names import CALL_MEASURES, Measure
 from callgauge.ratings.grouped import ratio
 
@@ -64,8 +65,13 @@ def measure_trait(outcome: Outcome) -> Trait:
     return Trait(outcome, CALL_MEASURES[str(outcome.measure)], None, speaker, turn_measure)
 
 
-def with_states(turns: pd.DataFrame) -> pd.DataFrame:
-    """A caller's turn that names no state is in that of the turn before."""
+def read_turns(grouping: Grouping, shown: Iterable[Trait], work: Work) -> pd.DataFrame:
+    """The chosen calls' turns, with what ``state_traits`` needs and what examples of ``shown`` do.
+
+    A caller's turn that names no state is in that of the turn before.
+    """
+    measures = [*(column for _, column, _ in _IN_A_STATE.values()), *(each.turn_measure for each in shown)]
+    turns = read_measures(grouping, "turn", work, sorted({"turn", "speaker", "dialog_state", *measures}))
     before = turns.groupby("call")["dialog_state"].ffill()
     return turns.assign(dialog_state=before.where(turns["speaker"] == "caller", turns["dialog_state"]))
 
@@ -75,7 +81,7 @@ def state_traits(turns: pd.DataFrame) -> Iterator[Trait]:
     states, names = pd.factorize(turns["dialog_state"], sort=True)
     if not (stated := states >= 0).any():
         return
-    calls, call_of = np.unique(turns["call"].to_numpy()[stated], return_inverse=True)
+    call_of, calls = pd.factorize(turns["call"].to_numpy()[stated], sort=True)
     states, by_system = states[stated], (turns["speaker"] == "system").to_numpy()[stated]
     # An exchange is one visit, though both its turns name the state.
     speaker = "system" if by_system.any() else "caller"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from callgauge.decisions.comparison import difference_table
-from callgauge.decisions.differences import differences
+from callgauge.decisions.differences import Pairs
 from callgauge.decisions.explaining import Explanation, explain_between
 from callgauge.decisions.groups import Grouping, group_calls
 from callgauge.decisions.outcomes import AS_STORED, Outcome, Work, measure_outcomes, rating_outcomes
@@ -87,5 +87,4 @@ def leading_gap(gaps: pd.DataFrame) -> int:
 
 
 def _gaps(grouping: Grouping, outcomes: list[Outcome], sides: Sides) -> pd.DataFrame:
-    found = zip(outcomes, differences(grouping, outcomes, sides.baseline), strict=True)
-    return difference_table((outcome, each) for outcome, some in found for each in some)
+    return difference_table(Pairs(grouping, sides.baseline, sides.candidate).differences(outcomes))

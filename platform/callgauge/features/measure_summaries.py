@@ -33,9 +33,7 @@ def measure_summary(home: Home, *, study: str | None = None, filters: Filters = 
     """For each ``measure``: the chosen ``calls`` that have it, and ``mean``, ``median`` and ``p90``."""
     with home.reading() as connection:
         selection = select_ratings(home, connection, study, filters)
-        table = read_stored(home, connection, selection.snapshot.study.id, "call")
-    if filters != EVERY_CALL:
-        table = table[table["id"].isin(selection.snapshot.call_ids[selection.chosen])]
+        table = read_stored(connection, selection.snapshot.study.id, "call", selection.call_ids)
     rows = [
         (name, len(values), values.mean(), *values.quantile([0.5, 0.9]))
         for name in CALL_MEASURES
@@ -47,7 +45,7 @@ def measure_summary(home: Home, *, study: str | None = None, filters: Filters = 
 def with_measures(home: Home, listed: pd.DataFrame, *, study: str | None = None) -> pd.DataFrame:
     """Rows that have a call's ``id``, with its measures."""
     with home.reading() as connection:
-        table = read_stored(home, connection, find_study(connection, study).id, "call")
+        table = read_stored(connection, find_study(connection, study).id, "call", pd.Index(listed["id"]))
     return typed(listed.merge(table, on="id", how="left"))
 
 

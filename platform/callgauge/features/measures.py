@@ -79,7 +79,7 @@ def measure_table(
     """
     with home.reading() as connection:
         if not words and (stamp := stored_stamp(connection, study_id, level)) and stamp.complete:
-            return read_stored(home, connection, study_id, level)
+            return read_stored(connection, study_id, level)
     # Imported here, since it loads the decoders, which stored measures can do without.
     from callgauge.features.measuring import measure_calls
 

@@ -3,14 +3,13 @@
 A table has the call's number in the database as ``id``. It holds no name and nothing that was said.
 """
 
-import io
-import threading
 from functools import cache
 from importlib.metadata import version
 from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import sqlalchemy as sa
 
 from callgauge.db.tables.measures import stored_measures
@@ -31,10 +30,6 @@ class Stamp(NamedTuple):
     """False if some recording could not be measured, and is worth another try."""
 
 
-_latest: WeakKeyDictionary[Home, dict[Level, tuple[Stamp, pd.DataFrame]]] = WeakKeyDictionary()
-_reading = threading.Lock()
-
-
 @cache
 def _method() -> str:
     return digest(version("callgauge"), list(CALL_MEASURES), list(TURN_MEASURES))
@@ -53,16 +48,26 @@ def stored_stamp(connection: sa.Connection, study_id: int, level: Level) -> Stam
     return Stamp(*row) if row else None
 
 
-def read_stored(home: Home, connection: sa.Connection, study_id: int, level: Level) -> pd.DataFrame:
-    """The whole study's table, in the order of ``id``. Ask ``stored_stamp`` first whether there is one."""
-    if (stamp := stored_stamp(connection, study_id, level)) is None:
+def read_stored(
+    connection: sa.Connection,
+    study_id: int,
+    level: Level,
+    ids: pd.Index | None = None,
+    columns: list[str] | None = None,
+) -> pd.DataFrame:
+    """The rows of these calls, or of all, by ``id``. Ask ``stored_stamp`` first whether there are any."""
+    if stored_stamp(connection, study_id, level) is None:
         raise CallgaugeError("The study has just changed, and its calls are to be measured again.")
-    with _reading:
-        kept = _latest.setdefault(home, {})
-        if level not in kept or kept[level][0] != stamp:
-            query = sa.select(stored_measures.c.parquet).filter_by(study_id=study_id, level=level)
-            kept[level] = stamp, pd.read_parquet(io.BytesIO(connection.execute(query).scalar_one()))
-        return kept[level][1].copy(deep=False)
+    query = sa.select(stored_measures.c.parquet).filter_by(study_id=study_id, level=level)
+    file = pq.ParquetFile(pa.BufferReader(connection.execute(query).scalar_one()))
+    # A piece at a time, so that the turns of other calls never fill the memory.
+    names = file.schema_arrow.names if columns is None else ["id", *columns]
+    pieces = (
+        piece if ids is None else piece.filter(ids.get_indexer(piece["id"].to_numpy()) >= 0)
+        for piece in file.iter_batches(columns=names)
+    )
+    table = pa.Table.from_batches(pieces, pa.schema(map(file.schema_arrow.field, names)))
+    return table.to_pandas(split_blocks=True, self_destruct=True)
 
 
 def store_table(home: Home, study_id: int, level: Level, stamp: Stamp, table: pd.DataFrame) -> None:

@@ -1,7 +1,7 @@
 """What a study has for a run to work with."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
@@ -129,7 +129,8 @@ def _languages(connection: sa.Connection, study: Study) -> dict[Input, frozenset
 def usable_features(home: Home, *, study: str | None = None) -> list[str]:
     """The feature sets that some call of the study has the inputs for, on either side."""
     with home.reading() as connection:
-        inventory = take_inventory(connection, find_study(connection, study))
+        # Without its rubrics, whose ratings are slow to go through and have no say in this.
+        inventory = take_inventory(connection, replace(find_study(connection, study), rubrics=()))
     names = FEATURE_SETS.names()
     of_system = [name + SYSTEM_SUFFIX for name in names if FEATURE_SETS[name].needs == ("sound",)]
     return [name for name in (*names, *of_system) if not inventory.lacks(name)]

@@ -131,7 +131,10 @@ def identify(named: pd.DataFrame, rated: pd.DataFrame, *, exact: bool = False) -
 
 def _pairs(given: pd.DataFrame) -> pd.DataFrame:
     """Each id that a table gives to a call, beside each other id of that call."""
-    rows = given[["place", "node", "rater", "counts"]].drop_duplicates(["place", "node", "rater"])
+    # Most calls have one id alone, and so no pair.
+    has_several = given["node"] != given.groupby("place")["node"].transform("first")
+    rows = given.loc[given["place"].isin(given["place"][has_several]), ["place", "node", "rater", "counts"]]
+    rows = rows.drop_duplicates(["place", "node", "rater"])
     pairs = rows.loc[~rows["rater"], ["place", "node"]].merge(
         rows.rename(columns={"node": "node_other"}), on="place"
     )

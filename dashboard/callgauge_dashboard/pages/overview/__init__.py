@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from callgauge.decisions.comparison import compare, rubric_means
+from callgauge.decisions.comparison import compare_first_role, rubric_means
 from callgauge.decisions.differences import NOTES
 from callgauge.decisions.sentences import why_not_plain
 from callgauge.features.measure_summaries import can_be_measured, measure_summary
@@ -175,13 +175,10 @@ def _show_change(view: View, means: pd.DataFrame) -> None:
         table = table[(table["rubric"] == rubric.name) & (rubric.ordered | (table["label"] == measure.label))]
         return table.assign(who=table["role"].map(ROLES))
 
-    rows, changes = (
-        of_measure(view.ask(rubric_means, by)),
-        of_measure(view.ask(compare, by, rubric=rubric.name)),
-    )
+    changes = of_measure(view.ask(compare_first_role, by, rubric.name))
     with finding:
         say(_latest_change(changes, rubric, _GROUPINGS[by].lower()), "finding")
-    if rows.empty:
+    if (rows := of_measure(view.ask(rubric_means, by))).empty:
         return
     known = choices.batches if by == "batch" else choices.system_versions
     order = [name for name in known if name in set(rows["group"])][-2 * charts.MOST_ROWS :]
@@ -210,7 +207,7 @@ def _show_change(view: View, means: pd.DataFrame) -> None:
 def _latest_change(changes: pd.DataFrame, rubric: Rubric, grouping: str) -> str:
     if changes.empty:
         return f"There is no second {grouping} with ratings of {words(rubric.name)} to compare."
-    *_, last = changes[changes["role"] == changes["role"].iloc[0]].itertuples()
+    *_, last = changes.itertuples()
     form = ".2f" if rubric.ordered else ".0%"
     subject = f"{who(last.role)}' rating of {words(rubric.name)}"
     if not rubric.ordered:

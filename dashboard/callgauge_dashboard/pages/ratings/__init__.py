@@ -70,8 +70,7 @@ def _summary(view: View, rubric: Rubric, overall: pd.DataFrame) -> str:
     if not others:
         return f"{sentence}, over {count(first.n, 'rating')}."
     sentence += f"; {joined(f'{who(row.role)} give it {row.mean:.1f}' for row in others)}."
-    gaps = view.ask(compare, "role")
-    gaps = gaps[gaps["rubric"] == rubric.name]
+    gaps = view.ask(compare, "role", rubric=rubric.name)
     if gaps.empty:
         return f"{sentence} They rated different calls."
     gap = gaps.loc[(gaps["against"] == "expert").idxmax()]
