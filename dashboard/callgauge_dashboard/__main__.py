@@ -38,6 +38,8 @@ _SETTINGS: dict[str, Any] = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.developmentMode": False,
+    # Page numbers are set from the address, and their widget cannot be given no default.
+    "global.disableWidgetStateDuplicationWarning": True,
     "logger.hideWelcomeMessage": True,
     "logger.level": "warning",
     "runner.postScriptGC": False,

@@ -33,7 +33,7 @@ _CONFIG = {
     },
 }
 _LETTER_PIXELS = 6.5
-_LETTERS_ON_A_PHONE = 20
+_LETTERS_ON_A_PHONE = 21
 _PADDING = {"left": 8, "right": 4, "top": 4, "bottom": 4}
 
 

@@ -19,8 +19,10 @@ Option = TypeVar("Option")
 Values = dict[str, list[str]]
 
 FILTER_KEYS = ("task", "batch", "version", "since", "until")
+PAGE_KEY = "page"
 _ON_EVERY_PAGE = ("study", *FILTER_KEYS)
 _ADDRESS = component("address")
+_LONGEST_SEARCH = 200
 
 
 @dataclass
@@ -88,9 +90,11 @@ def bound(key: str, value: Any, clears: Sequence[str] = ()) -> dict[str, Any]:
         st.session_state[state] = value
     several = value if isinstance(value, list) else [] if value in (None, "") else [value]
     _link().shown[key] = list(map(str, several))
+    # Any other choice makes a list another list, which starts again from its first page.
+    dropped = dict.fromkeys([*clears, PAGE_KEY])
     return {
         "key": state,
-        "on_change": lambda: change(**dict.fromkeys(clears), **{key: st.session_state[state]}),
+        "on_change": lambda: change(**dropped | {key: st.session_state[state]}),
     }
 
 
@@ -106,12 +110,17 @@ def pick(key: str, options: Mapping[Option, str], what: str, default: Option | N
 
 
 def select(
-    label: str, key: str, options: Mapping[Option, str] | Sequence[Option], default: Any = None, **look: Any
+    label: str,
+    key: str,
+    options: Mapping[Option, str] | Sequence[Option],
+    default: Any = None,
+    clears: Sequence[str] = (),
+    **look: Any,
 ) -> Option:
     """One of ``options``, which are labels or have them."""
     labels = options if isinstance(options, Mapping) else {each: str(each) for each in options}
     chosen = pick(key, labels, label.lower(), default)
-    st.selectbox(label, labels, format_func=labels.__getitem__, **bound(key, chosen), **look)
+    st.selectbox(label, labels, format_func=labels.__getitem__, **bound(key, chosen, clears), **look)
     return chosen
 
 
@@ -123,6 +132,13 @@ def select_several(label: str, key: str, options: Sequence[str]) -> tuple[str, .
             label, list(dict.fromkeys([*options, *chosen])), placeholder="All", **bound(key, chosen)
         )
     return tuple(chosen)
+
+
+def search(label: str, key: str, **look: Any) -> str:
+    """What the reader has typed to narrow a list."""
+    text = (asked(key) or "")[:_LONGEST_SEARCH]
+    st.text_input(label, icon=":material/search:", max_chars=_LONGEST_SEARCH, **bound(key, text), **look)
+    return text.strip()
 
 
 def asked_day(key: str) -> date | None:

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import streamlit as st
+
+from callgauge_dashboard import link
 
 ROWS_A_PAGE = 25
 
 
 @contextmanager
-def page_of(total: int, listing: object) -> Iterator[slice]:
-    """The rows to show, above the page numbers. A new ``listing`` starts again from the first page."""
+def page_of(total: int) -> Iterator[slice]:
+    """The rows to show, above the page numbers."""
     above, pages, page = st.container(), math.ceil(total / ROWS_A_PAGE), 1
     if pages > 1:
-        page = st.pagination(pages, key=f"page-{hash((listing, pages))}", persist_state="page")
+        with suppress(ValueError):
+            page = min(max(int(link.asked(link.PAGE_KEY) or 1), 1), pages)
+        st.pagination(pages, **link.bound(link.PAGE_KEY, page))
     with above:
         yield slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE)

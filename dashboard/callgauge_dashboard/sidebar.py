@@ -33,7 +33,7 @@ def choose_view(visitor: Visitor) -> View | None:
     choices = View(study, EVERY_CALL, visitor).ask_of_calls(filter_choices)
     # Above the filters, whose open lists and calendars would cover it, and always there, so that none moves.
     if st.button("Clear filters", icon=":material/filter_alt_off:", type="tertiary"):
-        link.change(**dict.fromkeys(link.FILTER_KEYS))
+        link.change(**dict.fromkeys([*link.FILTER_KEYS, link.PAGE_KEY]))
         st.rerun()
     view = View(study, _choose_filters(choices), visitor)
     if visitor.name:

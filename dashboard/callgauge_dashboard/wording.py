@@ -28,6 +28,8 @@ _FEATURE_SETS = {
     "emobase": "acoustics (emobase)",
     "embedding": "speech embedding",
     "embedding-fast": "speech embedding",
+    "ngrams": "words and phrases (ngrams)",
+    "sentences": "meaning (sentences)",
     "sift3d": "movement (sift3d)",
     "hog": "picture (hog)",
     "auto": "automatic features",

@@ -131,14 +131,45 @@ def test_the_verdict_follows_the_adjusted_difference_and_says_why_there_is_none(
         study="mixed", by="system_version", baseline="v1", candidate="v2", rated="Quality, by experts"
     )
 
-    tab.go("Overview").sees("the lowest task is hard (1.75, 95% interval")
-    tab.sees("The highest is easy (4.25, 95% interval")
+    tab.go("Overview").sees("if lower is worse, the worst task is hard (1.75, 95% interval")
+    tab.sees("At the other end is easy (4.25, 95% interval")
     judged = command(served_home, "mixed", "judges")[0]
     tab.go("Ratings").sees(f"robot correlates {judged['pearson']:.2f} with experts")
     tab.open("calls", study="mixed", call="v1-easy-0")
     assert tab.rows("Ratings of the call") == [
         {"Rubric": "Quality", "Experts": "4", "Automatic judges": "3.75"}
     ]
+
+
+def test_the_worst_task_follows_which_end_of_the_rubric_is_bad(tab, new_tab, served_home, tmp_path):
+    levels = {"calm": 1, "mild": 1, "maddening": 4}
+    calls = [
+        {"call_id": f"{task}{n}", "caller_id": f"{task}{n}", "task": task}
+        for task in levels
+        for n in range(8)
+    ]
+    ratings = []
+    for n, call in enumerate(calls):
+        level = levels[call["task"]] + n % 2
+        ratings += [
+            rating(call["call_id"], "e1", level, rubric="frustration"),
+            rating(call["call_id"], "e1", "failed" if level > 2 else "solved", rubric="outcome"),
+        ]
+    rubrics = {"frustration": {"scale": [1, 5]}, "outcome": {"labels": ["solved", "failed"]}}
+    ingest_study(
+        served_home, write_study(tmp_path, name="bad", rubrics=rubrics, calls=calls, ratings=ratings)
+    )
+    tab.open(study="bad").sees("if lower is worse, the worst task is calm").sees("That is not clearly apart")
+    tab.choose("Worse is", "Higher")
+    found = "if higher is worse, the worst task is maddening (4.50, 95% interval"
+    tab.sees(found).sees("That is clearly apart")
+    other = new_tab()
+    other.page.goto(tab.page.url)
+    other.sees(found)
+    tab.choose("Rank tasks by", "Outcome: solved, by experts")
+    tab.sees("if lower is worse, the worst task is maddening (0.0%")
+    tab.choose("Rank tasks by", "Outcome: failed, by experts")
+    tab.sees("if higher is worse, the worst task is maddening (100.0%")
 
 
 def test_typed_dialogs_with_uneven_tasks_are_told_what_the_difference_rests_on(tab, served_home, tmp_path):

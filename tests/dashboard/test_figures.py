@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import expect
 
-from callgauge import CallgaugeError, ingest_study, list_runs, run_experiment
+from callgauge import CallgaugeError, html_report, ingest_study, list_runs, run_experiment
 from callgauge.cli import main
 from study_folders import rating, write_study
 
@@ -35,7 +35,11 @@ def test_a_filtered_figure_on_every_page_is_that_of_its_command(tab, served_home
     tab.open(study=versions, **chosen)
     total = tab.rows("Tasks")[0]
     assert (total["Task"], total["Ratings"]) == ("All matching calls", str(ratings["n"].sum()))
-    if "task" in chosen:
+    if "task" not in chosen:
+        of_tasks = command("ratings").query("task.notna() and rubric == 'quality' and role == 'expert'")
+        ranked = downloaded("Download the ranking").set_index("task")["mean"]
+        assert ranked.to_dict() == pytest.approx(of_tasks.set_index("task")["mean"].to_dict())
+    else:
         change = command("compare").iloc[0]
         rose = f"rose by {change.difference:.2f} (95% interval {change.low:+.2f}"
         tab.sees(f"From old to new, callers' rating of quality {rose}").go("Compare")
@@ -75,6 +79,23 @@ def test_a_filtered_figure_on_every_page_is_that_of_its_command(tab, served_home
     tab.page.get_by_role("tab", name="Every rubric").click()
     of_first_run = [each["Gain"] for each in tab.rows("Every rubric") if each["Run"] == runs[0]]
     assert sorted(of_first_run) == sorted(f"{gain:+z.0%}" for gain in best["gain"])
+
+
+def test_the_report_and_the_page_pick_the_same_best_models(tab, served_home, versions):
+    first, _ = run_numbers(served_home, versions)
+    tab.open("predictions", study=versions, run=first, section="Every rubric")
+    on_the_page = [(row["Best model"], row["Gain"]) for row in tab.rows("Every rubric")]
+    tab.page.goto("about:blank")
+    tab.page.set_content(html_report(served_home, int(first)))
+    names = {"ridge": "Ridge on attributes", "knn": "Nearest neighbours on attributes"}
+    in_the_report = [
+        (
+            next(names[each] for each in names if each in row["Best model"]),
+            row["Gain"].partition("%")[0] + "%",
+        )
+        for row in tab.rows("Each rubric's best model")
+    ]
+    assert len(on_the_page) == 3 and sorted(on_the_page) == sorted(in_the_report)
 
 
 def test_a_run_of_one_rubric_hides_no_other_and_what_was_left_out_is_said(tab, served_home, versions):

@@ -13,7 +13,24 @@ def test_a_link_names_every_choice_and_only_those_of_its_page(tab, new_tab):
     other = new_tab()
     other.page.goto(tab.page.url)
     assert other.rows("Recalls") == tab.rows("Recalls")
-    tab.go("Raters").has_query(study="pilot", task="pizza")
+    tab.go("Raters").has_query(study="pilot", task="pizza", show="All")
+
+
+def test_a_link_keeps_a_lists_search_and_page_and_another_order_starts_from_the_first(tab, versions):
+    first = tab.table("Calls").get_by_role("button").first
+    tab.open("calls", study=versions, sort="By id").page.get_by_role("button", name="Page 2").click()
+    expect(first).to_have_text("c25")
+    tab.press("c25")
+    tab.sees("The call “c25”").page.reload()
+    tab.press("All calls")
+    expect(first).to_have_text("c25")
+    tab.choose("Sort", "Newest first")
+    expect(first).to_have_text("c59")
+
+    tab.go("Raters").page.get_by_label("Find a rater").fill("W2")
+    tab.page.keyboard.press("Enter")
+    tab.has_query(study=versions, search="W2", show="All").page.reload()
+    expect(tab.table("Raters").get_by_role("button")).to_have_count(10)
 
 
 def test_what_a_link_names_and_the_home_lacks_is_said_and_not_replaced(tab):
@@ -37,7 +54,7 @@ def test_back_returns_to_the_rubric_and_the_menu_leaves_an_open_call(tab, versio
     expect(tab.table("Calls").get_by_role("button").first).to_have_text("c00")
     tab.press("c00")
     tab.sees("The call “c00”").go("Calls").sees("The study has 60 calls.")
-    tab.has_query(study=versions, rated="Quality, by callers", sort="By id")
+    tab.has_query(study=versions, rated="Quality, by callers", sort="By id", page="1")
     for seen in ("The call “c00”", "The study has 60 calls.", "The study has 60 calls.", "Asked about mood"):
         tab.page.go_back()
         tab.sees(seen)

@@ -8,13 +8,15 @@ from playwright.sync_api import expect
 from callgauge.collect.experts import invite_expert
 from callgauge.ingest import ingest_study
 from callgauge.ratings.exclusions import exclusion_history
-from callgauge.runs.records import list_runs
+from callgauge.runs.records import create_run, list_runs
+from callgauge.runs.spec import make_spec
 from callgauge.serving import running_dashboard
 from callgauge.study.actions import action_history
 from callgauge.study.calls import find_call
+from callgauge.study.status import study_status
 from crowd import given_ratings
 from rating_page import RatingTab
-from study_folders import rating, turn, write_study, write_wav
+from study_folders import assignment, rating, turn, write_study, write_table, write_wav
 
 
 def signed_in(user, role):
@@ -85,7 +87,7 @@ def test_a_rater_sees_nothing_but_the_rating_page_and_cannot_save_once_demoted(
 
 
 def test_an_admins_role_is_checked_at_each_write_and_their_name_recorded(
-    new_tab, proxied, served_home, own_study
+    new_tab, proxied, served_home, own_study, tmp_path
 ):
     tab = new_tab(proxied, signed_in("ada", "admin")).open("raters", study=own_study)
     tab.press("e1")
@@ -100,9 +102,56 @@ def test_an_admins_role_is_checked_at_each_write_and_their_name_recorded(
     tab.sees("no longer count")
     assert tab.rows("Exclusions")[0]["Excluded by"] == "ada"
 
-    tab.go("Runs").page.set_extra_http_headers(signed_in("ada", "viewer"))
-    tab.press("Launch")
-    tab.sees("You are no longer an admin")
+    def refused(button):
+        """The page was drawn for an admin. It is one's again afterwards."""
+        expect(tab.page.get_by_role("button", name=button).first).to_be_visible()
+        tab.settle().page.set_extra_http_headers(signed_in("ada", "viewer"))
+        with tab.page.expect_response("**/role-check/*"):
+            tab.press(button)
+        tab.sees("You are no longer an admin").page.set_extra_http_headers(signed_in("ada", "admin"))
+
+    def refused_then_done(button, outcome):
+        refused(button)
+        tab.press(button)
+        tab.sees(outcome)
+
+    tab.press("e1")
+    refused_then_done("Restore", "count again")
+    tab.go("Runs")
+    refused("Launch")
     assert list_runs(served_home, study=own_study).empty
+
+    tab.page.get_by_text("Set up a collection").click()
+    tab.page.get_by_label("The collection's name").fill("more")
+    refused_then_done("Add the collection", "more has not been started")
+    refused_then_done("Start", "more is open")
+    tab.press("Close")
+    refused_then_done("Close the collection", "more is closed")
+
+    batch = write_table(
+        tmp_path / "Batch_2.csv", [assignment(f"B{n}", "V", f"new{n}", 1 + n % 3) for n in range(9)]
+    )
+    tab.page.locator("input[type=file]").set_input_files(batch)
+    tab.sees(batch.name)
+    refused("Read the files")
+    expect(tab.page.get_by_text(batch.name)).to_have_count(0)
+    tab.upload(batch.rename(tmp_path / "Batch_3.csv"))
+    tab.press("Preview")
+    tab.sees("Would add")
+    refused_then_done("Ingest", "Added: ")
+    tab.press("Undo ingest")
+    refused("Take it back")
+    assert study_status(served_home, study=own_study)["calls"].tolist() == [21]
+
+    run = create_run(served_home, make_spec({"features": "emobase"}), study=own_study)
+    tab.open("runs", study=own_study)
+    refused_then_done(f"Cancel run {run}", "was cancelled")
+    refused(f"Resume run {run}")
+    assert list_runs(served_home, study=own_study)["status"].tolist() == ["cancelled"]
     done = action_history(served_home, study=own_study)
-    assert done[["done_by", "action"]].to_numpy().tolist() == [["ada", "excluded a rater"]]
+    assert set(done["done_by"]) == {"ada"}
+    assert done["action"].tolist() == [
+        *("excluded a rater", "restored a rater"),
+        *("added a collection", "opened the collection more", "closed the collection more"),
+        *("ingested an upload", f"cancelled run {run}"),
+    ]

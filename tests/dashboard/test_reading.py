@@ -41,7 +41,7 @@ def test_filters_live_in_the_url_and_carry_across_pages(tab):
     tab.go("Calls").sees("18 calls match.")
     assert tab.query["task"] == ["pizza"]
     tab.press("Clear filters")
-    tab.sees("The study has 36 calls.").go("Raters").has_query(study="pilot")
+    tab.sees("The study has 36 calls.").go("Raters").has_query(study="pilot", show="All")
 
 
 def test_predictions_stand_beside_their_baseline_and_their_caveats(tab, served_home):

@@ -72,6 +72,16 @@ def test_a_second_batch_joins_the_study_on_its_own_scale_and_a_run_is_cancelled(
     assert study_status(served_home, study=own_study)["calls"].tolist() == [12]
 
 
+def test_recordings_alone_become_a_study(tab, served_home, tmp_path):
+    tab.open("runs").upload(*(write_wav(tmp_path / f"alone{n}.wav", seed=n) for n in range(2)))
+    tab.choose("Study to add it to", "A new study")
+    tab.page.get_by_label("The new study's name").fill("alone")
+    tab.press("Preview")
+    tab.sees("Would add: 1 study, 2 calls, 2 recordings").press("Ingest")
+    tab.sees("Added: 1 study").has_query(study="alone")
+    assert study_status(served_home, study="alone")[["calls", "ratings"]].to_numpy().tolist() == [[2, 0]]
+
+
 def test_a_mapping_outlasts_other_edits_another_page_and_a_reload(tab, tmp_path):
     rows = [
         {"AssignmentId": f"A{n}", "WorkerId": f"W{n}", "Input.call": n, "Answer.mood": ("sad", "glad")[n % 2]}

@@ -1,9 +1,15 @@
+const MOST_ROWS_IN_FULL = 40;
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const kind = (at) => (data.columns[at].numeric ? "number" : "");
   const heading = (column, at) => element("th", { className: kind(at), scope: "col" }, column.title);
   const row = (texts, number) => {
     const cells = texts.map((text, at) => element("td", { className: text.length < 24 ? `${kind(at)} short` : "long" }, text));
-    cells.forEach((cell, at) => cell.classList.toggle("nothing", ["0%", "–"].includes(texts[at])));
+    cells.forEach((cell, at) => {
+      cell.classList.toggle("zero", texts[at] === "0%");
+      cell.classList.toggle("nothing", texts[at] === "–");
+      cell.dataset.heading = data.columns[at].title;
+    });
     const made = element("tr", {}, ...cells);
     if (data.picks) {
       cells[0].replaceChildren(element("button", { type: "button" }, texts[0]));
@@ -19,6 +25,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
     element("tbody", {}, ...data.rows.map(row)),
   );
   const frame = parentElement.querySelector(".frame") ?? parentElement.appendChild(element("div", {}));
-  frame.className = `frame ${data.picks ? "" : "bounded"} ${data.columns.length < 4 ? "narrow" : ""}`;
+  frame.className = `frame ${data.rows.length > MOST_ROWS_IN_FULL ? "bounded" : ""} ${data.columns.length < 4 ? "narrow" : ""}`;
   frame.replaceChildren(table);
+
+  // Columns beyond the edge would go unnoticed. So they close up, and failing that, each row becomes a card.
+  let fitted;
+  const fit = () => {
+    if (fitted === frame.offsetWidth) return;
+    fitted = frame.offsetWidth;
+    for (const layout of ["", "tight", "stacked"]) {
+      table.className = layout;
+      if (frame.scrollWidth <= frame.clientWidth) break;
+    }
+  };
+  fit();
+  const watcher = new ResizeObserver(() => requestAnimationFrame(fit));
+  watcher.observe(frame);
+  return () => watcher.disconnect();
 }

@@ -8,7 +8,7 @@ import streamlit as st
 from callgauge.colours import NEUTRAL
 from callgauge.ratings.exclusions import exclude_rater, exclusion_history, restore_rater
 from callgauge.ratings.raters import FLAGS, rater_quality
-from callgauge_dashboard import charts
+from callgauge_dashboard import charts, link
 from callgauge_dashboard.choices import CHOICE_WIDTH, say_no_ratings
 from callgauge_dashboard.paging import page_of
 from callgauge_dashboard.permission import admin_action
@@ -45,14 +45,14 @@ def show(view: View) -> None:
         bars = pd.DataFrame({"name": raised.index, "value": raised.to_numpy()})
         charts.counted_bars(bars, NEUTRAL, "Raters with this flag", ",", "Raters with each flag")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        sought = st.text_input("Find a rater", icon=":material/search:", width=CHOICE_WIDTH).strip()
-        only = st.selectbox("Show", ["All", "Flagged", "Excluded"], width=CHOICE_WIDTH)
+        sought = link.search("Find a rater", "search", width=CHOICE_WIDTH)
+        only = link.select("Show", "show", ["All", "Flagged", "Excluded"], width=CHOICE_WIDTH)
     listed = raters[{"Flagged": flagged, "Excluded": raters["excluded"]}.get(only, slice(None))]
     if sought:
         listed = listed[listed["rater"].str.contains(sought, case=False, regex=False)]
     if listed.empty:
         say("No rater matches.", "aside")
-    elif picked := _list(listed, (view.study.id, sought, only)):
+    elif picked := _list(listed):
         _show_rater(view, raters[raters["rater"] == picked].iloc[0])
     _show_history(view)
 
@@ -80,8 +80,8 @@ def _status(rater: Any) -> str:
     return "Counted" if rater.counted == rater.ratings else "Partly rejected" if rater.counted else "Rejected"
 
 
-def _list(listed: pd.DataFrame, listing: object) -> str | None:
-    with page_of(len(listed), listing) as rows:
+def _list(listed: pd.DataFrame) -> str | None:
+    with page_of(len(listed)) as rows:
         shown = listed.iloc[rows]
         shown = shown.assign(
             role=shown["role"].map(capital),

@@ -1,4 +1,4 @@
-"""The tasks in order, from the worst, on one rubric or measure."""
+"""The tasks in order on one rubric or measure."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,6 @@ import pandas as pd
 from callgauge.decisions.differences import Pair
 from callgauge.decisions.groups import group_calls
 from callgauge.decisions.outcomes import AS_STORED, choose_outcome, measure_outcomes
-from callgauge.features.measure_names import CALL_MEASURES
 from callgauge.home import Home
 from callgauge.ratings.intervals import estimate_mean
 from callgauge.results.significance import SIGNIFICANCE
@@ -28,16 +27,17 @@ def rank_tasks(
     role: str | None = None,
     label: str | None = None,
     measure: str | None = None,
+    highest_first: bool = False,
     study: str | None = None,
     filters: Filters = EVERY_CALL,
 ) -> Ranking:
-    """The lowest first, or for a stored ``measure`` of which more is not better, the highest."""
+    """On a rubric, or on a stored ``measure``."""
     grouping = group_calls(home, "task", study, filters)
     if measure is None:
-        outcome, sign = choose_outcome(grouping, rubric, role, label), 1
+        outcome = choose_outcome(grouping, rubric, role, label)
     else:
         outcome = next(each for each in measure_outcomes(grouping, AS_STORED) if each.measure == measure)
-        sign = 1 if CALL_MEASURES[measure].worse == "lower" else -1
+    sign = -1 if highest_first else 1
     rows, found = grouping.rows(outcome.calls), []
     for task, at in rows.items():
         own = outcome.only(at)

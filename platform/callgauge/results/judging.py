@@ -36,7 +36,8 @@ def judge(rows: pd.DataFrame, run: pd.DataFrame, objective: str) -> pd.DataFrame
     failed = np.where(beats, np.array(None), np.where(over_plain, Baseline.INFORMED, Baseline.PLAIN))
 
     ranked = whole.assign(beats=of_whole_cells("p_uncorrected") < SIGNIFICANCE)
-    ranked = ranked.sort_values(["beats", objective], ascending=False, kind="stable")
+    # Models that all give the commonest answer are equally accurate, and yet differ in how near they come.
+    ranked = ranked.sort_values(["beats", objective, "gain"], ascending=False, kind="stable")
     best = ranked[ranked.duplicated(TARGET, keep=False)].drop_duplicates(TARGET)
     return rows.assign(
         p_value=p_value,

@@ -163,6 +163,8 @@ def test_figures_that_are_kept_while_people_rate_equal_those_read_afresh(sqlite_
     steps = [
         lambda: expert.answer(5),
         Client(sqlite_site, path, worker="w").start().finish,
+        lambda: expert.answer(2),
+        Client(sqlite_site, path, worker="r1").start().finish,
         lambda: expert.answer(None),
     ]
     for step in steps:

@@ -3,9 +3,11 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from callgauge import Filters, html_report, ingest_study, run_experiment, run_results
+from callgauge.results.judging import judge
 from callgauge.results.notes import NoteKind
 from callgauge.results.reading import filter_results, leading_cells
 from study_folders import rating, write_study
@@ -71,6 +73,12 @@ def test_hearing_the_version_is_no_skill_and_near_misses_on_a_long_scale_are(stu
     assert cli("results", "--all").stdout.count("pizza") == 2
     page = html_report(sqlite_home)
     assert "better than a guess from task and version alone" in page and "1 of 2" in page
+
+
+def test_of_equally_accurate_models_the_one_that_comes_nearer_is_the_best(study):
+    far = leading_cells(study).tail(1)
+    both = pd.concat([far, far.assign(cell=99, gain=far["gain"] + 0.1)], ignore_index=True)
+    assert judge(both, both, "accuracy")["picked_afterwards"].tolist() == [False, True]
 
 
 def test_a_filter_on_one_task_gives_that_tasks_row(study, sqlite_home, cli):

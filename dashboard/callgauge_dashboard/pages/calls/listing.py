@@ -21,20 +21,15 @@ from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.wording import ROLES, answer_names, clock, count, title, who, words
 
-LIST_CHOICES = ("search", "rated", "sort")
+LIST_CHOICES = ("search", "rated", "sort", link.PAGE_KEY)
 """Their keys in the address, where they wait while one call is open."""
 
 
 def show_list(view: View) -> str | None:
     """Returns the call that was just picked."""
     answer, places = st.container(), st.columns(3)
-    text = places[0].text_input(
-        "Search",
-        placeholder="Call, caller or spoken words",
-        icon=":material/search:",
-        max_chars=200,
-        **link.bound("search", (link.asked("search") or "")[:200]),
-    )
+    with places[0]:
+        text = link.search("Search", "search", placeholder="Call, caller or spoken words")
     given = view.ask_unfiltered(rating_distributions)
     rated = {f"{title(row.rubric)}, by {who(row.role)}": row for row in given.itertuples()}
     rubric, role, predictor = None, "caller", None
@@ -56,9 +51,9 @@ def show_list(view: View) -> str | None:
         order = Order("name")
     cell = predictor and int(predictor.result.cell)
     query = {"rubric": rubric and rubric.name, "role": role, "cell": cell, "order": order}
-    found = view.ask_of_measures(search_calls, text.strip(), **query)
+    found = view.ask_of_measures(search_calls, text, **query)
     with answer:
-        say(_summary(found, rubric, role, bool(text.strip()) or view.filtered), "answer")
+        say(_summary(found, rubric, role, bool(text) or view.filtered), "answer")
     if found.calls.empty:
         return None
     if rubric:
@@ -74,7 +69,7 @@ def show_list(view: View) -> str | None:
     shown = list(
         dict.fromkeys(name for name in (order.measure, *HEADLINE_MEASURES) if name and name in measured)
     )
-    with page_of(len(found.calls), (view.study.id, view.filters, text, *query.values())) as rows:
+    with page_of(len(found.calls)) as rows:
         listed = describe_calls(the_home(), found.calls.iloc[rows])
         listed = with_measures(the_home(), listed, study=view.study.name) if measured else listed
         picked = _tabulate(listed, rubric, role, shown[: 1 if rubric else 3])

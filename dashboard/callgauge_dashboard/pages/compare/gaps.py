@@ -28,7 +28,7 @@ def chart_ratings(gaps: pd.DataFrame, sides: Sides) -> None:
         reach = 1.05 * max(rows["high"].max(), -rows["low"].min(), 0.01)
         axis = charts.numbers_on_axis(
             "difference",
-            f"{sides.candidate} less {sides.baseline}",
+            f"{sides.candidate} minus {sides.baseline}",
             (-reach, reach),
             tickCount=5,
             format=form,
@@ -78,7 +78,7 @@ def _tabulate(
     ]
     columns: dict[str, str | tuple[str, str]] = {
         "name": subject,
-        "standing": f"In {sides.candidate} it is",
+        "standing": "The candidate is",
         "baseline": (sides.baseline, "s"),
         "candidate": (sides.candidate, "s"),
         "difference": ("Difference", "s"),

@@ -50,14 +50,14 @@ def show(view: View) -> None:
         if len(tasks) > 2:
             show_worst_task(view, means, None if summary is None else summary["measure"].tolist())
         unit, each_hour = ("Hours", 1) if total.hours >= 10 else ("Minutes", 60)
+        of_recordings = {"recorded_calls": ("With a recording", ","), "length": (unit, ",.1f")}
         show_table(
             "Tasks",
             tasks.assign(task=tasks["task"].fillna(view.all_tasks), length=tasks["hours"] * each_hour),
             {
                 "task": "Task",
                 "calls": ("Calls", ","),
-                "recorded_calls": ("With a recording", ","),
-                "length": (unit, ",.1f"),
+                **(of_recordings if total.recorded_calls else {}),
                 "raters": ("Raters", ","),
                 "ratings": ("Ratings", ","),
             },

@@ -7,6 +7,7 @@ import streamlit as st
 
 from callgauge.colours import NEUTRAL, ROLE_COLOURS
 from callgauge.decisions import sentences
+from callgauge.decisions.outcomes import labels_for_success
 from callgauge.decisions.ranking import Ranking, rank_tasks
 from callgauge.features.measure_names import CALL_MEASURES, HEADLINE_MEASURES, Measure
 from callgauge_dashboard import charts, link
@@ -14,6 +15,8 @@ from callgauge_dashboard.choices import CHOICE_WIDTH
 from callgauge_dashboard.tables import offer_download
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View
+
+_ENDS = {"lower": "Lower", "higher": "Higher"}
 
 
 def show_worst_task(view: View, means: pd.DataFrame, measured: list[str] | None) -> None:
@@ -27,31 +30,39 @@ def show_worst_task(view: View, means: pd.DataFrame, measured: list[str] | None)
     ]
     options = {name: name for name in rated} | {name: CALL_MEASURES[name].title for name in measures}
     if not options or (measured is None and link.asked("rank") in CALL_MEASURES):
-        link.keep("rank")
+        link.keep("rank", "worse")
         return
     finding = st.container()
-    chosen = link.select("Rank tasks by", "rank", options, width=CHOICE_WIDTH + 60)
-    if row := rated.get(chosen):
-        label = None if pd.isna(row.label) else row.label
-        ranking = view.ask(rank_tasks, rubric=row.rubric, role=row.role, label=label)
-        unit, colour = sentences.rating_unit(row)._replace(title=chosen), ROLE_COLOURS[row.role]
-        # Nothing says which end of a rubric is good: the least frustration is not the worst.
-        end = "lowest"
-    else:
-        ranking, unit, colour = (
-            view.ask_of_measures(rank_tasks, measure=chosen),
-            CALL_MEASURES[chosen],
-            NEUTRAL,
+    with st.container(horizontal=True):
+        chosen = link.select("Rank tasks by", "rank", options, clears=["worse"], width=CHOICE_WIDTH + 60)
+        row = rated.get(chosen)
+        unit = sentences.rating_unit(row)._replace(title=chosen, worse=None) if row else CALL_MEASURES[chosen]
+        # Only the reader knows which end of a rubric is bad: the least frustration is not the worst.
+        worse: str = unit.worse or link.select(
+            "Worse is", "worse", _ENDS, _likely_worse(view, row), width=160
         )
-        end = "worst" if unit.worse else "highest"
+    order = {"highest_first": worse == "higher"}
+    if row:
+        label = None if pd.isna(row.label) else row.label
+        ranking = view.ask(rank_tasks, rubric=row.rubric, role=row.role, label=label, **order)
+    else:
+        ranking = view.ask_of_measures(rank_tasks, measure=chosen, **order)
     with finding:
-        say(_sentence(ranking, unit, end), "finding")
+        say(_sentence(ranking, unit, worse), "finding")
     if len(ranking.tasks) > 1:
-        _chart(ranking.tasks.head(charts.MOST_ROWS), unit, colour)
+        _chart(ranking.tasks.head(charts.MOST_ROWS), unit, ROLE_COLOURS[row.role] if row else NEUTRAL)
         offer_download("Tasks ranked", lambda: ranking.tasks, "Download the ranking", {"Ranked by": chosen})
 
 
-def _sentence(ranking: Ranking, unit: Measure, end: str) -> str:
+def _likely_worse(view: View, row: Any) -> str:
+    """Lower for ratings, unless they are a label's share and another label means success."""
+    if row is None:
+        return "higher"
+    successes = [] if pd.isna(row.label) else labels_for_success(view.study.rubric(row.rubric))
+    return "higher" if successes and row.label not in successes else "lower"
+
+
+def _sentence(ranking: Ranking, unit: Measure, worse: str) -> str:
     def figure(row: Any) -> str:
         interval = "" if pd.isna(row.low) else f", 95% interval {unit.text(row.low)} to {unit.text(row.high)}"
         return f"{row.task} ({unit.text(row.mean)}{interval})"
@@ -60,10 +71,11 @@ def _sentence(ranking: Ranking, unit: Measure, end: str) -> str:
     if len(ranking.tasks) < 2:
         return f"Fewer than two tasks have a figure for {subject}, so they cannot be ranked."
     first, second = ranking.tasks.head(2).itertuples()
+    assumed = "" if unit.worse else f"if {worse} is worse, "
     gap = "That is clearly apart from" if ranking.is_clear else "That is not clearly apart from"
-    found = f"On {subject}, the {end} task is {figure(first)}. {gap} the next, {figure(second)}."
-    if end == "lowest" and len(ranking.tasks) > 2:
-        found += f" The highest is {figure(next(ranking.tasks.tail(1).itertuples()))}."
+    found = f"On {subject}, {assumed}the worst task is {figure(first)}. {gap} the next, {figure(second)}."
+    if len(ranking.tasks) > 2:
+        found += f" At the other end is {figure(next(ranking.tasks.tail(1).itertuples()))}."
     return found
 
 

@@ -139,4 +139,6 @@ def _context(shown: Shown) -> str:
         sentences.append(f"It was picked afterwards as the best of {len(shown.rivals)}, which flatters it.")
     if len(shown.best) > 1 and not shown.view.filtered:
         sentences.append(accuracy.rubrics_beaten(shown.best))
+    if shown.found.skipped:
+        sentences.append("Parts of the run were skipped: “Left out” says which, and why.")
     return " ".join(sentences)

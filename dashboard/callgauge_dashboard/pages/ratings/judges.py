@@ -19,7 +19,7 @@ _COLUMNS: Columns = {
     "human_pearson": ("One person's correlation", ".2f"),
     "accuracy": ("Exactly right", ".0%"),
     "human_accuracy": ("One person exactly right", ".0%"),
-    "bias": ("Judge less people", "+z.2f"),
+    "bias": ("Judge minus people", "+z.2f"),
     "interval": ("95% interval", "+z.2f"),
 }
 

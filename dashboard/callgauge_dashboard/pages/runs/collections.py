@@ -34,7 +34,7 @@ def show_collections(view: View) -> None:
     else:
         st.fragment(_watch, run_every=_REFRESH_SECONDS if (status["state"] == "open").any() else None)(view)
     if may_add:
-        with st.expander("Set up a collection"), explained():
+        with st.expander("Set up a collection", key="new collection"), explained():
             _set_up(view)
 
 
@@ -63,7 +63,10 @@ def _show(row: Any) -> None:
     if row.calls_unplayable:
         say(f"Calls that workers could not play: {row.calls_unplayable:,}.", "caution")
     if row.sessions_finished + row.sessions_active + row.sessions_abandoned >= row.max_sessions:
-        say("It takes no more workers, since it has reached its max_sessions.", "caution")
+        say(
+            f"It takes no more workers, since it has reached its limit of {row.max_sessions:,} sessions.",
+            "caution",
+        )
 
 
 def _manage(view: View, row: Any) -> None:
