@@ -5,8 +5,10 @@
 The synthetic home is built in FOLDER if it is not there. The clock runs in the browser, from the click or
 the request until the page's last chart and table are drawn.
 
-cold       a newly started server, and the page opened by its address in a new tab
-changed    reached from the sidebar just after the ratings changed, so that no answer is remembered
+start      until a new server listens. By then it has read the study's ratings, but worked out no figure
+cold       on that server, the page opened by its address in a new tab
+changed    reached from the sidebar just after the ratings changed, so that all is read again
+both       opened by its address just after such a change
 warm       reached from the sidebar again: the median of three
 """
 
@@ -14,6 +16,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from playwright.sync_api import BrowserContext, Page, sync_playwright
@@ -67,25 +70,35 @@ def visit(page: Page, title: str, parts: int) -> float:
     return seconds_until_drawn(page, title, parts)
 
 
+def change_ratings(home: Home) -> None:
+    with home.writing() as connection:
+        touch_study(connection, find_study(connection).id, same_dialogs=True)
+
+
 def measure(context: BrowserContext, home: Home, port: int, case: tuple[str, str, int]) -> list[float]:
     title, query, parts = case
     elsewhere = "Raters" if title == "Runs" else "Runs"
+    launched = time.perf_counter()
     with (
         running_dashboard(home, port=port, public_hosts=["127.0.0.1"]) as (site, _),
         context.new_page() as page,
     ):
-        page.goto(f"{site}/{'' if title == 'Overview' else title.lower()}?{query}", wait_until="commit")
+        start = time.perf_counter() - launched
+        address = f"{site}/{'' if title == 'Overview' else title.lower()}?{query}"
+        page.goto(address, wait_until="commit")
         cold = seconds_until_drawn(page, title, parts)
         seconds_until_drawn(page, title, parts or 1)
         visits = []
         for changed in (True, False, False, False):
             visit(page, elsewhere, 1)
             if changed:
-                with home.writing() as connection:
-                    touch_study(connection, find_study(connection).id, same_dialogs=True)
+                change_ratings(home)
             visits.append(visit(page, title, parts))
             seconds_until_drawn(page, title, parts or 1)
-    return [cold, visits[0], statistics.median(visits[1:])]
+        change_ratings(home)
+        page.goto(address, wait_until="commit")
+        both = seconds_until_drawn(page, title, parts)
+    return [start, cold, visits[0], both, statistics.median(visits[1:])]
 
 
 def seconds_to_rate(context: BrowserContext, home: Home) -> float:
@@ -115,11 +128,13 @@ def main(folder: Path) -> None:
         ):
             page.goto(site)
             seconds_until_drawn(page, "Overview", 5)
-        print(f"{'seconds':24}{'cold':>8}{'changed':>9}{'warm':>8}\n{'target':24}{2:8.2f}{2:9.2f}{0.5:8.2f}")
+        print(
+            f"{'seconds':24}" + "".join(f"{name:>9}" for name in ("start", "cold", "changed", "both", "warm"))
+        )
         for name, case in CASES.items():
-            cold, changed, warm = measure(context, home, int(site.rpartition(":")[2]), case)
-            print(f"{name:24}{cold:8.2f}{changed:9.2f}{warm:8.2f}", flush=True)
-        print(f"{'Rate':24}{seconds_to_rate(context, home):8.2f}")
+            times = measure(context, home, int(site.rpartition(":")[2]), case)
+            print(f"{name:24}" + "".join(f"{seconds:9.2f}" for seconds in times), flush=True)
+        print(f"{'Rate':33}{seconds_to_rate(context, home):9.2f}")
         context.close()
 
 

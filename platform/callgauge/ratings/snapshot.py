@@ -19,7 +19,7 @@ from callgauge.home import Home
 from callgauge.ratings.stored_ratings import StoredRatings, catch_up, read_ratings
 from callgauge.study.counted import excluded_raters
 from callgauge.study.filters import FilterChoices, Filters, read_choices
-from callgauge.study.people import call_groups
+from callgauge.study.people import call_groups, load_people
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
 GROUPINGS = ("task", "system_version", "batch")
@@ -104,7 +104,8 @@ def select_ratings(home: Home, connection: sa.Connection, study: str | None, fil
         snapshot, stored = _latest.get(home, (None, StoredRatings({}, set())))
         if snapshot is None or snapshot.study != found:
             if snapshot is None or replace(snapshot.study, revision=found.revision) != found:
-                snapshot, stored = _read_calls(connection, found), read_ratings(connection, found)
+                stored = read_ratings(connection, found)
+                snapshot = _read_calls(connection, found, stored)
             else:
                 stored = catch_up(connection, found, stored)
             snapshot = _with_panels(connection, replace(snapshot, study=found), stored)
@@ -116,8 +117,8 @@ def select_ratings(home: Home, connection: sa.Connection, study: str | None, fil
     return Selection(snapshot, snapshot.call_ids.isin(passing["id"]))
 
 
-def _read_calls(connection: sa.Connection, study: Study) -> Snapshot:
-    """With no ratings yet."""
+def _read_calls(connection: sa.Connection, study: Study, stored: StoredRatings) -> Snapshot:
+    """With no panels yet."""
     of_call = (
         calls.c.id,
         calls.c.task,
@@ -131,7 +132,8 @@ def _read_calls(connection: sa.Connection, study: Study) -> Snapshot:
     known = read_choices(connection, study.id)
     orders = zip(GROUPINGS, (known.tasks, known.system_versions, known.batches), strict=True)
     groups = {name: pd.Categorical(described[name], pd.Index(order, dtype="str")) for name, order in orders}
-    callers = call_groups(connection, study.id).reindex(call_ids).to_numpy()
+    people = load_people(connection, study.id, accepted=stored.accepted_of_callers())
+    callers = call_groups(connection, study.id, people).reindex(call_ids).to_numpy()
     return Snapshot(study, known, call_ids, groups, callers, pd.Index([]), [])
 
 

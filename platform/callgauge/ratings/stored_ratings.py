@@ -23,6 +23,15 @@ class StoredRatings(NamedTuple):
     sessions: set[tuple[int, int, str, bool]]
     """The rating page's, as they then stood: id, version, rater, and whether it is an expert's."""
 
+    def accepted_of_callers(self) -> pd.DataFrame | None:
+        """As ``load_people`` takes them, if there are any."""
+        parts = [
+            rows.loc[rows["accepted"], ["call_id", "rater"]]
+            for (_, role), rows in self.frames.items()
+            if role == "caller"
+        ]
+        return pd.concat(parts).set_axis(["call", "id"], axis=1) if parts else None
+
 
 def read_ratings(connection: sa.Connection, study: Study) -> StoredRatings:
     frames = {

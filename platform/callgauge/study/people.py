@@ -191,8 +191,17 @@ def has_exact_ids(connection: sa.Connection, study_id: int) -> bool:
     return bool(settings and settings.get("exact_ids"))
 
 
-def load_people(connection: sa.Connection, study_id: int, *, exact: bool | None = None) -> People:
-    """A stored study's callers, with calls by their ids. ``exact`` defaults to the study's setting."""
+def load_people(
+    connection: sa.Connection,
+    study_id: int,
+    *,
+    exact: bool | None = None,
+    accepted: pd.DataFrame | None = None,
+) -> People:
+    """A stored study's callers, with calls by their ids. ``exact`` defaults to the study's setting.
+
+    ``accepted`` saves reading them again: the ``call`` and rater's ``id`` of callers' accepted ratings.
+    """
     in_study = calls.c.study_id == study_id
     named = sa.select(calls.c.id.label("call"), calls.c.caller.label("id"))
     further = connection.execute(
@@ -203,13 +212,10 @@ def load_people(connection: sa.Connection, study_id: int, *, exact: bool | None 
         ratings.c.rubric_id.in_(sa.select(rubrics.c.id).where(rubrics.c.study_id == study_id)),
         ratings.c.role == "caller",
     )
-    rated = pd.concat(
-        read_columns(connection, own.where(condition)).drop_duplicates().assign(counts=counts)
-        for counts, condition in (
-            (True, ratings.c.excluded.is_(None)),
-            (False, ratings.c.excluded.is_not(None)),
-        )
-    )
+    if accepted is None:
+        accepted = read_columns(connection, own.where(ratings.c.excluded.is_(None)))
+    refused = read_columns(connection, own.where(ratings.c.excluded.is_not(None)))
+    rated = pd.concat([accepted.assign(counts=True), refused.assign(counts=False)]).drop_duplicates()
     return identify(
         pd.concat(
             [
