@@ -24,8 +24,8 @@ def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
     wanted = {
         "emobase2010": True,
         "embedding-best" if best else "embedding-fast": True,
-        # It is the slowest set, and pays where one speaker's pronunciation may be what was rated.
-        "proficiency-fast": (best or not is_dialog) and "words" in inventory.inputs,
+        "intelligibility": inventory.has_transcripts,
+        "proficiency-fast": best and "words" in inventory.inputs,
         "timing": is_dialog and (inventory.has_turn_times or "sound" in inventory.inputs),
         "appearance": True,
         "attributes": True,

@@ -42,6 +42,8 @@ class Inventory:
     has_turn_times: bool
     has_system_sound: bool
     """Whether any recording has the system on a channel of its own, or in turns with times."""
+    has_transcripts: bool = False
+    """Whether the study itself gives words, which `transcribe` did not find."""
     languages: dict[Input, frozenset[str | None]] = field(default_factory=dict)
     """Those of its calls with ``sound``, and with ``words``. None stands for any that is not known."""
 
@@ -82,13 +84,14 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
     is_detected_dialog = any_call(PARTIES_OF_CALL, call_parties.c.system_turns > 0)
     speakers |= {"caller", "system"} if is_detected_dialog else set()
     has_sound = any_recording(recordings.c.channels > 0)
+    has_transcripts = any_call(calls.c.transcript.is_not(None)) or any_call(
+        in_call, turns.c.transcript.is_not(None)
+    )
     has: dict[Input, bool] = {
         "sound": has_sound,
         "picture": any_recording(recordings.c.has_video),
         "turns": bool(speakers) or has_sound,
-        "words": any_call(calls.c.transcript.is_not(None))
-        or any_call(in_call, turns.c.transcript.is_not(None))
-        or any_call(transcribed_calls.c.call_id == calls.c.id),
+        "words": has_transcripts or any_call(transcribed_calls.c.call_id == calls.c.id),
         "log": any_call(in_call, sa.or_(turns.c.heard.is_not(None), turns.c.dialog_state.is_not(None))),
         "attributes": bool(study.attributes),
     }
@@ -109,6 +112,7 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
         or is_detected_dialog
         or (has_sound and timed and "system" in speakers)
         or any_call(MAY_HAVE_TWO_PARTIES, ~sa.exists().where(PARTIES_OF_CALL).correlate(calls)),
+        has_transcripts,
         _languages(connection, study),
     )
 

@@ -30,7 +30,8 @@ def test_whisper_in_integers_stays_close():
 
 def test_whispers_logits_are_its_makers():
     need_models("whisper-base")
-    logits = next_token_logits("whisper-base", utterance(), MAKERS["tokens"])
+    sound = encoder_states("whisper-base", utterance(), range(1, 7))[-1]
+    logits = next_token_logits("whisper-base", sound, MAKERS["tokens"])
     np.testing.assert_allclose(logits[:, ::9000], MAKERS["whisper-base"]["logits"], atol=2e-2)
 
 

@@ -10,6 +10,7 @@ FEATURE_SETS = FeatureSets(
         "emobase": "callgauge_workers.features.emobase:FEATURE_SET",
         "proficiency": "callgauge_workers.features.proficiency:FEATURE_SET",
         "proficiency-fast": "callgauge_workers.features.proficiency:FAST",
+        "intelligibility": "callgauge_workers.features.intelligibility:FEATURE_SET",
         "embedding": "callgauge_workers.features.embedding:FEATURE_SET",
         "embedding-fast": "callgauge_workers.features.embedding:FAST",
         "embedding-best": "callgauge_workers.features.embedding:BEST",

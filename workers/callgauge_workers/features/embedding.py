@@ -1,12 +1,14 @@
 """What a pretrained speech encoder hears: the mean and deviation over time of each of its layers."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from callgauge_workers.extractors.contract import FeatureSet
-from callgauge_workers.speech.networks.whisper import encoder_states
+from callgauge_workers.extractors.contract import CallContext, FeatureSet
+from callgauge_workers.spans import Span
+from callgauge_workers.speech.encoding import SharedEncoder
 from callgauge_workers.speech.windows import OverCallerSpeech
 
 
@@ -31,13 +33,14 @@ class _Moments(NamedTuple):
 
 class _Encoders(NamedTuple):
     parts: tuple[_Layers, ...]
+    encoder: SharedEncoder
 
     def hear(self, window: np.ndarray, *, is_last: bool) -> _Moments:
         states = np.hstack(
             [
                 state
                 for size, numbers, _, quantised in self.parts
-                for state in encoder_states(f"whisper-{size}", window, numbers, quantised=quantised)
+                for state in self.encoder(f"whisper-{size}", window, numbers, quantised=quantised)
             ]
         )
         return _Moments(len(states), states.mean(axis=0), states.var(axis=0))
@@ -55,6 +58,13 @@ def _pool(responses: list[list[_Moments]]) -> np.ndarray:
     return np.hstack((mean, np.sqrt(variance)), dtype=np.float32)
 
 
+def _start(
+    parts: tuple[_Layers, ...], spans: Sequence[Span], context: CallContext
+) -> OverCallerSpeech[_Moments]:
+    encoders = _Encoders(parts, SharedEncoder.of(context))
+    return OverCallerSpeech(spans, context, lambda _: encoders, _pool)
+
+
 def _feature_set(*parts: _Layers) -> FeatureSet:
     cells = [
         (size, layer, statistic, channel)
@@ -68,7 +78,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         needs=("sound",),
         columns=tuple(f"{size}{layer}_{statistic}_{channel}" for size, layer, statistic, channel in cells),
         groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),
-        start=partial(OverCallerSpeech, listen=lambda _: _Encoders(parts), describe=_pool),
+        start=partial(_start, parts),
         also_reads=("turns", "words"),
         refined_by=("words",),
         models=tuple(f"whisper-{part.size}" for part in parts),

@@ -98,6 +98,7 @@ MODELS = {
             "embedding",
             "embedding-fast",
             "embedding-best",
+            "intelligibility",
             "proficiency",
             "proficiency-fast",
             "transcribe",

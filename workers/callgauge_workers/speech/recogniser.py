@@ -16,7 +16,7 @@ _PADDING_SECONDS = 3
 """Enough silence for Whisper to hear that the speech has ended, at a fraction of the cost of all 30 s."""
 _SHORTEST_SECONDS = 14
 """With less, Whisper drops or repeats words unless it is told them."""
-_RULED_OUT = 0.025
+RULED_OUT = 0.025
 _TOKENS_A_SECOND = 8
 _MOST_REPEATS = 4
 _FRAME_SECONDS = 0.02
@@ -48,7 +48,7 @@ def padded(samples: np.ndarray, *, shortest: int = 0) -> np.ndarray:
 
 def choose_language(shares: Mapping[str, float], usual: str | None) -> str:
     """The ``usual`` language unless it is ruled out, since Whisper often takes an accent for a language."""
-    return usual if usual and shares.get(usual, 0) >= _RULED_OUT else max(shares, key=shares.__getitem__)
+    return usual if usual and shares.get(usual, 0) >= RULED_OUT else max(shares, key=shares.__getitem__)
 
 
 class Hearing:

@@ -7,16 +7,17 @@ import numpy as np
 
 from callgauge_workers.audio import mel, pitch
 from callgauge_workers.audio.framing import HOP, intensity
+from callgauge_workers.speech.confidence import hear, score_words, word_confidences
 from callgauge_workers.speech.networks.silero import STEP, speech_probabilities
 from callgauge_workers.speech.phones import PHONE
+from callgauge_workers.speech.recogniser import Hearing, choose_language
 from callgauge_workers.speech.words import Word, spoken_words
 
 _VOICED_FROM = 0.70
 _SPEECH_FROM = 0.5
 _COST_OF_MISSING = 3.0
 _FITS_FROM = -3.3
-_CLEARLY_BETTER = 1.25
-_SHARED_WORDS = 0.25
+_ENGLISH_FROM = 0.75
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,7 @@ class Transcriber:
         self._is_whole = True
 
     def hear(self, window: np.ndarray, *, is_last: bool) -> Utterance:
-        # These need the extra, and the feature set's columns can be listed without it.
-        from callgauge_workers.speech.confidence import word_confidences
+        # This needs the extra, and the feature set's columns can be listed without it.
         from callgauge_workers.speech.quality import opinion_score
 
         self._is_whole &= is_last
@@ -72,8 +72,6 @@ class Transcriber:
 
     def _find_words(self, window: np.ndarray, is_last: bool, is_speech: np.ndarray) -> tuple[_Fit, str]:
         """With the language that they seem to be in."""
-        from callgauge_workers.speech.recogniser import Hearing, choose_language
-
         found, language = _Fit([], np.empty(0, PHONE), -np.inf), "en"
         # A transcript is trusted over the detector, unless its words may lie in another window.
         if self._remaining is None or not (is_speech.any() or self._is_whole):
@@ -82,15 +80,15 @@ class Transcriber:
             return found, language
         else:
             found = told = _fit(window, self._remaining, is_speech, all_spoken=is_last)
-        if is_speech.any() and not (told and _is_beyond_doubt(told)):  # Whisper invents words for silence.
+        is_said = bool(told and told.words) and _was_said(window, found)
+        # Whisper invents words for silence.
+        if is_speech.any() and not (is_said and _looks_english(found.words)):
             hearing = Hearing(window)
             shares = hearing.languages()
             language = choose_language(shares, "en") if max(shares.values()) > 0.5 else "en"
-            heard = _fit(
-                window, spoken_words(hearing.text(hearing.tokens("en")[0])), is_speech, all_spoken=False
-            )
-            if not (told and told.words) or _overrules(heard, told):
-                found = heard
+            if not is_said:
+                words = spoken_words(hearing.text(hearing.tokens("en")[0]))
+                found = _fit(window, words, is_speech, all_spoken=False)
         if told and self._remaining:
             self._remaining = self._remaining[len(told.words) :] if found is told and told.words else None
         return found, language
@@ -109,18 +107,16 @@ def _fit(window: np.ndarray, words: list[Word], is_speech: np.ndarray, *, all_sp
     return _Fit(words[: phones["word"].max() + 1], phones, float(likelihood - _COST_OF_MISSING * missed))
 
 
-def _is_beyond_doubt(told: _Fit) -> bool:
+def _was_said(window: np.ndarray, told: _Fit) -> bool:
+    """A strong accent aligns as badly as the wrong words do, so Whisper is asked about a poor fit."""
+    words = [word.text for word in told.words]
+    return told.score > _FITS_FROM or score_words(hear(window), words).support() >= 0
+
+
+def _looks_english(words: list[Word]) -> bool:
     from callgauge_workers.speech.alignment import share_in_dictionary
 
-    return told.score > _FITS_FROM and share_in_dictionary([word.text for word in told.words]) > 0.75
-
-
-def _overrules(heard: _Fit, told: _Fit) -> bool:
-    """A strong accent fits badly too, but then Whisper's words are much the same, or fit no better."""
-    ours, theirs = ({word.text for word in each.words} for each in (told, heard))
-    return (
-        heard.score > told.score + _CLEARLY_BETTER and len(ours & theirs) < len(ours | theirs) * _SHARED_WORDS
-    )
+    return share_in_dictionary([word.text for word in words]) > _ENGLISH_FROM
 
 
 def _contours(window: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

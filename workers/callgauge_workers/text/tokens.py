@@ -10,6 +10,8 @@ _NOTES = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\{[^{}]*\}")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
 _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|{_LETTER}+(?:'{_LETTER}+)*|\p{{Extended_Pictographic}}")
+_SPACE_WITHIN_SCRIPT = regex.compile(rf"(?<=[{_UNSPACED}]\p{{M}}*) (?=[{_UNSPACED}])")
+_PHRASE = regex.compile(rf"(?:[{_UNSPACED}]\p{{M}}*){{1,12}}|\S+")
 
 _NOISES = frozenset(
     (word,)
@@ -37,6 +39,11 @@ def words_of(transcript: str | None) -> tuple[str, ...]:
     plain = unicodedata.normalize("NFKC", transcript).casefold().replace("\u2019", "'")
     words = tuple(_WORD.findall(_NOTES.sub(" ", plain)))
     return () if words in _NOISES else words
+
+
+def phrases_of(transcript: str | None) -> list[str]:
+    """``words_of``, but with the characters of a script that has no spaces left together, a few at a time."""
+    return _PHRASE.findall(_SPACE_WITHIN_SCRIPT.sub("", " ".join(words_of(transcript))))
 
 
 def is_noise(transcript: str | None) -> bool:

@@ -35,10 +35,15 @@ def encoder_states(
     return [state[0] for state in session.run(None, {"mel": log_mel(samples).T[None]})]
 
 
-def next_token_logits(model: str, samples: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
-    """Tokens by vocabulary: the scores of what may follow each of up to 448 tokens, given the sound."""
-    inputs = {"mel": log_mel(samples).T[None], "tokens": np.array([tokens], np.int64)}
-    return _scorer(model).run(None, inputs)[0]
+def next_token_logits(
+    model: str, sound: np.ndarray, tokens: Sequence[int], *, quantised: bool = False
+) -> np.ndarray:
+    """Tokens by vocabulary: the scores of what may follow each of up to 448 tokens.
+
+    ``sound`` is the output of the encoder's last layer.
+    """
+    inputs = {"sound": sound[None], "tokens": np.array([tokens], np.int64)}
+    return _scorer(model, quantised).run(None, inputs)[0][0]
 
 
 @cache
@@ -55,7 +60,7 @@ def _encoder(model: str, layers: tuple[int, ...], quantised: bool) -> Any:
 
 
 @cache
-def _scorer(model: str) -> Any:
+def _scorer(model: str, quantised: bool) -> Any:
     from callgauge_workers.speech.networks.whisper_graph import scoring_graph
 
-    return new_session(scoring_graph(locate(model) / _WEIGHTS), use_gpu=True)
+    return new_session(scoring_graph(locate(model) / _WEIGHTS, quantised=quantised), use_gpu=not quantised)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from onnx import TensorProto
 from safetensors import safe_open
 
 from callgauge_workers.pretrained.graph import RUNTIME_OPERATORS, Graph
@@ -58,23 +59,23 @@ class _Whisper:
         normal = self.normalise(f"{name}_layer_norm", rows)
         heard = self.graph.add(
             "MultiHeadAttention",
-            self._linear(f"{name}.q_proj", normal),
-            self._linear(f"{name}.k_proj", source or normal),
-            self._linear(f"{name}.v_proj", source or normal),
+            self.linear(f"{name}.q_proj", normal),
+            self.linear(f"{name}.k_proj", source or normal),
+            self.linear(f"{name}.v_proj", source or normal),
             num_heads=len(self.weight(f"{name}.q_proj.bias")) // _HEAD_SIZE,
             unidirectional=int(causal),
             domain=RUNTIME_OPERATORS,
         )
-        return self.graph.add("Add", rows, self._linear(f"{name}.out_proj", heard))
+        return self.graph.add("Add", rows, self.linear(f"{name}.out_proj", heard))
 
     def feed_forward(self, layer: str, rows: str) -> str:
-        inner = self._linear(f"{layer}.fc1", self.normalise(f"{layer}.final_layer_norm", rows))
-        return self.graph.add("Add", rows, self._linear(f"{layer}.fc2", self.graph.add("Gelu", inner)))
+        inner = self.linear(f"{layer}.fc1", self.normalise(f"{layer}.final_layer_norm", rows))
+        return self.graph.add("Add", rows, self.linear(f"{layer}.fc2", self.graph.add("Gelu", inner)))
 
     def normalise(self, name: str, rows: str) -> str:
         return self.graph.add("LayerNormalization", rows, *self._weight_and_bias(name))
 
-    def _linear(self, name: str, rows: str) -> str:
+    def linear(self, name: str, rows: str) -> str:
         add, (weight, bias) = self.graph.add, self._weight_and_bias(name)
         if not self._quantised:
             return add("Add", add("MatMul", rows, weight.T), bias)
@@ -95,17 +96,17 @@ def encoder_graph(weights: Path, layers: Sequence[int], *, quantised: bool) -> b
     return whisper.graph.serialise({"mel": np.float32}, [outputs[layer - 1] for layer in layers])
 
 
-def scoring_graph(weights: Path) -> bytes:
-    """From ``mel`` and ``tokens`` (1, count) to the logits of what follows each: (count, vocabulary)."""
-    whisper = _Whisper(weights)
+def scoring_graph(weights: Path, *, quantised: bool) -> bytes:
+    """From the encoder's last layer ``sound`` and ``tokens`` (1, count) to logits (1, count, vocabulary)."""
+    whisper = _Whisper(weights, quantised=quantised)
     add = whisper.graph.add
-    sound = whisper.normalise("encoder.layer_norm", whisper.encode(whisper.count_layers("encoder"))[-1])
-    vocabulary = whisper.graph.constant(whisper.weight("decoder.embed_tokens.weight"))
-    rows = whisper.place("decoder", add("Gather", vocabulary, "tokens"))
+    sound = whisper.normalise("encoder.layer_norm", "sound")
+    # Whisper was trained in half precision, so this halves the largest table and loses nothing.
+    vocabulary = whisper.weight("decoder.embed_tokens.weight").astype(np.float16)
+    rows = whisper.place("decoder", add("Cast", add("Gather", vocabulary, "tokens"), to=TensorProto.FLOAT))
     for index in range(whisper.count_layers("decoder")):
         layer = f"decoder.layers.{index}"
         rows = whisper.attend(f"{layer}.self_attn", rows, causal=True)
         rows = whisper.feed_forward(layer, whisper.attend(f"{layer}.encoder_attn", rows, sound))
-    rows = add("Squeeze", whisper.normalise("decoder.layer_norm", rows), np.array([0]))
-    logits = add("Gemm", rows, vocabulary, transB=1)
-    return whisper.graph.serialise({"mel": np.float32, "tokens": np.int64}, [logits])
+    logits = whisper.linear("decoder.embed_tokens", whisper.normalise("decoder.layer_norm", rows))
+    return whisper.graph.serialise({"sound": np.float32, "tokens": np.int64}, [logits])

@@ -1,0 +1,107 @@
+"""How easily a recogniser makes out the words that a transcript says the caller spoke, in any language."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from callgauge_workers.extractors.contract import CallContext, FeatureSet, Outcome, Unusable
+from callgauge_workers.spans import SAMPLE_RATE, Span
+from callgauge_workers.speech.confidence import LAST_LAYER, MODEL, Scored, score_words
+from callgauge_workers.speech.encoding import SharedEncoder
+from callgauge_workers.speech.windows import OverCallerSpeech
+from callgauge_workers.text.tokens import phrases_of
+
+_COLUMNS = {
+    "confidence": (
+        *("token_score_mean", "token_score_median", "token_score_min", "token_score_clipped"),
+        *("log_surprise_mean", "word_score_mean", "word_probability_mean", "word_probability_median"),
+        *("word_probability_min", "sure_word_share", "missed_word_share"),
+    ),
+    "rival words": (
+        *("first_choice_share", "log_rank_mean", "rival_lead_mean"),
+        *("best_score_mean", "entropy_mean", "log_entropy_mean"),
+    ),
+    "pace": ("log_words", "log_seconds_per_word", "log_seconds_per_letter"),
+}
+_MOST_WORDS_A_SECOND = 6
+_LEAST_GAIN = 0.5
+"""The sound makes a token that was spoken likelier by more than this, and a later one by less."""
+
+
+class _Heard(NamedTuple):
+    scored: Scored
+    seconds: float
+
+
+class _Reader:
+    """Follows a transcript through the windows of one response."""
+
+    def __init__(self, transcript: str | None, encoder: SharedEncoder) -> None:
+        self._remaining, self._encoder = phrases_of(transcript), encoder
+
+    def hear(self, window: np.ndarray, *, is_last: bool) -> _Heard | None:
+        if not self._remaining:
+            return None
+        sound = self._encoder(MODEL, window, range(1, LAST_LAYER + 1), quantised=True)[-1]
+        seconds = len(window) / SAMPLE_RATE
+        scored = score_words(
+            sound, self._remaining[: None if is_last else int(seconds * _MOST_WORDS_A_SECOND)]
+        )
+        scored = scored if is_last else scored.first(_count_spoken(scored))
+        self._remaining = self._remaining[len(scored.words) :]
+        return _Heard(scored, seconds) if scored.words else None
+
+
+def _count_spoken(scored: Scored) -> int:
+    """How many of the words most likely lie in the window."""
+    tokens = scored.tokens
+    fits = np.append(0, np.cumsum(scored.gains() - _LEAST_GAIN)) + np.append(np.minimum(tokens["end"], 0), 0)
+    return int(fits[np.flatnonzero(np.diff(tokens["word"], prepend=-1, append=-1))].argmax())
+
+
+def _describe(responses: list[list[_Heard | None]]) -> Outcome:
+    windows = [window for response in responses for window in response if window]
+    if not windows:
+        return Unusable("it has no transcript of the caller's words")
+    if sum(window.scored.support() for window in windows) < 0:
+        return Unusable("its transcript does not fit its sound")
+    parts = [window.scored.tokens for window in windows]
+    tokens = np.concatenate(parts)
+    scores, entropies = np.minimum(tokens["score"], 0), np.maximum(tokens["entropy"], 1e-4)
+    of_words = np.concatenate([np.bincount(part["word"], part["score"]) for part in parts])
+    chances, seconds = np.exp(of_words), sum(window.seconds for window in windows)
+    letters = sum(len(word) for window in windows for word in window.scored.words)
+    return np.array(
+        [
+            *(scores.mean(), np.median(scores), scores.min(), np.maximum(scores, -4).mean()),
+            *(np.log(0.05 - scores).mean(), of_words.mean(), chances.mean(), np.median(chances)),
+            *(chances.min(), np.mean(chances > 0.5), np.mean(chances < 0.05)),
+            *(
+                np.mean(tokens["rank"] == 0),
+                np.log1p(tokens["rank"]).mean(),
+                (tokens["best"] - scores).mean(),
+            ),
+            *(tokens["best"].mean(), entropies.mean(), np.log(entropies).mean()),
+            *np.log([len(of_words), seconds / len(of_words), seconds / letters]),
+        ],
+        np.float32,
+    )
+
+
+def _start(spans: Sequence[Span], context: CallContext) -> OverCallerSpeech[_Heard | None]:
+    encoder = SharedEncoder.of(context)
+    return OverCallerSpeech(spans, context, lambda transcript: _Reader(transcript, encoder), _describe)
+
+
+FEATURE_SET = FeatureSet(
+    version=1,
+    needs=("sound",),
+    columns=tuple(column for columns in _COLUMNS.values() for column in columns),
+    groups=tuple(group for group, columns in _COLUMNS.items() for _ in columns),
+    start=_start,
+    also_reads=("turns", "words"),
+    models=(MODEL,),
+    extra="speech",
+    needs_modules=("tokenizers", "safetensors"),
+)

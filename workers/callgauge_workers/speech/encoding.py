@@ -1,0 +1,40 @@
+"""Lets the feature sets of one call share the work of Whisper's encoder."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from callgauge_workers.extractors.contract import CallContext
+from callgauge_workers.spans import SAMPLE_RATE
+from callgauge_workers.speech.networks.whisper import encoder_states
+
+_MOST_SAMPLES = 70 * SAMPLE_RATE
+"""The sets take each piece of sound in turn. This covers the windows that end in one piece, at two levels."""
+
+
+class SharedEncoder:
+    """``encoder_states``, remembering the latest windows."""
+
+    def __init__(self) -> None:
+        self._recent: dict[tuple[Any, ...], tuple[int, list[np.ndarray]]] = {}
+
+    @classmethod
+    def of(cls, context: CallContext) -> Self:
+        return context.shared.setdefault("speech encoder", cls())
+
+    def __call__(
+        self, model: str, window: np.ndarray, layers: Sequence[int], *, quantised: bool
+    ) -> list[np.ndarray]:
+        key = (model, tuple(layers), quantised, window.tobytes())
+        if key in self._recent:
+            return self._recent.pop(key)[1]
+        states = encoder_states(model, window, layers, quantised=quantised)
+        self._recent[key] = (len(window), states)
+        while sum(length for length, _ in self._recent.values()) > _MOST_SAMPLES:
+            del self._recent[next(iter(self._recent))]
+        return states
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A live estimate finishes a copy of each extractor, and the copies share too."""
+        return self
