@@ -89,6 +89,12 @@ def _summary(call: Call) -> tuple[str, str | None, int, int]:
     return call.name, call.recognised_language, len(texts), sum(len(text.split()) for text in texts)
 
 
+def has_recognised_words(home: Home, study_id: int) -> bool:
+    of_study = (transcribed_calls.c.call_id == calls.c.id, calls.c.study_id == study_id)
+    with home.reading() as connection:
+        return bool(connection.scalar(sa.select(sa.exists().where(*of_study))))
+
+
 def ensure_words(home: Home, study_id: int, pool: Pool, progress: Progress) -> None:
     """Bring the words of the calls that were transcribed up to date with their recordings and turns."""
     in_study = calls.c.study_id == study_id

@@ -21,6 +21,9 @@ def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
         return None
     best = name == "auto-best"
     is_dialog = inventory.speakers == {"caller", "system"}
+    has_turns_with_words = "words" in inventory.inputs and bool(
+        inventory.speakers or not inventory.has_transcripts
+    )
     wanted = {
         "emobase2010": True,
         "embedding-best" if best else "embedding-fast": True,
@@ -29,7 +32,7 @@ def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
         "timing": is_dialog and (inventory.has_turn_times or "sound" in inventory.inputs),
         "appearance": True,
         "attributes": True,
-        "dialog": is_dialog or "words" in inventory.inputs,
+        "dialog": is_dialog or has_turns_with_words,
         "ngrams": True,
         "sentences": True,
         # During the caller's turn there is little of the system to hear.

@@ -8,4 +8,4 @@ def build(problem: Problem) -> Stack:
     return Stack(problem, problem.stream_columns, kernels=True, blend_penalty=0.015)
 
 
-LEARNER = Learner(version=2, build=build, takes_missing_streams=True)
+LEARNER = Learner(version=3, build=build, takes_missing_streams=True)

@@ -1,6 +1,5 @@
 """A forest of extremely randomised trees."""
 
-from collections.abc import Callable, Iterable
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from callgauge_workers.learners.contract import Learner, Problem
 from callgauge_workers.learning.folds import inner_splits
+from callgauge_workers.learning.regressions import mean_of_trees
 from callgauge_workers.learning.rounding import Rounding
 
 _GROVES = 4
@@ -23,19 +23,13 @@ def _forest_size(features: np.ndarray) -> dict[str, int]:
     }
 
 
-def _mean_of_trees(predictors: Iterable[Callable[..., np.ndarray]], features: np.ndarray) -> np.ndarray:
-    """What a forest predicts, without its dispatch of each tree, which is most of a live estimate's time."""
-    rows = np.ascontiguousarray(features, np.float32)
-    return np.mean([predict(rows, check_input=False) for predict in predictors], axis=0)
-
-
 class LabelForest(ExtraTreesClassifier):
     def fit(self, features: np.ndarray, labels: np.ndarray) -> Self:
         self.set_params(**_forest_size(features))
         return super().fit(np.asfortranarray(features), labels)
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
-        return _mean_of_trees((tree.predict_proba for tree in self.estimators_), features)
+        return mean_of_trees((tree.predict_proba for tree in self.estimators_), features)
 
 
 class ScaleForest(BaseEstimator):
@@ -65,7 +59,7 @@ class ScaleForest(BaseEstimator):
 
     def estimate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         predictors = (tree.predict for grove in self.groves_ for tree in grove.estimators_)
-        return self.rounding_.estimate(_mean_of_trees(predictors, features))
+        return self.rounding_.estimate(mean_of_trees(predictors, features))
 
 
 def build(problem: Problem) -> ScaleForest | LabelForest:

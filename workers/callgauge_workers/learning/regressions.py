@@ -1,15 +1,19 @@
 """The members of a stack: each fits prepared columns, and also predicts its rows with their fold held out."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 from sklearn.ensemble import ExtraTreesRegressor
 
 from callgauge_workers.learning.kernel_machine import squared_distances
-from callgauge_workers.learning.ridge_path import solve_kernel, solve_linear
+from callgauge_workers.learning.ridge_path import solve_linear
 
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 400, 1_500
 _GROVES = 5
-_TREES_A_GROVE = 60
+_TREES_A_GROVE = (20, 60)
+"""The fewest and the most. Trees over few columns are much alike, so fewer do."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,10 @@ class LinearRidge:
 
 @dataclass(frozen=True)
 class KernelRidge:
-    """With an RBF kernel as wide as the mean distance between rows."""
+    """With an RBF kernel as wide as the mean distance between rows.
+
+    It is expanded around a sample of the rows (Nyström's method), which fits as well and far sooner.
+    """
 
     rows: np.ndarray
     gamma: float
@@ -42,13 +49,16 @@ class KernelRidge:
 
     @classmethod
     def fit(cls, features: np.ndarray, targets: np.ndarray, folds: list[np.ndarray]) -> "KernelRidge":
-        distances = squared_distances(features, features)
+        landmarks = min(max(len(features) // 5, _FEWEST_LANDMARKS), _MOST_LANDMARKS, len(features))
+        sample = np.linspace(0, len(features) - 1, landmarks).round().astype(int)
+        distances = squared_distances(features, features[sample])
         gamma = 1 / float(distances.mean())
         kernel = np.exp(-gamma * distances)
-        centre = kernel.mean(axis=0)
-        solution = solve_kernel(kernel - centre - centre[:, None] + centre.mean(), targets, folds)
-        intercept = targets.mean(axis=0) - centre @ solution.duals
-        return cls(features, gamma, solution.duals, intercept, solution.held_out)
+        values, vectors = eigh(kernel[sample], driver="evd", check_finite=False)
+        kept = values > 1e-6 * values[-1]
+        whitening = vectors[:, kept] / np.sqrt(values[kept])
+        line = LinearRidge.fit(kernel @ whitening, targets, folds)
+        return cls(features[sample], gamma, whitening @ line.coefficients, line.intercept, line.held_out)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return np.exp(-self.gamma * squared_distances(features, self.rows)) @ self.duals + self.intercept
@@ -71,14 +81,21 @@ class Trees:
             rest = np.concatenate(folds[first::_GROVES])
             rows, wanted = np.delete(features, rest, axis=0), np.delete(targets, rest, axis=0)
             grove = ExtraTreesRegressor(
-                _TREES_A_GROVE,
+                int(np.clip(features.shape[1], *_TREES_A_GROVE)),
                 min_samples_leaf=max(len(rows) // 300, 2),
                 max_features=1 / 3,
                 random_state=seed + first,
             )
             groves.append(grove.fit(rows, wanted.squeeze()))
-            held_out[rest] = grove.predict(features[rest]).reshape(len(rest), -1)
+            held_out[rest] = cls(groves[-1:], held_out).predict(features[rest])
         return cls(groves, held_out)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        return np.mean([grove.predict(features) for grove in self.groves], axis=0).reshape(len(features), -1)
+        predictors = (tree.predict for grove in self.groves for tree in grove.estimators_)
+        return mean_of_trees(predictors, features).reshape(len(features), -1)
+
+
+def mean_of_trees(predictors: Iterable[Callable[..., np.ndarray]], features: np.ndarray) -> np.ndarray:
+    """What a forest predicts, without its dispatch of each tree, which is most of a live estimate's time."""
+    rows = np.ascontiguousarray(features, np.float32)
+    return np.mean([predict(rows, check_input=False) for predict in predictors], axis=0)

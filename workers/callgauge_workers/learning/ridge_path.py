@@ -30,7 +30,7 @@ def small_folds(groups: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(assigned == fold) for fold in range(assigned.max() + 1)]
 
 
-def solve_kernel(kernel: np.ndarray, targets: np.ndarray, folds: list[np.ndarray]) -> Solution:
+def _solve_kernel(kernel: np.ndarray, targets: np.ndarray, folds: list[np.ndarray]) -> Solution:
     """``kernel`` holds the inner products of centred rows."""
     values, vectors = eigh(kernel, driver="evd", check_finite=False)
     kept = values > 1e-6 * values[-1]
@@ -39,7 +39,7 @@ def solve_kernel(kernel: np.ndarray, targets: np.ndarray, folds: list[np.ndarray
 
 def solve_linear(centred: np.ndarray, targets: np.ndarray, folds: list[np.ndarray]) -> Solution:
     if len(centred) <= centred.shape[1]:
-        return solve_kernel(centred @ centred.T, targets, folds)
+        return _solve_kernel(centred @ centred.T, targets, folds)
     values, vectors = eigh(centred.T @ centred, driver="evd", check_finite=False)
     kept = values > 1e-6 * values[-1]
     basis = centred @ (vectors[:, kept] / np.sqrt(values[kept]))

@@ -21,7 +21,6 @@ from callgauge_workers.learning.rounding import Rounding
 
 _MIN_ROWS = 3
 _MIN_ROWS_TO_WEIGH = 20
-_MAX_KERNEL_ROWS = 3_000
 # With fewer rows, trees add next to nothing, and take most of the time.
 _MIN_TREE_ROWS = 500
 _MAX_TREE_COLUMNS = 512
@@ -112,12 +111,11 @@ class Stack(ClassifierMixin, BaseEstimator):
         block = preparation.apply(block)
         folds = small_folds(groups[present])
         targets = self.targets_[present]
-        has_kernel = self.kernels and len(block) <= _MAX_KERNEL_ROWS
         # Over the axes of one space, a line adds only noise to the kernel's fit.
         regressions: list[Regression] = (
-            [] if one_unit and has_kernel else [LinearRidge.fit(block, targets, folds)]
+            [] if one_unit and self.kernels else [LinearRidge.fit(block, targets, folds)]
         )
-        if has_kernel:
+        if self.kernels:
             regressions.append(KernelRidge.fit(block, targets, folds))
         if (
             self.kernels

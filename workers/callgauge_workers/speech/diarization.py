@@ -25,6 +25,7 @@ _SMOOTHING_FRAMES = 25
 _SHORTEST_OVERLAP, _SURE_OF_OVERLAP = 0.3, 0.75
 _SPEECH_FROM, _LONGEST_NOISE = 0.15, round(1.2 * SAMPLE_RATE)
 """A short clip in which the model hears no voice is a noise that passed for speech."""
+_TRACE_OF_VOICE = 0.1
 _SHUFFLES = 3
 _RUNS_AT_ONCE = 48
 _ANCHORS = 12
@@ -70,6 +71,8 @@ def diarize(pieces: Iterable[np.ndarray], speech: Sequence[Stretch]) -> Division
                     overlaps += [(number, both) for both in _overlaps(stretch, frames)]
                     heard[number] = frames.mean(axis=0)
             votes += [Vote(list(heard), np.array(list(heard.values())))] if heard else []
+        if len(runs) == len(block) and len(votes) == 1 and not overlaps and _is_one_voice(votes[0]):
+            return None  # The model heard all of it at once, as it was trained to.
         company = anchors + clips
         for _ in range(_SHUFFLES if company else 0):
             votes += _votes([company[at] for at in random.permutation(len(company))])
@@ -84,6 +87,11 @@ def diarize(pieces: Iterable[np.ndarray], speech: Sequence[Stretch]) -> Division
     for number, stretch in overlaps:
         voices[not is_second[number]].append(stretch)
     return Division(voices, (stacked[~is_second].sum(axis=0), stacked[is_second].sum(axis=0)), separation)
+
+
+def _is_one_voice(vote: Vote) -> bool:
+    others = np.delete(vote.activity, vote.activity.sum(axis=0).argmax(), axis=1)
+    return bool(others.max() < _TRACE_OF_VOICE)
 
 
 def _evenly(stretch: Stretch, longest: float) -> Iterable[Stretch]:

@@ -1,6 +1,7 @@
 """The voices in a recording: on which channel each is, when it speaks and how it sounds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ _SHORTEST_LEAD = 8
 _PEAK_STEPS = 15
 """Half a second, which covers the delay of an echo and the dips between syllables."""
 _STRETCHES_IN_A_PRINT = 40
+_HELD_SECONDS = 180
 
 
 class _Channel(NamedTuple):
@@ -38,22 +40,30 @@ class _Channel(NamedTuple):
 
 def find_voices(source: BinaryIO) -> Detection:
     """Who is the caller is not decided here. Raises ``MediaError``."""
-    count = probe(source).channels
-    channels = [_listen(read_audio(source, channel=number)) for number in range(count if count > 1 else 0)]
+    info = probe(source)
+    sound = _sound_of(source, info.duration)
+    channels = [_listen(sound(number)) for number in range(info.channels if info.channels > 1 else 0)]
     own, are_apart = _speech_by_channel(channels) if channels else ({}, False)
     if are_apart:
-        voices = (_voice(at, channels[at], each, _moments(source, at, each)) for at, each in own.items())
+        voices = (_voice(at, channels[at], each, _moments(sound(at), each)) for at, each in own.items())
         return Detection(tuple(voices))
     # Where one channel alone has speech, the others would add only their noise.
     channel = min(own) if len(own) == 1 else None
-    heard = _listen(read_audio(source)) if channel is None else channels[channel]
+    heard = _listen(sound(None)) if channel is None else channels[channel]
     if not (speech := _speech(heard.probabilities, heard.seconds)):
         return Detection(())
-    if heard.seconds >= CLIP_SECONDS and (division := diarize(read_audio(source, channel=channel), speech)):
+    if heard.seconds >= CLIP_SECONDS and (division := diarize(sound(channel), speech)):
         halves = zip(division.stretches, division.moments, strict=True)
         voices = (_voice(channel, heard, joined(each), summed) for each, summed in halves)
         return Detection(tuple(voices), round(division.separation, 3))
-    return Detection((_voice(channel, heard, speech, _moments(source, channel, speech)),))
+    return Detection((_voice(channel, heard, speech, _moments(sound(channel), speech)),))
+
+
+def _sound_of(source: BinaryIO, seconds: float) -> Callable[[int | None], Iterable[np.ndarray]]:
+    """Gives a channel's sound, again and again. A short recording is decoded only once."""
+    if seconds > _HELD_SECONDS:
+        return lambda channel: read_audio(source, channel=channel)
+    return cache(lambda channel: list(read_audio(source, channel=channel)))
 
 
 def _listen(pieces: Iterable[np.ndarray]) -> _Channel:
@@ -100,9 +110,9 @@ def _speech(probabilities: np.ndarray, seconds: float) -> list[Stretch]:
     return [(start, end) for start, end in within if start < end]
 
 
-def _moments(source: BinaryIO, channel: int | None, speech: list[Stretch]) -> np.ndarray:
+def _moments(pieces: Iterable[np.ndarray], speech: list[Stretch]) -> np.ndarray:
     openings = [(start, min(end, start + 5)) for start, end in speech[:_STRETCHES_IN_A_PRINT]]
-    clips = cut_out(read_audio(source, channel=channel), openings)
+    clips = cut_out(pieces, openings)
     return np.sum([timbre.moments(clip) for clip in clips], axis=0)
 
 
