@@ -8,9 +8,11 @@ callers, its calls stand for them.
 
 import sys
 import tempfile
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -20,27 +22,46 @@ from callgauge import Home
 from callgauge.results.stored_scores import cell_predictions
 from callgauge.study.calls import Call, load_calls
 from callgauge.study.studies import find_study
+from callgauge_workers.spans import Turn
+from callgauge_workers.text.sentence_encoder import Encoder
 from commands import callgauge
 from measuring import DATA, tuning_callers
 
 
+def counts(turns: Sequence[Turn]) -> list[float]:
+    """Each party's turns, words, different words, repeated turns and questions, and the misheard turns."""
+    found = [sum(turn.heard not in (None, turn.transcript) for turn in turns)]
+    for speaker in ("caller", "system"):
+        texts = [turn.transcript or "" for turn in turns if turn.speaker == speaker]
+        words = " ".join(texts).lower().split()
+        found += [len(texts), len(words), len(set(words)), len(texts) - len(set(texts))]
+        found.append(sum("?" in text for text in texts))
+    return [*np.log1p(found), *np.divide(found, len(turns))]
+
+
 def peers(spans: pd.DataFrame, calls: dict[int, Call]) -> dict[str, np.ndarray]:
-    """Out-of-fold estimates from the number of turns, and from TF-IDF of the span's words."""
+    """Out-of-fold estimates from simple models, none of which uses callgauge's features."""
     turns = [
         calls[row.call_id].turns[: None if pd.isna(row.turn) else int(row.turn)] for row in spans.itertuples()
     ]
     own = turns if spans["turn"].isna().all() else [each[-2:] for each in turns]
-    texts = [" ".join(turn.transcript or "" for turn in each) for each in own]
-    words = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True), RidgeCV(np.logspace(-1, 2, 7))
-    )
-    folds = PredefinedSplit(spans["fold"])
-    return {
-        "number of turns": cross_val_predict(
-            LinearRegression(), np.log([[len(each)] for each in turns]), spans["mean"], cv=folds
+    texts = [[turn.transcript or "" for turn in each] for each in own]
+    distinct = sorted({text for each in texts for text in each})
+    vectors = dict(zip(distinct, Encoder()(distinct), strict=True))
+    ridge = RidgeCV(np.logspace(-1, 3, 9))
+    trees = ExtraTreesRegressor(200, min_samples_leaf=5, max_features=1 / 3, random_state=0)
+    models = {
+        "number of turns": (LinearRegression(), np.log([[len(each)] for each in turns])),
+        "TF-IDF and ridge": (
+            make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True), ridge),
+            list(map(" ".join, texts)),
         ),
-        "TF-IDF and ridge": cross_val_predict(words, texts, spans["mean"], cv=folds),
+        "MiniLM and ridge": (ridge, [np.mean([vectors[text] for text in each], axis=0) for each in texts]),
+        "counts and trees": (trees, list(map(counts, own))),
     }
+    folds = PredefinedSplit(spans["fold"])
+    found = {name: cross_val_predict(*model, spans["mean"], cv=folds) for name, model in models.items()}
+    return found | {"the mean of the last three": np.mean(list(found.values())[1:], axis=0)}
 
 
 def score(study: str) -> None:

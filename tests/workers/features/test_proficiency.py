@@ -45,6 +45,13 @@ def test_words_come_from_whisper_when_no_transcript_fits(transcript):
     assert recognised["words_per_second"] == pytest.approx(told["words_per_second"], rel=0.05)
 
 
+@pytest.mark.parametrize("index", [890, 1008, 1033])
+def test_a_strong_accent_keeps_its_transcript_and_is_not_taken_for_another_language(index):
+    samples, transcript = sentence(index)
+    (values,) = describe("proficiency-fast", samples, transcript=transcript)
+    assert values["words"] == len(transcript.split())
+
+
 @needs_real_data
 @pytest.mark.parametrize("transcript", [None, "Der Lappen liegt auf dem Eisschrank"])
 def test_german_is_not_scored_as_english(transcript):
