@@ -96,6 +96,20 @@ def test_a_clip_is_heard_whole_whether_or_not_its_turns_were_detected(sqlite_hom
     assert source_of(find_call(sqlite_home, "c0"), "embedding").key(Span()) == before
 
 
+def test_a_clips_transcript_is_read_without_detecting_its_turns(sqlite_home, tmp_path):
+    sounds = [dialog()[0][0, 48_000 : 140_000 + 100 * at] for at in range(6)]
+    folder = write_calls(tmp_path, *sounds, ratings=[rating(f"c{at}", "e1", 1 + at % 2) for at in range(6)])
+    calls = pd.read_csv(folder / "calls.csv").assign(transcript=["one two", "three four"] * 3)
+    calls.to_csv(folder / "calls.csv", index=False)
+    ingest_study(sqlite_home, folder)
+    settings = {"features": "ngrams", "learner": "ridge", "folds": 2, "workers": 1}
+    before = run_experiment(sqlite_home, **settings).results["pearson"].tolist()
+    assert not find_call(sqlite_home, "c0").turns
+    call_measures(sqlite_home)
+    assert find_call(sqlite_home, "c0").turns
+    assert run_experiment(sqlite_home, **settings).results["pearson"].tolist() == before
+
+
 @pytest.mark.parametrize("speakers_known", [True, False])
 def test_given_turns_keep_their_times_and_show_where_the_caller_is(sqlite_home, tmp_path, speakers_known):
     sound, turns = dialog()

@@ -1,5 +1,6 @@
 import pytest
 
+from callgauge.runs.automatic import sets_meant
 from callgauge.runs.inventory import Inventory
 from callgauge.runs.planning import plan_run
 from callgauge.runs.spec import make_spec, read_settings
@@ -80,6 +81,22 @@ def test_a_bare_run_puts_auto_beside_the_papers_method():
     cells = next(iter(plan(media=["audio"]).cells.values()))
     assert [(cell.features, cell.learner) for cell in cells[:2]] == [("auto", "auto"), ("emobase2010", "svc")]
     assert len(cells) == 7
+
+
+@pytest.mark.parametrize(
+    ("speakers", "given", "used", "unused"),
+    [
+        ((), True, {"intelligibility", "ngrams"}, {"dialog", "proficiency-fast"}),
+        (("caller", "system"), True, {"intelligibility", "dialog"}, {"proficiency-fast"}),
+        ((), False, {"dialog", "ngrams"}, {"intelligibility"}),
+    ],
+)
+def test_auto_hears_given_words_only_and_needs_no_aligner(speakers, given, used, unused):
+    inputs = frozenset(("sound", "turns", "words"))
+    inventory = Inventory(None, {}, inputs, frozenset(speakers), bool(speakers), False, has_transcripts=given)
+    sets = set(sets_meant("auto", inventory, "call"))
+    assert used <= sets
+    assert not unused & sets
 
 
 @pytest.mark.parametrize(

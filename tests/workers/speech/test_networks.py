@@ -51,6 +51,13 @@ def test_the_recognisers_logits_follow_its_makers():
     np.testing.assert_allclose(logits, MAKERS["whisper-base"]["logits"][3], atol=0.3)
 
 
+def test_whispers_logits_in_integers_stay_close():
+    need_models("whisper-base")
+    sound = encoder_states("whisper-base", utterance(), range(1, 7))[-1]
+    logits = next_token_logits("whisper-base", sound, MAKERS["tokens"], quantised=True)
+    assert np.corrcoef(logits[:, ::9000].ravel(), np.ravel(MAKERS["whisper-base"]["logits"]))[0, 1] > 0.98
+
+
 def test_sileros_probabilities_are_its_makers():
     need_models("silero-vad")
     np.testing.assert_allclose(speech_probabilities(np.tile(utterance(), 2)), MAKERS["silero-vad"], atol=1e-3)

@@ -12,7 +12,7 @@ from callgauge_workers.speech.turns import DETECTOR_MODELS, detect_turns, find_p
 from callgauge_workers.stretches import Track
 from media_files import recording, tone
 from real_data import DATA, needs_real_data
-from spoken import need_models
+from spoken import need_models, sentence
 from spoken_dialogs import assert_same_turns, dialog
 from synthetic_voices import RATE, cut_at_random, noise, utterance
 
@@ -69,6 +69,17 @@ def test_one_speaker_stays_one_speaker():
     parties = parties_of(dialog()[0][0])
     assert [turn.speaker for turn in parties.turns] == ["caller"] * 2
     assert parties.track("caller") == Track()
+
+
+def test_one_speakers_short_recording_is_heard_once(monkeypatch):
+    samples, hearings, hear = (
+        np.concatenate([sentence(at)[0] for at in range(3)]),
+        [],
+        diarization.voice_activity,
+    )
+    monkeypatch.setattr(diarization, "voice_activity", lambda clips: hearings.append(1) or hear(clips))
+    assert parties_of(samples).speakers == ("caller",)
+    assert len(hearings) == 1
 
 
 def test_voices_keep_their_roles_through_a_call_of_several_parts(monkeypatch):

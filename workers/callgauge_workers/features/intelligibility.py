@@ -24,7 +24,9 @@ _COLUMNS = {
     ),
     "pace": ("log_words", "log_seconds_per_word", "log_seconds_per_letter"),
 }
+_MISFIT = Unusable("its transcript does not fit its sound")
 _MOST_WORDS_A_SECOND = 6
+"""Over a long window. A short response may have twice as many."""
 _LEAST_GAIN = 0.5
 """The sound makes a token that was spoken likelier by more than this, and a later one by less."""
 
@@ -40,14 +42,15 @@ class _Reader:
     def __init__(self, transcript: str | None, encoder: SharedEncoder) -> None:
         self._remaining, self._encoder = phrases_of(transcript), encoder
 
-    def hear(self, window: np.ndarray, *, is_last: bool) -> _Heard | None:
+    def hear(self, window: np.ndarray, *, is_last: bool) -> _Heard | Unusable | None:
         if not self._remaining:
             return None
-        sound = self._encoder(MODEL, window, range(1, LAST_LAYER + 1), quantised=True)[-1]
         seconds = len(window) / SAMPLE_RATE
-        scored = score_words(
-            sound, self._remaining[: None if is_last else int(seconds * _MOST_WORDS_A_SECOND)]
-        )
+        most = int(1 + seconds * _MOST_WORDS_A_SECOND * (2 if is_last else 1))
+        if is_last and len(self._remaining) > most:
+            return _MISFIT
+        sound = self._encoder(MODEL, window, range(1, LAST_LAYER + 1), quantised=True)[-1]
+        scored = score_words(sound, self._remaining[:most])
         scored = scored if is_last else scored.first(_count_spoken(scored))
         self._remaining = self._remaining[len(scored.words) :]
         return _Heard(scored, seconds) if scored.words else None
@@ -60,12 +63,13 @@ def _count_spoken(scored: Scored) -> int:
     return int(fits[np.flatnonzero(np.diff(tokens["word"], prepend=-1, append=-1))].argmax())
 
 
-def _describe(responses: list[list[_Heard | None]]) -> Outcome:
-    windows = [window for response in responses for window in response if window]
-    if not windows:
+def _describe(responses: list[list[_Heard | Unusable | None]]) -> Outcome:
+    told = [window for response in responses for window in response if window]
+    if not told:
         return Unusable("it has no transcript of the caller's words")
-    if sum(window.scored.support() for window in windows) < 0:
-        return Unusable("its transcript does not fit its sound")
+    windows = [window for window in told if isinstance(window, _Heard)]
+    if not windows or sum(window.scored.support() for window in windows) < 0:
+        return _MISFIT
     parts = [window.scored.tokens for window in windows]
     tokens = np.concatenate(parts)
     scores, entropies = np.minimum(tokens["score"], 0), np.maximum(tokens["entropy"], 1e-4)
@@ -89,7 +93,7 @@ def _describe(responses: list[list[_Heard | None]]) -> Outcome:
     )
 
 
-def _start(spans: Sequence[Span], context: CallContext) -> OverCallerSpeech[_Heard | None]:
+def _start(spans: Sequence[Span], context: CallContext) -> OverCallerSpeech[_Heard | Unusable | None]:
     encoder = SharedEncoder.of(context)
     return OverCallerSpeech(spans, context, lambda transcript: _Reader(transcript, encoder), _describe)
 

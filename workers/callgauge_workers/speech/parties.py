@@ -8,7 +8,7 @@ from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import OTHER_PARTY, Turn
 from callgauge_workers.stretches import Said, Stretch, Track, joined, minus, seconds_in
 
-DETECTOR = "silero-pyannote-1"
+DETECTOR = "silero-pyannote-2"
 """Change it whenever ``find_voices`` gives other results: stored detections are keyed by it."""
 CLIP_SECONDS = 6
 """A shorter recording of one channel is taken to be of one speaker."""

@@ -31,7 +31,7 @@ def encoder_states(
     Whisper was trained on sound padded to 30 s. Nothing is padded here, so cost follows length.
     ``quantised`` multiplies in 8-bit integers, which takes under half the time on a CPU.
     """
-    session = _encoder(model, tuple(layers), quantised)
+    session = _session(model, tuple(layers), quantised)
     return [state[0] for state in session.run(None, {"mel": log_mel(samples).T[None]})]
 
 
@@ -43,24 +43,22 @@ def next_token_logits(
     ``sound`` is the output of the encoder's last layer.
     """
     inputs = {"sound": sound[None], "tokens": np.array([tokens], np.int64)}
-    return _scorer(model, quantised).run(None, inputs)[0][0]
+    return _session(model, None, quantised).run(None, inputs)[0][0]
 
 
 @cache
-def _encoder(model: str, layers: tuple[int, ...], quantised: bool) -> Any:
-    def build() -> bytes:
-        from callgauge_workers.speech.networks.whisper_graph import encoder_graph  # Needs the extra.
+def _session(model: str, layers: tuple[int, ...] | None, quantised: bool) -> Any:
+    """For these layers of the encoder, or with None, for the decoder."""
 
-        return encoder_graph(locate(model) / _WEIGHTS, layers, quantised=quantised)
+    def build() -> bytes:
+        from callgauge_workers.speech.networks import whisper_graph  # Needs the extra.
+
+        weights = locate(model) / _WEIGHTS
+        if layers is None:
+            return whisper_graph.scoring_graph(weights, quantised=quantised)
+        return whisper_graph.encoder_graph(weights, layers, quantised=quantised)
 
     if not quantised:  # Its graph is too large to keep beside the weights.
         return new_session(build(), use_gpu=True)
     source = Path(__file__).with_name("whisper_graph.py")
     return new_session(kept_graph(locate(model), build, source=source, settings=layers))
-
-
-@cache
-def _scorer(model: str, quantised: bool) -> Any:
-    from callgauge_workers.speech.networks.whisper_graph import scoring_graph
-
-    return new_session(scoring_graph(locate(model) / _WEIGHTS, quantised=quantised), use_gpu=not quantised)
