@@ -43,7 +43,7 @@ def describe(video: bytes, names: list[str], spans: list[Span]) -> dict[str, lis
 
 
 def predict_unseen(
-    name: str, outcomes: list, labels: np.ndarray, people: np.ndarray, learner: BaseEstimator
+    name: str, outcomes: list, labels: np.ndarray, people: np.ndarray, learner: BaseEstimator, seed: int = 0
 ) -> np.ndarray:
     """Predict each column of ``labels`` for each person from the others, who also give the codebook."""
     bag, width = FEATURE_SETS[name].bag, len(FEATURE_SETS[name].columns)
@@ -52,7 +52,7 @@ def predict_unseen(
     outcomes = [each if isinstance(each, np.ndarray) else nothing for each in outcomes]
     predicted = np.empty_like(labels)
     for train, test in LeaveOneGroupOut().split(labels, groups=people):
-        encoder = Bag(bag.size, (bag,), (width,)) if bag else SimpleImputer()
+        encoder = Bag(bag.size, (bag,), (width,), seed) if bag else SimpleImputer()
         rows = encoder.fit([outcomes[index] for index in train]).transform(outcomes)
         for column in range(labels.shape[1]):
             predicted[test, column] = learner.fit(rows[train], labels[train, column]).predict(rows[test])

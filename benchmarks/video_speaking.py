@@ -17,6 +17,8 @@ from video_clips import clips, describe, person, predict_unseen
 
 WINDOW, HOP = 0.4, 0.1
 SETS = ["face", "face-shape", "gaze"]
+CODEBOOKS = 8
+"""Scores are averaged over this many seeds, since on so few clips a seed moves one by up to 0.1."""
 
 
 def labelled_windows(clip: Path) -> dict[Span, bool]:
@@ -46,9 +48,14 @@ def main() -> None:
     rest = ~np.isin(people, list(tuning_callers(people)))
     for name in SETS:
         learner = SVC(class_weight="balanced")
-        predicted = predict_unseen(name, outcomes[name], labels[:, None], people, learner).ravel()
-        recalls = [recall_score(labels[rows], predicted[rows], average=None) for rows in (slice(None), rest)]
-        everyone, untuned = (2 * each.prod() / each.sum() for each in recalls)
+        scores = []
+        for seed in range(CODEBOOKS):
+            predicted = predict_unseen(name, outcomes[name], labels[:, None], people, learner, seed).ravel()
+            recalls = [
+                recall_score(labels[rows], predicted[rows], average=None) for rows in (slice(None), rest)
+            ]
+            scores.append([2 * each.prod() / each.sum() for each in recalls])
+        everyone, untuned = np.mean(scores, axis=0)
         print(f"{name:26}{everyone:10.3f}{untuned:14.3f}")
 
 
