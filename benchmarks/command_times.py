@@ -1,12 +1,13 @@
 """Whole commands, the API and the dashboard's player on small and large inputs, beside openSMILE's IS10.
 
-Needs ``pip install opensmile``, which is for non-commercial use. The recordings are cut from EmoDB.
+The peer needs ``pip install opensmile``, which is for non-commercial use. The recordings are cut from EmoDB.
 """
 
 import shutil
 import sys
 import tempfile
 import wave
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,8 @@ def main() -> None:
 
         hour = write_clips(work / "hour", speech, 720, 5)
         ours = show("features, an hour of 5 s clips", "features", hour, "--out", out, repeats=3)
+        if not find_spec("opensmile"):
+            return
         peer = measured([sys.executable, "-c", PEER, str(hour), str(out)]).seconds
         print(f"{'openSMILE, an hour of 5 s clips':56}{peer:7.2f} s, {peer / ours:.1f} times ours")
 

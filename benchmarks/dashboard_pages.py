@@ -1,6 +1,6 @@
 """How long each page takes in Chromium, with 100,000 calls, 1.6 million turns, a million ratings and a run.
 
-    python benchmarks/dashboard_pages.py [FOLDER]
+    python benchmarks/dashboard_pages.py [FOLDER [CALLS]]
 
 The synthetic home is built in FOLDER if it is not there. The clock runs in the browser, from the click or
 the request until the page's last chart and table are drawn.
@@ -109,9 +109,9 @@ def seconds_to_rate(context: BrowserContext, home: Home) -> float:
         return page.evaluate("performance.now()") / 1000
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, size: int = 100_000) -> None:
     if not (folder / "callgauge.db").exists():
-        add_large_run(add_turns(build_large_home(folder)))
+        add_large_run(add_turns(build_large_home(folder, size)))
     home = Home(folder)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
         context = playwright.chromium.launch_persistent_context(
@@ -140,4 +140,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if len(sys.argv) > 1 else scratch))
+        main(Path(sys.argv[1] if len(sys.argv) > 1 else scratch), *map(int, sys.argv[2:]))
