@@ -3,7 +3,12 @@ import pytest
 
 from callgauge_workers.pretrained import is_present, locate
 from callgauge_workers.speech.networks.silero import speech_probabilities
-from callgauge_workers.speech.networks.whisper import encoder_states, log_mel, next_token_logits
+from callgauge_workers.speech.networks.whisper import (
+    encoder_states,
+    log_mel,
+    next_token_logits,
+    without_silence,
+)
 from callgauge_workers.speech.quality import opinion_score
 from makers import MAKERS
 from spoken import need_models
@@ -26,6 +31,16 @@ def test_whisper_in_integers_stays_close():
     )
     for one, other in zip(exact, rough, strict=True):
         assert 0.99 < np.corrcoef(one.mean(axis=0), other.mean(axis=0))[0, 1] < 1
+
+
+@pytest.mark.parametrize("hiss", [0, 0.001])
+def test_trimming_drops_silence_and_keeps_quieter_sound(hiss):
+    second = np.sin(np.arange(16_000, dtype=np.float32) / 4) / 4
+    sound = np.concatenate([0 * second, second, 0 * second, 0 * second, second / 8, 0 * second])
+    sound += np.random.default_rng(0).normal(0, hiss, len(sound)).astype(np.float32)
+    assert len(without_silence(log_mel(sound))) == pytest.approx(2 * (100 + 16), abs=8)
+    for steady in (second, 0 * second, second[:320]):
+        assert len(without_silence(log_mel(steady))) == len(log_mel(steady))
 
 
 def test_whispers_logits_are_its_makers():

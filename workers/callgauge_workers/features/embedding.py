@@ -17,7 +17,7 @@ class _Layers(NamedTuple):
     numbers: range
     """Counted from 1."""
     channels: int
-    quantised: bool = False
+    fast: bool = False
 
 
 _BASE = _Layers("base", range(1, 7), 512)
@@ -39,8 +39,8 @@ class _Encoders(NamedTuple):
         states = np.hstack(
             [
                 state
-                for size, numbers, _, quantised in self.parts
-                for state in self.encoder(f"whisper-{size}", window, numbers, quantised=quantised)
+                for size, numbers, _, fast in self.parts
+                for state in self.encoder(f"whisper-{size}", window, numbers, fast=fast)
             ]
         )
         return _Moments(len(states), states.mean(axis=0), states.var(axis=0))
@@ -74,7 +74,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         for channel in range(channels)
     ]
     return FeatureSet(
-        version=1,
+        version=2 if parts[0].fast else 1,
         needs=("sound",),
         columns=tuple(f"{size}{layer}_{statistic}_{channel}" for size, layer, statistic, channel in cells),
         groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),
@@ -88,6 +88,6 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
 
 
 FEATURE_SET = _feature_set(_BASE)
-FAST = _feature_set(_BASE._replace(quantised=True))
-"""In 8-bit integers: its values differ a little, and predict as well."""
+FAST = _feature_set(_BASE._replace(fast=True))
+"""In 8-bit integers, and without silence: its values differ a little, and predict about as well."""
 BEST = _feature_set(_BASE, _SMALL)

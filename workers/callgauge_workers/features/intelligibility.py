@@ -9,6 +9,7 @@ from callgauge_workers.extractors.contract import CallContext, FeatureSet, Outco
 from callgauge_workers.spans import SAMPLE_RATE, Span
 from callgauge_workers.speech.confidence import LAST_LAYER, MODEL, Scored, score_words
 from callgauge_workers.speech.encoding import SharedEncoder
+from callgauge_workers.speech.networks.whisper import STATE_SECONDS
 from callgauge_workers.speech.windows import OverCallerSpeech
 from callgauge_workers.text.tokens import phrases_of
 
@@ -22,7 +23,13 @@ _COLUMNS = {
         *("first_choice_share", "log_rank_mean", "rival_lead_mean"),
         *("best_score_mean", "entropy_mean", "log_entropy_mean"),
     ),
-    "pace": ("log_words", "log_seconds_per_word", "log_seconds_per_letter"),
+    "pace": (
+        "log_words",
+        "log_seconds_per_word",
+        "log_seconds_per_letter",
+        "log_sounding_per_letter",
+        "log_sounding_share",
+    ),
 }
 _MISFIT = Unusable("its transcript does not fit its sound")
 _MOST_WORDS_A_SECOND = 6
@@ -34,6 +41,7 @@ _LEAST_GAIN = 0.5
 class _Heard(NamedTuple):
     scored: Scored
     seconds: float
+    sounding_seconds: float
 
 
 class _Reader:
@@ -49,11 +57,11 @@ class _Reader:
         most = int(1 + seconds * _MOST_WORDS_A_SECOND * (2 if is_last else 1))
         if is_last and len(self._remaining) > most:
             return _MISFIT
-        sound = self._encoder(MODEL, window, range(1, LAST_LAYER + 1), quantised=True)[-1]
+        sound = self._encoder(MODEL, window, range(1, LAST_LAYER + 1), fast=True)[-1]
         scored = score_words(sound, self._remaining[:most])
         scored = scored if is_last else scored.first(_count_spoken(scored))
         self._remaining = self._remaining[len(scored.words) :]
-        return _Heard(scored, seconds) if scored.words else None
+        return _Heard(scored, seconds, len(sound) * STATE_SECONDS) if scored.words else None
 
 
 def _count_spoken(scored: Scored) -> int:
@@ -75,6 +83,7 @@ def _describe(responses: list[list[_Heard | Unusable | None]]) -> Outcome:
     scores, entropies = np.minimum(tokens["score"], 0), np.maximum(tokens["entropy"], 1e-4)
     of_words = np.concatenate([np.bincount(part["word"], part["score"]) for part in parts])
     chances, seconds = np.exp(of_words), sum(window.seconds for window in windows)
+    sounding = sum(window.sounding_seconds for window in windows)
     letters = sum(len(word) for window in windows for word in window.scored.words)
     return np.array(
         [
@@ -87,7 +96,15 @@ def _describe(responses: list[list[_Heard | Unusable | None]]) -> Outcome:
                 (tokens["best"] - scores).mean(),
             ),
             *(tokens["best"].mean(), entropies.mean(), np.log(entropies).mean()),
-            *np.log([len(of_words), seconds / len(of_words), seconds / letters]),
+            *np.log(
+                [
+                    len(of_words),
+                    seconds / len(of_words),
+                    seconds / letters,
+                    sounding / letters,
+                    sounding / seconds,
+                ]
+            ),
         ],
         np.float32,
     )

@@ -14,7 +14,7 @@ _MOST_SAMPLES = 70 * SAMPLE_RATE
 
 
 class SharedEncoder:
-    """``encoder_states``, remembering the latest windows."""
+    """``encoder_states``, remembering the latest windows. If ``fast``, it is quantised and trimmed."""
 
     def __init__(self) -> None:
         self._recent: dict[tuple[Any, ...], tuple[int, list[np.ndarray]]] = {}
@@ -24,12 +24,12 @@ class SharedEncoder:
         return context.shared.setdefault("speech encoder", cls())
 
     def __call__(
-        self, model: str, window: np.ndarray, layers: Sequence[int], *, quantised: bool
+        self, model: str, window: np.ndarray, layers: Sequence[int], *, fast: bool
     ) -> list[np.ndarray]:
-        key = (model, tuple(layers), quantised, window.tobytes())
+        key = (model, tuple(layers), fast, window.tobytes())
         if key in self._recent:
             return self._recent.pop(key)[1]
-        states = encoder_states(model, window, layers, quantised=quantised)
+        states = encoder_states(model, window, layers, quantised=fast, trimmed=fast)
         self._recent[key] = (len(window), states)
         while sum(length for length, _ in self._recent.values()) > _MOST_SAMPLES:
             del self._recent[next(iter(self._recent))]

@@ -9,7 +9,7 @@ import numpy as np
 from callgauge_workers.errors import MediaError
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import SAMPLE_RATE
-from callgauge_workers.speech.networks.whisper import LONGEST_SECONDS, log_mel
+from callgauge_workers.speech.networks.whisper import LONGEST_SECONDS, STATE_SECONDS, log_mel
 from callgauge_workers.speech.sizes import MODELS_OF_SIZE
 
 _PADDING_SECONDS = 3
@@ -19,7 +19,6 @@ _SHORTEST_SECONDS = 14
 RULED_OUT = 0.025
 _TOKENS_A_SECOND = 8
 _MOST_REPEATS = 4
-_FRAME_SECONDS = 0.02
 _RENAMED = {"jw": "jv"}
 """Where Whisper's code for a language is not ISO's."""
 
@@ -91,7 +90,7 @@ class Hearing:
             return []
         frames = max(int(self._seconds * 100), 2)
         steps = self._engine.align(self._encoded, self._prompt(language), [tokens], frames)[0].alignments
-        ends = {token: frame * _FRAME_SECONDS for token, frame in steps}
+        ends = {token: frame * STATE_SECONDS for token, frame in steps}
         has_spaces = language not in ("zh", "ja", "th", "lo", "my", "km", "bo")
         words: list[Word] = []
         first = 0

@@ -6,13 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from callgauge_workers.pretrained import locate
 from callgauge_workers.pretrained.onnx import kept_graph, new_session
 from callgauge_workers.speech.networks.mel_spectrogram import mel_power
 
 LONGEST_SECONDS = 30
+STATE_SECONDS = 0.02
 _WIDTH = 400
+_ABOVE_BACKGROUND = 10
+_UNDER_LOUD = np.array([35, 20])
+"""In decibels. Sound this far under the loud rows is silence, and sound this near them never is."""
+_MARGIN = 8
 _WEIGHTS = "model.safetensors"
 
 
@@ -23,16 +29,26 @@ def log_mel(samples: np.ndarray) -> np.ndarray:
     return (np.maximum(levels, levels.max() - 8) + 4) / 4
 
 
+def without_silence(mel: np.ndarray) -> np.ndarray:
+    """The rows of ``log_mel`` that are loud, or within 80 ms of one that is."""
+    decibels = 10 * np.log10((10 ** (4 * mel)).sum(axis=1))
+    background, loud = np.quantile(decibels, (0.05, 0.95))
+    is_loud = decibels >= np.clip(background + _ABOVE_BACKGROUND, *(loud - _UNDER_LOUD))
+    return mel[maximum_filter1d(is_loud, 2 * _MARGIN + 1)]
+
+
 def encoder_states(
-    model: str, samples: np.ndarray, layers: Sequence[int], *, quantised: bool = False
+    model: str, samples: np.ndarray, layers: Sequence[int], *, quantised: bool = False, trimmed: bool = False
 ) -> list[np.ndarray]:
     """The output of each of the encoder's ``layers``, counted from 1: a row for every 20 ms.
 
     Whisper was trained on sound padded to 30 s. Nothing is padded here, so cost follows length.
-    ``quantised`` multiplies in 8-bit integers, which takes under half the time on a CPU.
+    ``quantised`` multiplies in 8-bit integers, which takes under half the time on a CPU. If ``trimmed``,
+    silence is skipped, and has no rows.
     """
     session = _session(model, tuple(layers), quantised)
-    return [state[0] for state in session.run(None, {"mel": log_mel(samples).T[None]})]
+    mel = without_silence(log_mel(samples)) if trimmed else log_mel(samples)
+    return [state[0] for state in session.run(None, {"mel": mel.T[None]})]
 
 
 def next_token_logits(
