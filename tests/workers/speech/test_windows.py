@@ -1,4 +1,7 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 
 from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.spans import Span, Turn
@@ -67,3 +70,25 @@ def test_a_span_without_sound_says_why():
     late, brief = heard([Span(9, 10), Span(1, 1.001)], CallContext())
     assert late == Unusable("it starts after the recording ends")
     assert "too short" in brief.reason
+
+
+@pytest.mark.parametrize(
+    ("seconds", "heard"),
+    [
+        ([1, 0.5, 2], [1, 0.5, 2]),
+        ([0.5, 4, 0.5, 3, 2, 0.5, 1, 5], [4, 3, 2, 5]),
+        ([10] * 12, [10] * 6),
+    ],
+)
+def test_a_sample_is_the_longest_responses_in_their_order(seconds, heard):
+    turns = [
+        turn
+        for at, length in enumerate(seconds)
+        for turn in (Turn("caller", 12 * at, 12 * at + length), Turn("system", 12 * at + 11, 12 * at + 12))
+    ]
+    listener = SimpleNamespace(hear=lambda window, is_last: len(window) / 16_000)
+    extractor = OverCallerSpeech(
+        [Span()], CallContext(tuple(turns)), lambda _: listener, np.ravel, sampled=True
+    )
+    extractor.push(np.zeros(12 * len(seconds) * 16_000, np.float32))
+    assert extractor.finish()[0].tolist() == heard

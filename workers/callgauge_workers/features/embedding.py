@@ -62,7 +62,7 @@ def _start(
     parts: tuple[_Layers, ...], spans: Sequence[Span], context: CallContext
 ) -> OverCallerSpeech[_Moments]:
     encoders = _Encoders(parts, SharedEncoder.of(context))
-    return OverCallerSpeech(spans, context, lambda _: encoders, _pool)
+    return OverCallerSpeech(spans, context, lambda _: encoders, _pool, sampled=parts[0].fast)
 
 
 def _feature_set(*parts: _Layers) -> FeatureSet:
@@ -89,5 +89,5 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
 
 FEATURE_SET = _feature_set(_BASE)
 FAST = _feature_set(_BASE._replace(fast=True))
-"""In 8-bit integers, and without silence: its values differ a little, and predict about as well."""
+"""In 8-bit integers, on a sample of the speech with no silence. It predicts about as well."""
 BEST = _feature_set(_BASE, _SMALL)

@@ -112,7 +112,9 @@ def _describe(responses: list[list[_Heard | Unusable | None]]) -> Outcome:
 
 def _start(spans: Sequence[Span], context: CallContext) -> OverCallerSpeech[_Heard | Unusable | None]:
     encoder = SharedEncoder.of(context)
-    return OverCallerSpeech(spans, context, lambda transcript: _Reader(transcript, encoder), _describe)
+    return OverCallerSpeech(
+        spans, context, lambda transcript: _Reader(transcript, encoder), _describe, sampled=True
+    )
 
 
 FEATURE_SET = FeatureSet(

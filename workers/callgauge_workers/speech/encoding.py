@@ -9,8 +9,8 @@ from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.spans import SAMPLE_RATE
 from callgauge_workers.speech.networks.whisper import encoder_states
 
-_MOST_SAMPLES = 70 * SAMPLE_RATE
-"""The sets take each piece of sound in turn. This covers the windows that end in one piece, at two levels."""
+_MOST_SAMPLES = 90 * SAMPLE_RATE
+"""It covers a span's sample of speech, which a live call's sets hear again for each estimate."""
 
 
 class SharedEncoder:
@@ -27,9 +27,8 @@ class SharedEncoder:
         self, model: str, window: np.ndarray, layers: Sequence[int], *, fast: bool
     ) -> list[np.ndarray]:
         key = (model, tuple(layers), fast, window.tobytes())
-        if key in self._recent:
-            return self._recent.pop(key)[1]
-        states = encoder_states(model, window, layers, quantised=fast, trimmed=fast)
+        _, states = self._recent.pop(key, (0, []))
+        states = states or encoder_states(model, window, layers, quantised=fast, trimmed=fast)
         self._recent[key] = (len(window), states)
         while sum(length for length, _ in self._recent.values()) > _MOST_SAMPLES:
             del self._recent[next(iter(self._recent))]

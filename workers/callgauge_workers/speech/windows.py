@@ -14,6 +14,7 @@ _LONGEST_PAUSE = 3 * SAMPLE_RATE
 _LONGEST = 25 * SAMPLE_RATE
 _EARLIEST_CUT = 15 * SAMPLE_RATE
 _CUT_WIDTH = SAMPLE_RATE // 5
+_SAMPLED_SHARE, _MOST_SAMPLED, _FEWEST_SAMPLED = 0.75, 60 * SAMPLE_RATE, 4
 
 Heard = TypeVar("Heard", covariant=True)
 
@@ -78,6 +79,14 @@ def _joined(earlier: _Stretch, later: _Stretch) -> _Stretch | None:
     return _Stretch(earlier.first, max(earlier.last, later.last), transcript)
 
 
+def _sample(stretches: list[_Stretch]) -> list[_Stretch]:
+    """The longest, in their order. A short response costs a network most for what it tells."""
+    lengths = np.minimum([stretch.last - stretch.first for stretch in stretches], _MOST_SAMPLED)
+    order = np.argsort(-lengths, kind="stable")
+    enough = np.searchsorted(lengths[order].cumsum(), min(_SAMPLED_SHARE * lengths.sum(), _MOST_SAMPLED)) + 1
+    return [stretches[at] for at in np.sort(order[: max(int(enough), _FEWEST_SAMPLED)])]
+
+
 class _Cutter(Generic[Heard]):
     """Hands a stretch to its listener in windows of at most 25 s, cut where it is quietest."""
 
@@ -102,7 +111,8 @@ class OverCallerSpeech(Generic[Heard]):
     """An extractor that hears each of the caller's responses once, whichever spans it lies in.
 
     ``listen`` opens a listener for a transcript, or for None. ``describe`` takes what was heard in a
-    span: for each response, a list with an item for each window.
+    span: for each response, a list with an item for each window. If ``sampled``, only a span's longest
+    responses are heard: three quarters of its speech or a minute, whichever is less.
     """
 
     def __init__(
@@ -111,10 +121,13 @@ class OverCallerSpeech(Generic[Heard]):
         context: CallContext,
         listen: Callable[[str | None], Listener[Heard]],
         describe: Callable[[list[list[Heard]]], Outcome],
+        *,
+        sampled: bool = False,
     ) -> None:
         self._listen, self._describe = listen, describe
         timed_turns = _timed_turns(context.turns)
         self._of_spans = [_stretches(span, context, timed_turns) for span in spans]
+        self._of_spans = list(map(_sample, self._of_spans)) if sampled else self._of_spans
         self._heard: dict[_Stretch, list[Heard]] = {one: [] for many in self._of_spans for one in many}
         self._waiting = sorted(self._heard, key=lambda stretch: stretch.first, reverse=True)
         self._open: dict[_Stretch, _Cutter[Heard]] = {}
