@@ -4,7 +4,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const kind = (at) => (data.columns[at].numeric ? "number" : "");
   const heading = (column, at) => element("th", { className: kind(at), scope: "col" }, column.title);
   const row = (texts, number) => {
-    const cells = texts.map((text, at) => element("td", { className: text.length < 24 ? `${kind(at)} short` : "long" }, text));
+    const cells = texts.map((text, at) => element("td", { className: `${kind(at)} ${text.length < 24 ? "short" : "long"}` }, text));
     cells.forEach((cell, at) => {
       cell.classList.toggle("zero", texts[at] === "0%");
       cell.classList.toggle("nothing", texts[at] === "–");

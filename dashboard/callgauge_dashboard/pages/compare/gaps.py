@@ -78,7 +78,7 @@ def _tabulate(
     ]
     columns: dict[str, str | tuple[str, str]] = {
         "name": subject,
-        "standing": "The candidate is",
+        "standing": "Verdict",
         "baseline": (sides.baseline, "s"),
         "candidate": (sides.candidate, "s"),
         "difference": ("Difference", "s"),

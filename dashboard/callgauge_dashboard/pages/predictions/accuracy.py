@@ -54,7 +54,7 @@ def show_scores(
 def with_ends(rows: pd.DataFrame, score: str) -> pd.DataFrame:
     """Only what a chart needs, with the score's interval as ``low`` and ``high``."""
     ends = [pair if isinstance(pair, list) else (None, None) for pair in rows[f"{score}_interval"]]
-    kept = rows.filter(["name", "run", "training_spans", "n", score, "baseline"])
+    kept = rows.filter(["name", "run", "training_spans", "n", score])
     return kept.assign(low=[low for low, _ in ends], high=[high for _, high in ends]).astype(
         {"low": float, "high": float}
     )

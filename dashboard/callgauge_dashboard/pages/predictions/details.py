@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from callgauge.colours import MODEL, NEUTRAL
+from callgauge.colours import MODEL
 from callgauge.results.frozen import TARGET
+from callgauge.results.metrics import METRICS
 from callgauge.results.notes import LEAVING_OUT
 from callgauge_dashboard import charts
 from callgauge_dashboard.pages.predictions.accuracy import score_headings, with_ends
@@ -128,32 +129,29 @@ def show_learning_curve(shown: Shown) -> None:
     first, last = curve.iloc[0], curve.iloc[-1]
     unit = UNITS[last.level]
     say(
-        f"Having learned from {first.training_spans:,.0f} {unit} the model is right {first.accuracy:.0%} "
-        f"of the time; from {last.training_spans:,.0f}, it is right {last.accuracy:.0%} of the time. "
+        f"Having learned from {first.training_spans:,.0f} {unit}, the model's gain over guessing is "
+        f"{METRICS['gain'].text(first.gain)}; from {last.training_spans:,.0f}, it is "
+        f"{METRICS['gain'].text(last.gain)}. "
         "If the line is still rising at its end, more ratings should help.",
         "finding",
     )
     look = {"color": {"value": MODEL}, "shape": {"value": "circle"}}
-    axis = charts.numbers_on_axis("accuracy", "Share exactly right", (0, 1), format=".0%", tickCount=5)
+    axis = charts.numbers_on_axis("gain", "Gain over guessing", format="+.0%", tickCount=5)
     spec = {
         "encoding": {
             "x": charts.numbers_on_axis("training_spans", f"{capital(unit)} learned from", tickCount=6)
         },
         "layer": [
-            {
-                "mark": {"type": "line", "color": NEUTRAL, "strokeDash": [4, 3]},
-                "encoding": {"y": axis | {"field": "baseline"}},
-            },
             {"mark": {"type": "line", "color": MODEL}, "encoding": {"y": axis}},
             *charts.dots_with_intervals("y", axis, look),
         ],
     }
-    charts.draw(with_ends(curve, "accuracy"), spec, "Learning curve", height=240)
-    say("The dashed line is guessing the commonest answer.", "aside")
+    charts.draw(with_ends(curve, "gain"), spec, "Learning curve", height=240)
+    say("The gain is how much less the model errs than guessing. Upright lines are 95% intervals.", "aside")
     columns: Columns = {
         "share": ("Share of the callers", ".0%"),
         "training_spans": ("Learned from", ",.0f"),
-        **score_headings(curve, "accuracy", "accuracy_interval", "baseline", "gain", "pearson"),
+        **score_headings(curve, "gain", "gain_interval", "accuracy", "baseline", "pearson"),
     }
     show_table("Learning curve", curve, columns, about=shown.about)
 
