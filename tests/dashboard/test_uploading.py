@@ -4,7 +4,7 @@ import shutil
 from playwright.sync_api import expect
 
 from callgauge.ratings.distributions import rating_distributions
-from callgauge.runs.records import create_run, list_runs
+from callgauge.runs.records import cancel_run, create_run, list_runs, requeue_run
 from callgauge.runs.spec import make_spec
 from callgauge.serving import running_dashboard
 from callgauge.study.status import study_status
@@ -51,6 +51,12 @@ def test_a_second_batch_joins_the_study_on_its_own_scale_and_a_run_is_cancelled(
     tab.open("runs", study=own_study).press(f"Cancel run {run}")
     tab.sees(f"Run {run} was cancelled.").sees(f"Resume run {run}")
     assert list_runs(served_home, study=own_study)["status"].tolist() == ["cancelled"]
+    # Someone else is quicker to resume it, and the page follows it from there.
+    requeue_run(served_home, run)
+    tab.press(f"Resume run {run}")
+    tab.sees(f"Run {run} is under way")
+    cancel_run(served_home, run)
+    tab.sees(f"Run {run} was cancelled.")
 
     (tmp_path / "torn.zip").write_bytes(b"PK")
     tab.upload(tmp_path / "torn.zip")

@@ -90,6 +90,9 @@ class Lease:
             run = connection.execute(runs.select().where(runs.c.id == self._run).with_for_update()).one()
             if is_held(run):
                 return run
+            # Cancelled while this process was starting. To show it as running again would hide its Resume.
+            if run.status == "cancelled" and run.cancel_requested:
+                raise self._cancelled()
             taken = {
                 "lease_holder": self._holder,
                 "lease_renewed_at": now(),
@@ -105,7 +108,10 @@ class Lease:
         if cancelled is None:
             self._stop_reason = LeaseLost(f"Run {self._run} was removed, or taken over by another process.")
         elif cancelled:
-            self._stop_reason = RunCancelled(f"Run {self._run} was cancelled. Its finished cells are kept.")
+            self._stop_reason = self._cancelled()
+
+    def _cancelled(self) -> RunCancelled:
+        return RunCancelled(f"Run {self._run} was cancelled. Its finished cells are kept.")
 
     def _keep_renewing(self) -> None:
         while not self._released.wait(_RENEW_SECONDS):

@@ -110,6 +110,9 @@ def test_a_cancelled_run_stops(sqlite_home, folder):
     with pytest.raises(RunCancelled):
         run_experiment(sqlite_home, progress=lambda *_: cancel_run(sqlite_home, 1), **QUICK)
     assert list_runs(sqlite_home)["status"].tolist() == ["cancelled"]
+    # As a process does that was still starting when the run was cancelled.
+    with pytest.raises(RunCancelled), Lease(sqlite_home, 1):
+        pass
 
 
 def test_features_that_were_deleted_from_the_store_are_extracted_again(sqlite_home, folder, monkeypatch):

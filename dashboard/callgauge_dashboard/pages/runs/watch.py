@@ -24,8 +24,8 @@ def show_runs(view: View, was_busy: bool) -> None:
     with explained():
         runs = list_runs(the_home(), study=view.study.name)
         active = runs[runs["status"].isin(_ACTIVE)]
-        if was_busy and active.empty:
-            st.rerun()  # Of the whole page, which stops the refreshing.
+        if was_busy == active.empty:
+            st.rerun()  # Of the whole page, which stops or starts the refreshing.
         say(_summary(runs, active), "answer")
         if active.empty and len(runs):
             _say_what_it_lacks(results_of(view, int(runs["run"].iloc[0])))
