@@ -89,21 +89,25 @@ def state_traits(turns: pd.DataFrame) -> Iterator[Trait]:
     visited = pd.unique((call_of * len(names) + states)[spoken_by[speaker]]) % len(names)
     reach = np.bincount(visited, minlength=len(names))
     commonest = [at for at in np.argsort(-reach, kind="stable")[:_MOST_STATES] if reach[at] >= _FEWEST_CALLS]
-    rows_of = {at: np.flatnonzero(states == at) for at in commonest}
+    # All the rarer states share the last row.
+    row_of = np.full(len(names), len(commonest))
+    row_of[commonest] = np.arange(len(commonest))
+    cells, shape = row_of[states] * len(calls) + call_of, (len(commonest) + 1, len(calls))
 
-    def totals(rows: np.ndarray | slice, values: np.ndarray) -> np.ndarray:
-        return np.bincount(call_of[rows], values[rows], len(calls))
+    def totals(values: np.ndarray) -> np.ndarray:
+        """By the state's row, and call."""
+        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
 
-    for at, rows in rows_of.items():
-        outcome, state = Outcome(calls, totals(rows, spoken_by[speaker]), step=1), names[at]
+    for at, visits in zip(commonest, totals(spoken_by[speaker]), strict=False):
+        outcome, state = Outcome(calls, visits, step=1), names[at]
         yield Trait(outcome, Measure(f"Visits to the state “{state}”", "count", None), state, speaker)
     for name, (whose, column, measure) in _IN_A_STATE.items():
         values = turns[column].to_numpy()[stated]
         known = spoken_by[whose] & np.isfinite(values)
-        values = np.where(known, values, 0)
-        all_sums, all_sizes = totals(slice(None), values), totals(slice(None), known)
-        for at, rows in sorted(rows_of.items()):
-            sums, sizes, state = totals(rows, values), totals(rows, known), names[at]
+        by_state = totals(np.where(known, values, 0)), totals(known)
+        all_sums, all_sizes = (each.sum(axis=0) for each in by_state)
+        for at in sorted(commonest):
+            (sums, sizes), state = (each[row_of[at]] for each in by_state), names[at]
             means = ratio(sums, sizes)
             beyond = means - ratio(all_sums - sums, all_sizes - sizes)
             if (has_both := np.isfinite(beyond)).sum() >= _FEWEST_CALLS:

@@ -20,6 +20,7 @@ from callgauge.home import Home
 from callgauge_workers.errors import CallgaugeError
 
 Level = Literal["call", "turn"]
+_ROWS_A_PIECE = 16_384
 
 
 class Stamp(NamedTuple):
@@ -60,14 +61,14 @@ def read_stored(
         raise CallgaugeError("The study has just changed, and its calls are to be measured again.")
     query = sa.select(stored_measures.c.parquet).filter_by(study_id=study_id, level=level)
     file = pq.ParquetFile(pa.BufferReader(connection.execute(query).scalar_one()))
-    # A piece at a time, so that the turns of other calls never fill the memory.
     names = file.schema_arrow.names if columns is None else ["id", *columns]
+    # In small pieces and on one thread, since taking fresh memory costs more than decoding does.
     pieces = (
         piece if ids is None else piece.filter(ids.get_indexer(piece["id"].to_numpy()) >= 0)
-        for piece in file.iter_batches(columns=names)
+        for piece in file.iter_batches(_ROWS_A_PIECE, columns=names, use_threads=False)
     )
     table = pa.Table.from_batches(pieces, pa.schema(map(file.schema_arrow.field, names)))
-    return table.to_pandas(split_blocks=True, self_destruct=True)
+    return table.to_pandas(split_blocks=True, self_destruct=True, use_threads=False)
 
 
 def store_table(home: Home, study_id: int, level: Level, stamp: Stamp, table: pd.DataFrame) -> None:

@@ -8,14 +8,14 @@ from callgauge.db.columns import read_columns
 from callgauge.db.tables.studies import calls, recordings
 from callgauge.home import Home
 from callgauge.ratings.snapshot import select_ratings
-from callgauge.study.filters import EVERY_CALL, FilterChoices, Filters, read_choices
+from callgauge.study.filters import EVERY_CALL, FilterChoices, Filters, kept_choices
 from callgauge.study.studies import find_study
 
 
 def filter_choices(home: Home, *, study: str | None = None) -> FilterChoices:
     """The values that the study's calls have. Reads no ratings."""
     with home.reading() as connection:
-        return read_choices(connection, find_study(connection, study).id)
+        return kept_choices(home, connection, find_study(connection, study))
 
 
 def task_overview(home: Home, *, study: str | None = None, filters: Filters = EVERY_CALL) -> pd.DataFrame:

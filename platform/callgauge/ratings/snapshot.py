@@ -18,7 +18,7 @@ from callgauge.db.tables.studies import batches, calls
 from callgauge.home import Home
 from callgauge.ratings.stored_ratings import StoredRatings, catch_up, read_ratings
 from callgauge.study.counted import excluded_raters
-from callgauge.study.filters import FilterChoices, Filters, read_choices
+from callgauge.study.filters import FilterChoices, Filters, kept_choices
 from callgauge.study.people import call_groups, load_people
 from callgauge.study.studies import ROLES, Rubric, Study, find_study
 
@@ -61,7 +61,6 @@ class Panel:
 @dataclass(frozen=True)
 class Snapshot:
     study: Study
-    choices: FilterChoices
     call_ids: pd.Index
     groups: dict[str, pd.Categorical]
     """Each call's group, for each of ``GROUPINGS``."""
@@ -100,24 +99,26 @@ _reading = threading.Lock()
 
 def select_ratings(home: Home, connection: sa.Connection, study: str | None, filters: Filters) -> Selection:
     found = find_study(connection, study)
+    filters.check_among(known := kept_choices(home, connection, found))
     with _reading:
         snapshot, stored = _latest.get(home, (None, StoredRatings({}, set())))
         if snapshot is None or snapshot.study != found:
             if snapshot is None or replace(snapshot.study, revision=found.revision) != found:
                 stored = read_ratings(connection, found)
-                snapshot = _read_calls(connection, found, stored)
+                snapshot = _read_calls(connection, found, known, stored)
             else:
                 stored = catch_up(connection, found, stored)
             snapshot = _with_panels(connection, replace(snapshot, study=found), stored)
             _latest[home] = snapshot, stored
-    filters.check_among(snapshot.choices)
     if not (conditions := filters.conditions()):
         return Selection(snapshot, np.ones(len(snapshot.call_ids), bool))
     passing = read_columns(connection, sa.select(calls.c.id).where(calls.c.study_id == found.id, *conditions))
     return Selection(snapshot, snapshot.call_ids.isin(passing["id"]))
 
 
-def _read_calls(connection: sa.Connection, study: Study, stored: StoredRatings) -> Snapshot:
+def _read_calls(
+    connection: sa.Connection, study: Study, known: FilterChoices, stored: StoredRatings
+) -> Snapshot:
     """With no panels yet."""
     of_call = (
         calls.c.id,
@@ -129,12 +130,11 @@ def _read_calls(connection: sa.Connection, study: Study, stored: StoredRatings) 
         connection, sa.select(*of_call).outerjoin(batches).where(calls.c.study_id == study.id)
     )
     call_ids = pd.Index(described["id"])
-    known = read_choices(connection, study.id)
     orders = zip(GROUPINGS, (known.tasks, known.system_versions, known.batches), strict=True)
     groups = {name: pd.Categorical(described[name], pd.Index(order, dtype="str")) for name, order in orders}
     people = load_people(connection, study.id, accepted=stored.accepted_of_callers())
     callers = call_groups(connection, study.id, people).reindex(call_ids).to_numpy()
-    return Snapshot(study, known, call_ids, groups, callers, pd.Index([]), [])
+    return Snapshot(study, call_ids, groups, callers, pd.Index([]), [])
 
 
 def _with_panels(connection: sa.Connection, snapshot: Snapshot, stored: StoredRatings) -> Snapshot:

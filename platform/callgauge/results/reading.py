@@ -17,7 +17,7 @@ from callgauge.results.notes import Note, NoteKind, notes_on_targets
 from callgauge.results.rated_calls import agreement_among, rated_since
 from callgauge.results.stored_runs import filters_of, find_run, status_of
 from callgauge.results.stored_scores import are_current, derive_scores, keep_scores
-from callgauge.study.filters import EVERY_CALL, Filters
+from callgauge.study.filters import EVERY_CALL, Filters, kept_choices
 from callgauge.study.studies import Study, find_study
 
 _ERRORS = ["error", "baseline_error", "informed_error"]
@@ -156,7 +156,7 @@ def filter_results(
     rows = []
     with home.reading() as connection:
         study, of_run = find_study(connection, found.study), load_targets(connection, found.run)
-        filters.check(connection, study.id)
+        filters.check_among(kept_choices(home, connection, study))
         wanted = [
             cell
             for cell in _stored_cells(connection, of_run)

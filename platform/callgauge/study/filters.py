@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
 from callgauge.db.tables.studies import batches, calls
+from callgauge.home import Home
 from callgauge.study.ordering import by_first_call, natural_order
+from callgauge.study.studies import Study
 from callgauge_workers.errors import CallgaugeError
 
 _MOST_NAMED = 40
@@ -103,6 +106,17 @@ class FilterChoices:
     system_versions: tuple[str, ...]
     first_day: date | None
     last_day: date | None
+
+
+_latest: WeakKeyDictionary[Home, tuple[tuple[int, int], FilterChoices]] = WeakKeyDictionary()
+
+
+def kept_choices(home: Home, connection: sa.Connection, study: Study) -> FilterChoices:
+    """``read_choices``, which goes through every call, done again only if the calls may have changed."""
+    state, kept = (study.id, study.base_revision), _latest.get(home)
+    if kept is None or kept[0] != state:
+        kept = _latest[home] = state, read_choices(connection, study.id)
+    return kept[1]
 
 
 def read_choices(connection: sa.Connection, study_id: int) -> FilterChoices:
