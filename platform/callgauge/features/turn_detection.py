@@ -17,6 +17,7 @@ from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, Recording, load_calls
 from callgauge.study.detected import (
     HAS_GIVEN_TURNS,
+    PARTIES_OF_CALL,
     SPEAKER_ASSUMED,
     DetectedParties,
     describe_parties,
@@ -51,19 +52,28 @@ _LACKS_TURNS = ~HAS_GIVEN_TURNS | sa.exists().correlate(calls).where(
     turns.c.call_id == calls.c.id, turns.c.start.is_(None) | turns.c.extra[SPEAKER_ASSUMED].as_boolean()
 )
 NEEDS_PARTIES = _LACKS_CHANNEL | (_LACKS_TURNS & _has_recording())
-MAY_HAVE_TWO_PARTIES = _LACKS_CHANNEL | (
-    _LACKS_TURNS & _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= CLIP_SECONDS))
-)
-"""True of a row of ``calls`` whose parties are detected, unless it is a short clip of one channel."""
+_SHARE_OF_CLIPS, _UTTERANCE_SECONDS = 0.75, 20
+"""In a study of so many clips, a recording this short is a clip too. Among single speakers, two voices are
+believed only if they differ very clearly, which so little speech seldom shows."""
+
+
+def _lasts_or_is_stereo(seconds: float) -> sa.ColumnElement[bool]:
+    return _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= seconds))
+
+
+def may_have_two_parties(connection: sa.Connection, study_id: int) -> sa.ColumnElement[bool]:
+    """True of a row of ``calls`` whose parties are detected, unless it is a short clip of one channel."""
+    is_long = _lasts_or_is_stereo(CLIP_SECONDS)
+    counted = sa.select(sa.func.count()).select_from(calls).where(calls.c.study_id == study_id)
+    long, recorded = (connection.scalar(counted.where(each)) or 0 for each in (is_long, _has_recording()))
+    if long <= (1 - _SHARE_OF_CLIPS) * recorded:
+        is_long &= _lasts_or_is_stereo(_UTTERANCE_SECONDS) | calls.c.voices.is_not(None) | HAS_GIVEN_TURNS
+    return _LACKS_CHANNEL | (_LACKS_TURNS & is_long)
 
 
 class _Recorded(NamedTuple):
     call: Call
     audio: Recording
-
-    @property
-    def is_clip(self) -> bool:
-        return self.audio.channels == 1 and self.audio.duration < CLIP_SECONDS
 
 
 def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *, clips: bool = True) -> None:
@@ -72,12 +82,16 @@ def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *,
     Without ``clips``, short recordings of one channel are left, since they are heard whole in any case.
     Raises ``DetectorMissing``.
     """
-    recorded = _recorded(home, study_id, NEEDS_PARTIES)
-    longer = [each for each in recorded if not each.is_clip]
-    short = [each for each in recorded if each.is_clip]
+    with home.reading() as connection:
+        is_longer = may_have_two_parties(connection, study_id)
+    is_clip = NEEDS_PARTIES & ~is_longer
+    longer, short = (_recorded(home, study_id, each) for each in (is_longer, is_clip))
     _settle(home, study_id, _parties(home, longer, len(short), pool, progress))
-    if clips:
-        _settle(home, study_id, _parties(home, short, 0, pool, progress))
+    if not clips:
+        # One that was taken for a dialog before the study became one of clips must not stay so.
+        was_dialog = sa.exists().where(PARTIES_OF_CALL, call_parties.c.system_turns > 0).correlate(calls)
+        short = _recorded(home, study_id, is_clip & was_dialog)
+    _settle(home, study_id, _clip_parties(home, short, pool, progress))
 
 
 def log_parties(home: Home, study_id: int) -> None:
@@ -93,9 +107,8 @@ def propose_channels(home: Home, study: str, progress: Progress = no_progress) -
         study_id = find_study(connection, study).id
         if not connection.scalar(sa.select(sa.exists().where(calls.c.study_id == study_id, _LACKS_CHANNEL))):
             return []
-    unsettled = sorted(
-        _recorded(home, study_id, MAY_HAVE_TWO_PARTIES), key=lambda each: each.audio.channels == 1
-    )
+        is_longer = may_have_two_parties(connection, study_id)
+    unsettled = sorted(_recorded(home, study_id, is_longer), key=lambda each: each.audio.channels == 1)
     sample, seconds = [], 0.0
     for each in unsettled[:_HEARD_AT_INGEST]:
         if seconds + each.audio.duration <= _SECONDS_AT_INGEST:
@@ -124,14 +137,34 @@ def _recorded(home: Home, study_id: int, which: sa.ColumnElement[bool]) -> list[
     return sorted(found, key=lambda each: (each.audio.sha256, each.call.name))
 
 
+def _hear(
+    home: Home, recorded: Sequence[_Recorded], pool: Pool, progress: Progress
+) -> tuple[list[_Recorded], list[Detection]]:
+    """Those whose recordings can be read, and the voices in each."""
+    is_all_brief = all(audio.channels == 1 and audio.duration < CLIP_SECONDS for _, audio in recorded)
+    detector = _VOICES._replace(models=DETECTOR_MODELS[:1]) if is_all_brief else _VOICES
+    results = detect(home, detector, [each.audio for each in recorded], pool, progress)
+    heard = [each for each in recorded if results.get(each.audio.id)]
+    return heard, [Detection.from_json(results[each.audio.id]) for each in heard]
+
+
+def _clip_parties(
+    home: Home, recorded: Sequence[_Recorded], pool: Pool, progress: Progress
+) -> list[tuple[_Recorded, Parties]]:
+    """Each is one speaker's, as it is for a run that never listened."""
+    heard, detections = _hear(home, recorded, pool, progress)
+    alone = (
+        _evidence(each.call, found._replace(separation=None))
+        for each, found in zip(heard, detections, strict=True)
+    )
+    return list(zip(heard, assign_roles(list(alone)), strict=True))
+
+
 def _parties(
     home: Home, recorded: Sequence[_Recorded], clips: int, pool: Pool, progress: Progress
 ) -> list[tuple[_Recorded, Parties]]:
-    is_all_clips = all(each.is_clip for each in recorded)
-    detector = _VOICES._replace(models=DETECTOR_MODELS[:1]) if is_all_clips else _VOICES
-    results = detect(home, detector, [each.audio for each in recorded], pool, progress)
-    heard = [each for each in recorded if results.get(each.audio.id)]
-    evidence = [_evidence(call, Detection.from_json(results[audio.id])) for call, audio in heard]
+    heard, detections = _hear(home, recorded, pool, progress)
+    evidence = [_evidence(each.call, found) for each, found in zip(heard, detections, strict=True)]
     parties = assign_roles(evidence, clips=clips)
     unread = [at for at, each in enumerate(evidence) if not each.word_scores]
     doubtful = [

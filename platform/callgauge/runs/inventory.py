@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.speech import call_parties, call_words, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings, turns
-from callgauge.features.turn_detection import MAY_HAVE_TWO_PARTIES
+from callgauge.features.turn_detection import may_have_two_parties
 from callgauge.home import Home
 from callgauge.study.calls import PLAYABLE
 from callgauge.study.counted import counts
@@ -111,7 +111,9 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
         own_channel
         or is_detected_dialog
         or (has_sound and timed and "system" in speakers)
-        or any_call(MAY_HAVE_TWO_PARTIES, ~sa.exists().where(PARTIES_OF_CALL).correlate(calls)),
+        or any_call(
+            may_have_two_parties(connection, study.id), ~sa.exists().where(PARTIES_OF_CALL).correlate(calls)
+        ),
         has_transcripts,
         _languages(connection, study),
     )

@@ -22,6 +22,7 @@ from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.speech import call_parties, call_words, detections
 from callgauge.features.cache import Need, ensure_features, read_cached
 from callgauge.features.sources import source_of
+from callgauge.features.turn_detection import ensure_parties
 from callgauge.progress import no_progress
 from callgauge.study.calls import find_call
 from callgauge_workers.features import FEATURE_SETS
@@ -94,6 +95,18 @@ def test_a_clip_is_heard_whole_whether_or_not_its_turns_were_detected(sqlite_hom
     call_measures(sqlite_home)
     assert find_call(sqlite_home, "c0").turns
     assert source_of(find_call(sqlite_home, "c0"), "embedding").key(Span()) == before
+
+
+def test_among_clips_a_short_recording_is_a_clip_whatever_came_before(sqlite_home, tmp_path):
+    mix = dialog()[0].mean(axis=0)
+    assert 6 < len(mix) / 16_000 < 20
+    ingest_study(sqlite_home, write_calls(tmp_path, mix))
+    call_measures(sqlite_home)
+    assert find_call(sqlite_home, "c0").parties.has_system
+    ingest_study(sqlite_home, write_calls(tmp_path, mix, *(mix[: 40_000 + at] for at in range(3))))
+    ensure_parties(sqlite_home, 1, Pool(), no_progress, clips=False)
+    assert not find_call(sqlite_home, "c0").parties.has_system
+    assert find_call(sqlite_home, "c1").parties is None
 
 
 def test_a_clips_transcript_is_read_without_detecting_its_turns(sqlite_home, tmp_path):
