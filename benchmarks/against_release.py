@@ -73,7 +73,7 @@ def timed_run(command: Command, study: Path, *flags: str) -> tuple[float, str]:
         cpu = sum(os.times()[2:4]) - before
     rows = [row for row in run.json()["results"] if row["task"] is None and row["learner"] == "auto"]
     scores = (
-        f"{row['rubric']} {row['accuracy'] if row['qwk'] is None else row['qwk']:.3f}" for row in rows[:3]
+        f"{row['rubric']} QWK {row['qwk'] or np.nan:.3f} accuracy {row['accuracy']:.3f}" for row in rows[:3]
     )
     return run.seconds, f"{cpu:.0f} CPU s, {run.worker_mb:.0f} MB a worker; {', '.join(scores)}"
 

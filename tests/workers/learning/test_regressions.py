@@ -26,4 +26,4 @@ def test_the_kernel_ridge_is_as_good_as_scikit_learns_on_all_rows(rows):
     )
     assert error < 1.15 * peers_error < truth.var() / 3
     assert np.mean((ours.held_out[:, 0] - targets) ** 2) == pytest.approx(0.3**2 + error, rel=0.35)
-    assert len(ours.rows) == min(rows, 400)
+    assert len(ours.rows) == min(rows, 250)

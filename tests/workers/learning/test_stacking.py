@@ -81,3 +81,17 @@ def test_auto_finds_a_threshold_among_dense_columns_with_trees_which_a_model_fil
     assert max(fitted.details["chosen"], key=lambda member: member["weight"])["learner"] == "trees"
     predicted = load_parts(dump_parts(fitted, {}), {}).predict(features[600:]).predicted
     assert np.mean(predicted == labels[600:]) > 0.95
+
+
+def test_only_a_large_stream_that_earns_it_gets_a_line():
+    random = np.random.default_rng(0)
+    means = random.uniform(1, 5, 600)
+    features = random.normal(size=(600, 1200)).astype(np.float32)
+    features[:, :600] += 0.2 * means[:, None]
+    problem = Problem((1, 2, 3, 4, 5), True, (("signal", 600), ("noise", 600)))
+    fitted = fit(
+        LEARNERS["auto"], problem, features, means.round().astype(int), means=means, groups=np.arange(600)
+    )
+    kinds = {(each.name, type(each.regression).__name__) for each in fitted.estimator.members_}
+    assert kinds == {("signal", "KernelRidge"), ("signal", "LinearRidge"), ("noise", "KernelRidge")}
+    assert np.corrcoef(fitted.predict(features).expected, means)[0, 1] > 0.95

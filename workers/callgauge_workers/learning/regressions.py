@@ -10,7 +10,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from callgauge_workers.learning.kernel_machine import squared_distances
 from callgauge_workers.learning.ridge_path import solve_linear
 
-_FEWEST_LANDMARKS, _MOST_LANDMARKS = 400, 1_500
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 250, 1_500
 _GROVES = 5
 _TREES_A_GROVE = (20, 60)
 """The fewest and the most. Trees over few columns are much alike, so fewer do."""

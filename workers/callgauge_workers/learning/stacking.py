@@ -4,7 +4,7 @@ On a scale they predict the raters' mean; otherwise, each label against the rest
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +24,7 @@ _MIN_ROWS_TO_WEIGH = 20
 # With fewer rows, trees add next to nothing, and take most of the time.
 _MIN_TREE_ROWS = 500
 _MAX_TREE_COLUMNS = 512
+_SHARE_WORTH_A_LINE = 0.2
 # Turns regressions on labels into rough probabilities.
 _SHARPNESS = 6.0
 
@@ -66,12 +67,14 @@ class Stack(ClassifierMixin, BaseEstimator):
         targets = means[:, None] if self.problem.ordered else labels[:, None] == self.classes_
         self.average_ = targets.mean(axis=0, dtype=float)
         self.targets_ = targets - self.average_
-        self.members_ = [
-            member for name in self.blocks for member in self._fit_members(name, features, labels, groups)
-        ]
-        self.held_out_ = np.full((len(labels), len(self.members_), targets.shape[1]), np.nan)
-        for index, member in enumerate(self.members_):
-            self.held_out_[member.trained_on, index] = member.regression.held_out
+        members = [each for name in self.blocks for each in self._fit_members(name, features, labels, groups)]
+        self._set_members(members)
+        if waiting := [
+            each for each in members if self._defers_line(each.name, each.trained_on, each.preparation)
+        ]:
+            shares = self._describe(self._blend(self.held_out_)[1])["stream_weights"]
+            earned = (each for each in waiting if shares[each.name] >= _SHARE_WORTH_A_LINE)
+            self._set_members([*members, *(self._with_line(each, features, groups) for each in earned)])
 
         blended, weights = self._blend(self.held_out_)
         if self.problem.ordered:
@@ -112,9 +115,8 @@ class Stack(ClassifierMixin, BaseEstimator):
         folds = small_folds(groups[present])
         targets = self.targets_[present]
         # Over the axes of one space, a line adds only noise to the kernel's fit.
-        regressions: list[Regression] = (
-            [] if one_unit and self.kernels else [LinearRidge.fit(block, targets, folds)]
-        )
+        has_line = not (one_unit and self.kernels) and not self._defers_line(name, present, preparation)
+        regressions: list[Regression] = [LinearRidge.fit(block, targets, folds)] if has_line else []
         if self.kernels:
             regressions.append(KernelRidge.fit(block, targets, folds))
         if (
@@ -125,6 +127,23 @@ class Stack(ClassifierMixin, BaseEstimator):
         ):
             regressions.append(Trees.fit(block, targets, folds, self.problem.seed))
         return [Member(name, columns, preparation, regression, present) for regression in regressions]
+
+    def _defers_line(self, name: str, present: np.ndarray, preparation: Preparation) -> bool:
+        """A line over many rows and columns is the slowest member, so its stream must first earn it."""
+        is_large = min(present.sum(), len(preparation.columns)) > _MAX_TREE_COLUMNS
+        return bool(self.kernels and is_large and name not in self.problem.one_unit)
+
+    def _with_line(self, member: Member, features: np.ndarray, groups: np.ndarray) -> Member:
+        rows = member.trained_on
+        block = member.preparation.apply(features[rows, member.columns])
+        line = LinearRidge.fit(block, self.targets_[rows], small_folds(groups[rows]))
+        return replace(member, regression=line)
+
+    def _set_members(self, members: list[Member]) -> None:
+        self.members_ = members
+        self.held_out_ = np.full((len(self.targets_), len(members), self.targets_.shape[1]), np.nan)
+        for index, member in enumerate(members):
+            self.held_out_[member.trained_on, index] = member.regression.held_out
 
     def _blend(self, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Blend rows by members by targets. Also return each member's weight, averaged over the rows."""
