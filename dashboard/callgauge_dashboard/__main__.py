@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import pyarrow
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -18,6 +19,7 @@ from starlette.routing import Route
 
 from callgauge.ingest.uploads.staging import LARGEST_FILE_MB
 from callgauge.ratings.distributions import rating_distributions
+from callgauge.serving import REUSE_MEMORY
 from callgauge.study.studies import study_names
 from callgauge_dashboard.app import apologise, show_app
 from callgauge_dashboard.gate import Gate
@@ -80,7 +82,14 @@ def _to_first_page(request: Request) -> RedirectResponse:
     return RedirectResponse(f"/?{request.url.query}")
 
 
+def _keep_allocator_settings_from_runs() -> None:
+    pyarrow.default_memory_pool()  # Arrow reads its own now, if it has not yet.
+    for name, _ in REUSE_MEMORY.items() & os.environ.items():
+        del os.environ[name]
+
+
 def main(host: str, port: str, *public_hosts: str) -> None:
+    _keep_allocator_settings_from_runs()
     threading.Thread(target=_stop_with_launcher, daemon=True).start()
     (preparing := threading.Thread(target=_prepare, daemon=True)).start()
     preparing.join(_MOST_SECONDS_TO_PREPARE)

@@ -17,6 +17,13 @@ from callgauge_workers.errors import CallgaugeError
 _USUAL_PORTS = range(8501, 8601)
 _SECONDS_TO_START = 120
 _SECONDS_TO_STOP = 5
+REUSE_MEMORY = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
+"""For glibc and Arrow. Each page has a new thread, which would spend a fifth of its time on fresh memory."""
 
 logger = logging.getLogger("callgauge")
 
@@ -63,7 +70,7 @@ def running_dashboard(
     # The server ends when its standard input does, so it never outlives this process.
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "callgauge_dashboard", host, str(port), *public_hosts],
-        env=os.environ | home.environment(),
+        env=REUSE_MEMORY | dict(os.environ) | home.environment(),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         # Ctrl-C then reaches only this process, which stops the server without a traceback.

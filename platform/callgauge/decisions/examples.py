@@ -34,6 +34,7 @@ def find_examples(grouping: Grouping, trait: Trait, group: str, turns: pd.DataFr
     """The most telling turn in each of that group's calls where the trait is strongest."""
     sign = -1 if trait.measure.worse == "lower" else 1
     own = trait.outcome.only(np.asarray(grouping.groups[trait.outcome.calls] == group))
+    own = own.only(pd.Series(sign * own.values).nlargest(_EXAMPLES, keep="all").index.to_numpy())
     ranked = pd.DataFrame({"call": own.calls, "value": own.values, "name": grouping.call_names[own.calls]})
     strongest = ranked.sort_values(["value", "name"], ascending=[sign < 0, True]).head(_EXAMPLES)
     examples = []
