@@ -73,7 +73,7 @@ def main(data: Path) -> None:
         time_clips(data / "speechocean", name)
         time_turns(data / "harper-valley", name)
     time_clips(data / "speechocean", "proficiency-fast", transcribed=False, count=CLIPS // 4)
-    for name in ("embedding-fast", "embedding", "embedding-best"):
+    for name in ("intelligibility", "embedding-fast", "embedding", "embedding-best"):
         time_clips(data / "speechocean", name, count=CLIPS // 4)
 
 

@@ -57,7 +57,7 @@ def kept(values):
 if __name__ == "__main__":
     sound = utterance()
     with torch.no_grad():
-        outputs = {name: whisper(name, sound) for name in ("whisper-base", "whisper-small")}
+        outputs = {name: whisper(name, sound) for name in ("whisper-tiny", "whisper-base", "whisper-small")}
         outputs["silero-vad"] = kept(
             load_silero_vad().audio_forward(torch.tensor(np.tile(sound, 2)), RATE)[0]
         )

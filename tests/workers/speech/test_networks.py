@@ -50,20 +50,23 @@ def test_whispers_logits_are_its_makers():
     np.testing.assert_allclose(logits[:, ::9000], MAKERS["whisper-base"]["logits"], atol=2e-2)
 
 
-def test_the_recognisers_logits_follow_its_makers():
+@pytest.mark.parametrize("model", ["whisper-tiny", "whisper-base"])
+def test_the_recognisers_logits_follow_its_makers(model):
     """It works in 8-bit integers, on another engine."""
     ctranslate2 = pytest.importorskip("ctranslate2")
     from callgauge_workers.speech.networks.whisper_engine import load_engine
 
-    need_models("whisper-base")
-    engine = load_engine(locate("whisper-base") / "model.safetensors", locate("whisper-base"))
+    need_models(model)
+    engine = load_engine(locate(model) / "model.safetensors", locate(model))
     mel = ctranslate2.StorageView.from_array(np.ascontiguousarray(log_mel(utterance()).T[None], np.float32))
     unforced = {"beam_size": 1, "suppress_blank": False, "suppress_tokens": []}
     (found,) = engine.generate(
         mel, [MAKERS["tokens"][:4]], max_length=8, return_logits_vocab=True, **unforced
     )
     logits = np.array(found.logits[0][0]).ravel()[::9000]
-    np.testing.assert_allclose(logits, MAKERS["whisper-base"]["logits"][3], atol=0.3)
+    # A shift of all logits changes no probability.
+    errors = logits - MAKERS[model]["logits"][3]
+    np.testing.assert_allclose(errors, errors.mean(), atol=0.3)
 
 
 def test_whispers_logits_in_integers_stay_close():
