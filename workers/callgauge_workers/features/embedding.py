@@ -46,7 +46,7 @@ class _Encoders(NamedTuple):
         return _Moments(len(states), states.mean(axis=0), states.var(axis=0))
 
 
-def _pool(responses: list[list[_Moments]]) -> np.ndarray:
+def _pool(responses: list[list[_Moments]], *, deviations: bool) -> np.ndarray:
     """As if the frames of all windows had been joined."""
     frames, means, variances = zip(*(window for response in responses for window in response), strict=True)
     shares = np.divide(frames, sum(frames))
@@ -55,26 +55,28 @@ def _pool(responses: list[list[_Moments]]) -> np.ndarray:
         share * (within + (part - mean) ** 2)
         for share, part, within in zip(shares, means, variances, strict=True)
     )
-    return np.hstack((mean, np.sqrt(variance)), dtype=np.float32)
+    return np.hstack((mean, np.sqrt(variance)) if deviations else (mean,), dtype=np.float32)
 
 
 def _start(
     parts: tuple[_Layers, ...], spans: Sequence[Span], context: CallContext
 ) -> OverCallerSpeech[_Moments]:
-    encoders = _Encoders(parts, SharedEncoder.of(context))
-    return OverCallerSpeech(spans, context, lambda _: encoders, _pool, sampled=parts[0].fast)
+    encoders, fast = _Encoders(parts, SharedEncoder.of(context)), parts[0].fast
+    return OverCallerSpeech(
+        spans, context, lambda _: encoders, partial(_pool, deviations=not fast), sampled=fast
+    )
 
 
 def _feature_set(*parts: _Layers) -> FeatureSet:
     cells = [
         (size, layer, statistic, channel)
-        for statistic in ("mean", "deviation")
+        for statistic in (("mean",) if parts[0].fast else ("mean", "deviation"))
         for size, numbers, channels, _ in parts
         for layer in numbers
         for channel in range(channels)
     ]
     return FeatureSet(
-        version=2 if parts[0].fast else 1,
+        version=3 if parts[0].fast else 1,
         needs=("sound",),
         columns=tuple(f"{size}{layer}_{statistic}_{channel}" for size, layer, statistic, channel in cells),
         groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),
@@ -89,5 +91,5 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
 
 FEATURE_SET = _feature_set(_BASE)
 FAST = _feature_set(_BASE._replace(fast=True))
-"""In 8-bit integers, on a sample of the speech with no silence. It predicts about as well."""
+"""The means alone, in 8-bit integers, over a sample of the speech with no silence. They predict as well."""
 BEST = _feature_set(_BASE, _SMALL)
