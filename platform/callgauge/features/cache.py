@@ -140,8 +140,8 @@ def _job(home: Home, one: _Pass, vectors: dict[str, dict[str, np.ndarray]]) -> J
     task = ExtractCall(home.store_url, source.sha256, source.track, context, one.keys)
     if not source.recording:
         return Job(one, task, 0.002 * sum(map(len, one.keys.values())))
-    slow = any(each.medium == "video" or each.models for each in sets.values())
-    return Job(one, task, 0.003 + source.recording.duration * len(sets) / (50 if slow else 1000))
+    speeds = (each.speed or (30 if each.medium == "video" or each.models else 1000) for each in sets.values())
+    return Job(one, task, 0.003 + sum(source.recording.duration / speed for speed in speeds))
 
 
 def _rows(one: _Pass, result: dict[str, str] | Failed) -> list[dict[str, Any]]:

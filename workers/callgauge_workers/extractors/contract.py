@@ -156,6 +156,8 @@ class FeatureSet:
     """Set when it encodes each turn's words, so that a study's distinct sentences are encoded first, once."""
     variant: Callable[[str], "FeatureSet"] | None = None
     """Makes the set that ``NAME(ARGUMENT)`` stands for."""
+    speed: float | None = None
+    """Roughly how many seconds of a recording it describes in one. Quick tasks travel together."""
     models: tuple[str, ...] = ()
     """Names, in ``callgauge_workers.pretrained``, of the models that it needs."""
     extra: str | None = None

@@ -83,6 +83,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         start=partial(_start, parts),
         also_reads=("turns", "words"),
         refined_by=("words",),
+        speed=250 if parts[0].fast else None,
         models=tuple(f"whisper-{part.size}" for part in parts),
         extra="speech",
         needs_modules=("safetensors",),

@@ -124,6 +124,7 @@ FEATURE_SET = FeatureSet(
     groups=tuple(group for group, columns in _COLUMNS.items() for _ in columns),
     start=_start,
     also_reads=("turns", "words"),
+    speed=250,
     models=(MODEL,),
     extra="speech",
     needs_modules=("tokenizers", "safetensors"),
