@@ -12,6 +12,7 @@ from callgauge_workers.learning.ridge_path import solve_linear
 
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 250, 1_500
 _GROVES = 5
+_CLEARLY_WORSE = 1.15
 _TREES_A_GROVE = (20, 60)
 """The fewest and the most. Trees over few columns are much alike, so fewer do."""
 
@@ -75,7 +76,10 @@ class Trees:
     held_out: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray, targets: np.ndarray, folds: list[np.ndarray], seed: int) -> "Trees":
+    def fit(
+        cls, features: np.ndarray, targets: np.ndarray, folds: list[np.ndarray], seed: int, rival: np.ndarray
+    ) -> "Trees | None":
+        """None if the first grove is clearly worse than ``rival``, which is another member's ``held_out``."""
         groves, held_out = [], np.empty(targets.shape)
         for first in range(min(_GROVES, len(folds))):
             rest = np.concatenate(folds[first::_GROVES])
@@ -88,6 +92,9 @@ class Trees:
             )
             groves.append(grove.fit(rows, wanted.squeeze()))
             held_out[rest] = cls(groves[-1:], held_out).predict(features[rest])
+            error, rivals_error = (np.sum((each[rest] - targets[rest]) ** 2) for each in (held_out, rival))
+            if not first and error > _CLEARLY_WORSE * rivals_error:
+                return None
         return cls(groves, held_out)
 
     def predict(self, features: np.ndarray) -> np.ndarray:

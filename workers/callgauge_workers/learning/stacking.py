@@ -125,7 +125,8 @@ class Stack(ClassifierMixin, BaseEstimator):
             and len(block) >= _MIN_TREE_ROWS
             and block.shape[1] <= _MAX_TREE_COLUMNS
         ):
-            regressions.append(Trees.fit(block, targets, folds, self.problem.seed))
+            trees = Trees.fit(block, targets, folds, self.problem.seed, regressions[-1].held_out)
+            regressions += [trees] if trees else []
         return [Member(name, columns, preparation, regression, present) for regression in regressions]
 
     def _defers_line(self, name: str, present: np.ndarray, preparation: Preparation) -> bool:
