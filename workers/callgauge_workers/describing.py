@@ -20,15 +20,15 @@ class FileRows(NamedTuple):
 
 
 def describe_file(
-    source: BinaryIO, feature_set: FeatureSet, channel: int | None, every: float | None
+    source: BinaryIO, feature_set: FeatureSet, channel: int | None, every: float | None, context: CallContext
 ) -> FileRows | Unusable:
-    """``channel`` is the caller's. A window that has no features is a row of NaN."""
+    """``channel`` is the caller's, and ``context`` has any transcript. A window with no features is NaN."""
     from callgauge_workers.media.audio import read_audio
     from callgauge_workers.media.probe import probe
     from callgauge_workers.media.video import read_video
     from callgauge_workers.speech.turns import find_parties
 
-    spans, context, track = [Span()], CallContext(), Track(channel)
+    spans, track = [Span()], Track(channel)
     unknown: list[int] = []
     if every:
         edges = np.append(np.arange(0, (duration := probe(source).duration) - 1e-6, every), duration).round(6)

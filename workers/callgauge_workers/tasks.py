@@ -134,13 +134,13 @@ class DescribeFile:
     channel: int | None
     every: float | None = None
     frames: bool = False
+    context: CallContext = CallContext()  # noqa: RUF009
 
     def run(self) -> FileRows | Unusable:
         feature_set = FEATURE_SETS[self.feature_set]
         with open_file(self.path) as source:
-            return describe_file(
-                source, (self.frames and feature_set.by_frame) or feature_set, self.channel, self.every
-            )
+            chosen = (self.frames and feature_set.by_frame) or feature_set
+            return describe_file(source, chosen, self.channel, self.every, self.context)
 
 
 @dataclass(frozen=True)

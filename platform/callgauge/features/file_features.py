@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from callgauge.features.loose_files import find_recordings, run_on_files
+from callgauge.features.loose_files import find_recordings, run_on_files, words_beside
 from callgauge.progress import Progress, no_progress
 from callgauge.spreadsheet import as_text
 from callgauge_workers.describing import FileRows
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import FeatureSet
+from callgauge_workers.extractors.contract import CallContext, FeatureSet
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from callgauge_workers.tasks import DescribeFile, Task
@@ -84,7 +84,7 @@ def file_features(
     """Compute a feature set for recordings. It needs no home.
 
     Args:
-        paths: Files and folders.
+        paths: Files and folders. ``intelligibility`` and ``proficiency`` read the transcript beside a file.
         feature_set: The set's name.
         channel: The channel to use, from 0. By default, all are mixed.
         every: Give a row for each window of so many seconds.
@@ -128,19 +128,26 @@ def describe_files(
             locate(model)
     if finds_turns and channel is None:
         logger.info("The system is taken to be whoever opens a call. --channel names the caller's channel.")
-    tasks: dict[Path, Task] = {
-        path: DescribeFile(str(path.absolute()), feature_set, channel, every, frames)
-        for path in find_recordings(paths)
-    }
+    scores_words = "words" in chosen.reads and "words" not in chosen.refined_by and not finds_turns
+    recordings = find_recordings(paths)
+    tasks: dict[Path, Task] = {}
+    for path in recordings:
+        try:
+            context = words_beside(path)[0] if scores_words else CallContext()
+        except CallgaugeError as error:
+            logger.warning("%s: %s", path, error)
+        else:
+            tasks[path] = DescribeFile(str(path.absolute()), feature_set, channel, every, frames, context)
     found = {}
-    for path, outcome in run_on_files(tasks, workers, client, progress, "Extracting features").items():
+    outcomes = run_on_files(tasks, workers, client, progress, "Extracting features") if tasks else {}
+    for path, outcome in outcomes.items():
         if isinstance(outcome, FileRows):
             found[path] = outcome
         else:
             logger.warning("%s: %s", path, outcome.reason)
     if not found:
         raise CallgaugeError("No file gave features.")
-    return Described(chosen.columns, found, len(tasks) - len(found))
+    return Described(chosen.columns, found, len(recordings) - len(found))
 
 
 def _chosen(name: str, frames: bool) -> FeatureSet:

@@ -42,7 +42,8 @@ def call_measures(
     Returns:
         The measures, null where a call does not define one. A call's row starts with ``call_id``, ``task``
         and ``system_version``. A turn's starts with ``call_id``, ``turn`` (from 1), ``speaker``, ``start``,
-        ``end``, ``dialog_state`` and ``transcript``.
+        ``end``, ``dialog_state`` and ``transcript``. ``roles_guessed`` is true where nothing shows which of
+        two voices on one channel is the caller's. Such a call has no measures of either party.
 
     Example:
         >>> call_measures(home).groupby("system_version")["system_latency_median"].median().to_dict()

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from callgauge.conversations.file_names import SUFFIXES, name_of_recording, transcript_beside
-from callgauge.features.loose_files import find_recordings
+from callgauge.conversations.file_names import SUFFIXES, name_of_recording
+from callgauge.features.loose_files import find_recordings, words_beside
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.live.opening import LooseCall
@@ -82,20 +82,5 @@ def _logged(path: Path) -> LooseFile:
 def _recorded(recording: Path, bare: LooseCall, unknown_at: int = logging.WARNING) -> LooseFile:
     """With what a transcript beside it says. Any other JSON beside it is logged at ``unknown_at``."""
     call = bare._replace(path=str(recording.absolute()))
-    transcript, plain = transcript_beside(recording), recording.with_suffix(".txt")
-    if not transcript and not plain.is_file():
-        return LooseFile((call,))
-    # The readers take a tenth of a second to import.
-    from callgauge.conversations.reading import UnknownFormat, read_labelled, read_turns
-    from callgauge.text_files import read_text
-
-    try:
-        if transcript and (turns := read_turns(transcript)):
-            labelled, _ = read_labelled(transcript, transcript.name)
-            names_nobody = not any(turn.speaker for each in labelled.values() for turn in each.turns)
-            assumed = names_nobody and all(turn.speaker == "caller" for turn in turns)
-            return LooseFile((call._replace(context=CallContext(turns), speakers_assumed=assumed),))
-    except UnknownFormat as error:
-        logger.log(unknown_at, "%s It is not used.", error)
-    words = read_text(plain, plain.name, 10).strip() or None if plain.is_file() else None
-    return LooseFile((call._replace(context=CallContext((), words)),))
+    context, assumed = words_beside(recording, unknown_at)
+    return LooseFile((call._replace(context=context, speakers_assumed=assumed),))

@@ -26,6 +26,7 @@ from callgauge.study.counted import counts
 from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import CallContext, Unusable
+from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.models.card import Card
 from callgauge_workers.models.cautions import Caution, CautionKind
 from callgauge_workers.models.model import Estimate, Model, marked
@@ -127,9 +128,13 @@ def _estimate_spans(
         for span in call.timetable.spans(inputs.level)
     ]
     places = place_features(home, inputs, unrated, spans, pool, progress)
+    knows_only_written = any(FEATURE_SETS[name].takes_recognised_words for name in inputs.sets) and not (
+        inputs.recognition and inputs.recognition.as_in_training
+    )
     cautions = {
         key: model.card.cautions_on_sound(audio.sample_rate, mixed=is_mixed(call))
         + [Caution(CautionKind.MAYBE_SWAPPED)] * call.roles_guessed
+        + [Caution(CautionKind.RECOGNISED)] * (knows_only_written and _has_recognised_words(call))
         for key, call in unrated.items()
         if (audio := call.recording("audio"))
     }
@@ -142,6 +147,10 @@ def _estimate_spans(
             found[key][span] = marked(each, cautions.get(key, ()))
         progress("Estimating", min(part.stop, len(spans)), len(spans))
     return found
+
+
+def _has_recognised_words(call: Call) -> bool:
+    return any(call.turns[at].transcript for at in call.recognised)
 
 
 def _stored_row(call_id: int, estimate: Estimate, of_spans: _OfSpans, card: Card) -> dict[str, Any]:

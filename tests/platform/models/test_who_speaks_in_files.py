@@ -102,3 +102,16 @@ def test_a_bare_recording_is_transcribed_as_the_training_calls_were(sqlite_home,
     for every in (None, 60):
         trained = predict_files(path, [folder / "0.wav", folder / "1.wav"], every=every)
         assert trained["value"].tolist() == [1, 5]
+
+
+def test_a_mono_file_that_is_played_live_has_no_overlaps_either(sqlite_home, files):
+    need_models(*DETECTOR_MODELS)
+    calls = [{"call_id": f"c{at}", "caller_id": f"p{at}", "recording": f"{at}.wav"} for at in range(4)]
+    ratings = [rating(f"c{at}", "e1", 1 + at % 2 * 4) for at in range(4)]
+    folder = write_study(files[0] / "s", calls=calls, ratings=ratings, toml="caller_channel = 0")
+    for at in range(4):
+        (folder / f"{at}.wav").write_bytes(recording("wav", dialog(wait=1 + at / 4)[0]))
+    ingest_study(sqlite_home, folder)
+    path = train_model(sqlite_home, folder / "m.model", features="timing", learner="ridge", folds=2).path
+    for every in (None, 60):
+        assert "incomplete" in predict_files(path, files[0] / "mono.wav", every=every)["cautions"][0]

@@ -88,3 +88,18 @@ def test_it_shares_the_encoder_with_the_embedding_and_neither_changes(monkeypatc
     for name, spans in wanted.items():
         alone = describe_sets([utterance()], {name: spans}, CallContext(transcript="ah oh ee"))
         np.testing.assert_equal(together[name], alone[name])
+
+
+@pytest.mark.parametrize("written", ["4 5 6 7 8 9", "456789", "4-5-6 789", "(coughs) 45 67 89"])
+def test_digits_are_scored_as_the_words_that_were_said(written):
+    samples, spelt = sentence(1299)
+    assert spelt == "four five six seven eight nine"
+    assert values_of(samples, written) == values_of(samples, spelt)
+
+
+def test_digits_are_followed_through_several_windows():
+    clips, transcripts = zip(*map(sentence, [0, 1, 2, 1299, 3, 4, 5, 6, 7, 1299, 8]), strict=True)
+    samples, spelt = np.concatenate(clips), " ".join(transcripts)
+    assert len(samples) > 25 * SAMPLE_RATE
+    written = spelt.replace(transcripts[3], "456789")
+    assert values_of(samples, written) == pytest.approx(values_of(samples, spelt), abs=0.05)

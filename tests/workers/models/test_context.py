@@ -22,6 +22,8 @@ TRANSCRIBED = CallContext((Turn("system", 0, 1, "hi"), Turn("caller", 1, 2, "hel
         ("embedding", "call", CallContext(MONOLOGUE.turns, "hello"), MONOLOGUE, BARE),
         ("embedding", "turn", TRANSCRIBED, BARE, BARE),
         ("proficiency-fast", "call", READ_ALOUD, BARE, None),
+        ("intelligibility", "call", READ_ALOUD, CallContext(TRANSCRIBED.turns[1:]), READ_ALOUD),
+        ("intelligibility", "call", READ_ALOUD, TRANSCRIBED, None),
         ("proficiency-fast", "call", BARE, READ_ALOUD, BARE),
         ("proficiency-fast", "turn", TRANSCRIBED, DIALOG, None),
         ("proficiency-fast", "turn", DIALOG, TRANSCRIBED, DIALOG),

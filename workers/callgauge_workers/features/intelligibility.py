@@ -1,5 +1,6 @@
 """How easily a recogniser makes out the words that a transcript says the caller spoke, in any language."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from callgauge_workers.speech.confidence import LAST_LAYER, MODEL, Scored, score
 from callgauge_workers.speech.encoding import SharedEncoder
 from callgauge_workers.speech.networks.whisper import STATE_SECONDS
 from callgauge_workers.speech.windows import OverCallerSpeech
+from callgauge_workers.speech.words import ways_to_say
 from callgauge_workers.text.tokens import phrases_of
 
 _COLUMNS = {
@@ -32,6 +34,7 @@ _COLUMNS = {
     ),
 }
 _MISFIT = Unusable("its transcript does not fit its sound")
+_ROUND_NOTES = re.compile(r"\([^()\d]*\)")
 _MOST_WORDS_A_SECOND = 6
 """Over a long window. A short response may have twice as many."""
 _LEAST_GAIN = 0.5
@@ -48,7 +51,7 @@ class _Reader:
     """Follows a transcript through the windows of one response."""
 
     def __init__(self, transcript: str | None, encoder: SharedEncoder) -> None:
-        self._remaining, self._encoder = phrases_of(transcript), encoder
+        self._remaining, self._encoder = phrases_of(_ROUND_NOTES.sub(" ", transcript or "")), encoder
 
     def hear(self, window: np.ndarray, *, is_last: bool) -> _Heard | Unusable | None:
         if not self._remaining:
@@ -58,10 +61,31 @@ class _Reader:
         if is_last and len(self._remaining) > most:
             return _MISFIT
         sound = self._encoder(MODEL, window, range(1, LAST_LAYER + 1), fast=True)[-1]
-        scored = score_words(sound, self._remaining[:most])
+        scored, said = _score_as_said(sound, self._remaining[:most])
         scored = scored if is_last else scored.first(_count_spoken(scored))
-        self._remaining = self._remaining[len(scored.words) :]
+        if scored.words:
+            # The window may end in the middle of a number.
+            ends = np.cumsum(list(map(len, said)))
+            last = int(np.searchsorted(ends, len(scored.words)))
+            unsaid = said[last][len(said[last]) - ends[last] + len(scored.words) :]
+            self._remaining = [*unsaid, *self._remaining[last + 1 :]]
         return _Heard(scored, seconds, len(sound) * STATE_SECONDS) if scored.words else None
+
+
+def _score_as_said(sound: np.ndarray, written: list[str]) -> tuple[Scored, list[list[str]]]:
+    """Also returns the words for each written one. In English, digits are spelt in the way that fits best."""
+    if any(map(str.isdecimal, written)):
+        ways = zip(
+            *(ways_to_say(each) if each.isdecimal() else ([each],) * 3 for each in written), strict=True
+        )
+        spellings = {tuple(word for words in way for word in words): list(way) for way in ways}
+        scored, said = max(
+            ((score_words(sound, words), way) for words, way in spellings.items()),
+            key=lambda pair: pair[0].tokens["score"].sum(),
+        )
+        if scored.language is None and scored.first(_count_spoken(scored)).words:
+            return scored, said
+    return score_words(sound, written), [[each] for each in written]
 
 
 def _count_spoken(scored: Scored) -> int:

@@ -16,7 +16,7 @@ from callgauge_workers.media.video import Frame
 from callgauge_workers.models.context import declaration_of, reading_of
 from callgauge_workers.models.inputs import NEVER_SEEN, Inputs, Row
 from callgauge_workers.models.model import Estimate, Model
-from callgauge_workers.spans import OTHER_PARTY, Attributes, Span, Turn
+from callgauge_workers.spans import OTHER_PARTY, Span, Turn
 
 _UNMARKED = Unusable("pictures are followed only in spans that start_span marks")
 
@@ -43,7 +43,7 @@ def _reads_turns(inputs: Inputs, name: str) -> bool:
 
 
 class LiveCall:
-    def __init__(self, model: Model, sample_rate: int, attributes: Attributes) -> None:
+    def __init__(self, model: Model, sample_rate: int, known: CallContext) -> None:
         self._model, inputs = model, model.inputs
         unfitted = (each for each in inputs.streams if each.is_fitted and each not in inputs.encoders)
         self._lacking: Row = dict.fromkeys(unfitted, NEVER_SEEN) | model.outdated
@@ -55,7 +55,7 @@ class LiveCall:
         # Spans that come from turns are known only afterwards, so all their sound is kept.
         kept = inputs.sets if replayed and inputs.level != "call" else self._replayed
         speakers = {FEATURE_SETS[name].side for name in kept if FEATURE_SETS[name].medium == "audio"}
-        self._history = History(inputs, speakers, attributes)
+        self._history = History(inputs, speakers, known)
         self._sounds = {speaker: Sound(sample_rate) for speaker in OTHER_PARTY}
         self._last_picture = self._picture_seconds = 0.0
         self._marked = [_Marked(self._follower.open(0.0))]
@@ -95,6 +95,9 @@ class LiveCall:
         if owner:
             owner.turn = turn
         self._history.add(turn)
+
+    def add_transcript(self, transcript: str | None) -> None:
+        self._history.add_transcript(transcript)
 
     def start_span(self) -> None:
         if self.is_open and self._has_marks:

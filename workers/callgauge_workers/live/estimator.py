@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import Unusable
+from callgauge_workers.extractors.contract import CallContext, Unusable
 from callgauge_workers.live.call import LiveCall
 from callgauge_workers.media.video import Frame
 from callgauge_workers.models.cautions import describe_cautions
@@ -30,6 +30,8 @@ class LiveEstimator:
         model: A model's file, or what ``load_model`` returned.
         sample_rate: Of the sound that will be pushed, in Hz.
         attributes: The call's attributes, if the model was trained on any.
+        overlaps_known: False if the turns' times cannot show when both parties speak, as when they were told
+            apart in a mix. Interruptions and overlaps are then not counted.
 
     Example:
         >>> live = LiveEstimator("experience.model")
@@ -45,11 +47,13 @@ class LiveEstimator:
         sample_rate: int = SAMPLE_RATE,
         *,
         attributes: Mapping[str, float | str] | None = None,
+        overlaps_known: bool = True,
     ) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         if obstacle(self.model.outdated, self.model.fitted):
             self.model.require_current()
-        self._call = LiveCall(self.model, sample_rate, self._known(attributes))
+        known = CallContext(attributes=self._known(attributes), overlaps_known=overlaps_known)
+        self._call = LiveCall(self.model, sample_rate, known)
         self._cautions = self.model.card.cautions_on_sound(sample_rate)
         for phrase in describe_cautions(self._cautions).values():
             logging.getLogger("callgauge").warning("The model's score does not hold here: %s.", phrase)
@@ -109,13 +113,16 @@ class LiveEstimator:
         texts = (transcript, heard, dialog_state)
         if not all(each is None or isinstance(each, str) for each in texts):
             raise CallgaugeError("A turn's transcript, heard and dialog_state are text, or None.")
-        # Text that arrives in pieces may end in half an emoji, which no encoder takes.
-        transcript, heard, dialog_state = (
-            (each or "").encode(errors="replace").decode().strip() or None for each in texts
-        )
+        transcript, heard, dialog_state = map(_cleaned, texts)
         self._call.add_turn(
             Turn(_checked(speaker), start, end, transcript, heard, dialog_state, self._known(attributes))
         )
+
+    def push_transcript(self, transcript: str) -> None:
+        """All that has been said so far, as the ``transcript`` of calls.csv. It replaces the last one."""
+        if not isinstance(transcript, str):
+            raise CallgaugeError("A transcript is text.")
+        self._call.add_transcript(_cleaned(transcript))
 
     def start_span(self) -> None:
         """A turn or an exchange starts now. It ends the one before; what came before the first is dropped."""
@@ -146,6 +153,11 @@ class LiveEstimator:
         return tuple(
             (name, given[name]) for name in sorted(self.model.card.attributes) if given.get(name) is not None
         )
+
+
+def _cleaned(text: str | None) -> str | None:
+    """Text that arrives in pieces may end in half an emoji, which no encoder takes."""
+    return (text or "").encode(errors="replace").decode().strip() or None
 
 
 def _are_times(start: object, end: object) -> bool:

@@ -6,6 +6,7 @@ has been kept. What it made of a span is remembered until a later turn could cha
 
 from bisect import insort
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 from weakref import finalize
 
@@ -15,8 +16,9 @@ from callgauge_workers.extraction import describe
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import in_order
+from callgauge_workers.models.context import reading_of
 from callgauge_workers.models.inputs import Inputs
-from callgauge_workers.spans import SAMPLE_RATE, Attributes, Span, Turn, to_samples
+from callgauge_workers.spans import SAMPLE_RATE, Span, Turn, to_samples
 
 _PIECE = 10 * SAMPLE_RATE
 _BYTES_IN_MEMORY = 32 << 20
@@ -51,14 +53,22 @@ class _Tape:
             yield last_samples
 
 
+def _first(samples: int, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    for piece in pieces:
+        yield piece[:samples]
+        if (samples := samples - len(piece)) <= 0:
+            return
+
+
 class History:
-    def __init__(self, inputs: Inputs, speakers: Iterable[str], attributes: Attributes) -> None:
-        """It keeps the sound of those ``speakers``. ``attributes`` are the call's."""
-        self._inputs, self._attributes = inputs, attributes
+    def __init__(self, inputs: Inputs, speakers: Iterable[str], known: CallContext) -> None:
+        """It keeps the sound of those ``speakers``. ``known`` is all of the call but its turns."""
+        self._inputs, self._context = inputs, known
         self._tapes = {speaker: _Tape() for speaker in speakers}
         self.turns: list[Turn] = []
         self._has_times = True
-        self._shared: dict[str, object] = {}
+        self._said_until = 0
+        """The samples that had been heard when words last came."""
         self._kinds: set[tuple[str, bool]] = set()
         self._known: dict[Span, dict[str, Outcome]] = {}
 
@@ -66,8 +76,17 @@ class History:
         if speaker in self._tapes:
             self._tapes[speaker].add(samples)
 
+    def add_transcript(self, transcript: str | None) -> None:
+        self._context = replace(self._context, transcript=transcript)
+        self._note_words(0)
+        self._known.clear()
+
+    def _note_words(self, end: float) -> None:
+        self._said_until = max(self._said_until, to_samples(end), *(t.samples for t in self._tapes.values()))
+
     def add(self, turn: Turn) -> None:
         """Turns are pushed as they end, and kept in the order in which they start."""
+        self._note_words(turn.end or 0)
         self._has_times = self._has_times and turn.start is not None
         if self._has_times:
             insort(self.turns, turn, key=lambda each: each.start or 0.0)
@@ -109,13 +128,16 @@ class History:
     ) -> list[Outcome]:
         feature_set = FEATURE_SETS[name]
         pieces: Iterable[np.ndarray] = ()
-        whole = CallContext(tuple(self.turns), attributes=self._attributes, shared=self._shared)
+        whole = replace(self._context, turns=tuple(self.turns))
         context = self._inputs.context_for(name, whole)
         if isinstance(context, Unusable):
             return [context] * len(spans)
         if feature_set.medium and (tape := self._tapes[feature_set.side]).samples:
             start = max(min(span.start for span in spans) - SETTLING_SECONDS, 0)
             pieces = tape.play(to_samples(start), last_samples[feature_set.side])
+            if context.transcript and self._said_until and reading_of(name, context, "call").words:
+                # Speech whose words are still to come would pass for slowness.
+                pieces = _first(self._said_until + to_samples(SETTLING_SECONDS), pieces)
         elif not feature_set.works_without_media(context):
             return [Unusable(f"it has no {' or '.join(feature_set.needs)}")] * len(spans)
         return describe(pieces, {name: spans}, context)[name]

@@ -38,7 +38,10 @@ class ReplayCall:
         if self.call.path is None or any(turn.start is None for turn in opened.context.turns):
             raise MediaError("only a recording, with times for any turns, can be played. Leave out --every")
         # It is fed at 16 kHz whatever the file's rate, which is what a caution should be about.
-        live = LiveEstimator(replace(self.model, card=replace(card, sample_rates=[])))
+        live = LiveEstimator(
+            replace(self.model, card=replace(card, sample_rates=[])),
+            overlaps_known=opened.context.overlaps_known,
+        )
         cautions = card.cautions_on_sound(
             opened.sample_rate, mixed=opened.mixed, swapped=opened.seems_swapped
         ) + list(opened.cautions)
@@ -74,6 +77,9 @@ def _events(opened: Opened, live: LiveEstimator) -> list[tuple[float, Callable[[
         events.append((span.start, live.start_span))
         if span.end is not None and span.end <= following:
             events.append((span.end, live.end_span))
+    # The call's own transcript has no times, so it is known only at the end.
+    if opened.context.transcript:
+        events.append((inf, partial(live.push_transcript, opened.context.transcript)))
     return sorted(events, key=lambda event: event[0])[::-1]
 
 

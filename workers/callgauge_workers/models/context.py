@@ -72,10 +72,18 @@ def as_in_training(
     name: str, context: CallContext, level: str, usual: Sequence[Reading]
 ) -> CallContext | Unusable:
     """``context``, less what training calls did not have. Unusable if it lacks what they did."""
+    found = reading_of(name, context, level)
+    if found == Reading("caller", True) and found not in usual and Reading("none", True) in usual:
+        # A monologue's words serve whether they come as its turns or as its transcript.
+        said = [turn.transcript or "" for turn in context.turns]
+        if all(said) and level == "call":
+            return replace(context, turns=(), transcript=context.transcript or " ".join(said))
     for reduced in _reductions(context):
         if reading_of(name, reduced, level) in usual:
             return reduced
-    return Unusable(f"it was trained with {usual[0]}, and here has {reading_of(name, context, level)}")
+    if found._replace(words=True) in usual:
+        return Unusable("it was trained with a transcript, and here has none")
+    return Unusable(f"it was trained with {usual[0]}, and here has {found}")
 
 
 def _reductions(context: CallContext) -> Iterator[CallContext]:

@@ -57,6 +57,13 @@ def _number(written: str) -> list[str]:
     return _amount(int(digits))
 
 
+def ways_to_say(digits: str) -> tuple[list[str], list[str], list[str]]:
+    """In English: as an amount, a digit at a time, and in two parts, as a year or a time is."""
+    singly = [_UNITS[int(digit)] for digit in digits]
+    in_parts = len(digits) in (3, 4) and int(digits[0]) and int(digits[-2])
+    return _number(digits), singly, _number(digits[:-2]) + _number(digits[-2:]) if in_parts else singly
+
+
 def _amount(value: int) -> list[str]:
     for size, name in ((10**6, "million"), (1000, "thousand"), (100, "hundred")):
         if value >= size:

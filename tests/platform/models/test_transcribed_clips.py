@@ -1,0 +1,87 @@
+"""A clip's words count the same in a study, beside a file and live."""
+
+import numpy as np
+import pytest
+
+import callgauge
+from callgauge import Home, LiveEstimator, ingest_study, predict_files, predict_unrated, train_model
+from callgauge_workers.media.audio import read_audio
+from callgauge_workers.speech.turns import DETECTOR_MODELS
+from media_files import recording
+from spoken import need_models, sentence
+from study_folders import rating, write_study
+
+CLIPS = (0, 1008, 1, 1033, 2, 3)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Clips 4 and 5 are unrated, and 5 has no transcript."""
+    pytest.importorskip("ctranslate2")
+    need_models("whisper-base", "whisper-tiny", *DETECTOR_MODELS)
+    folder = tmp_path_factory.mktemp("clips")
+    calls = [
+        {"call_id": f"c{at}", "recording": f"{at}.wav", "transcript": sentence(index)[1] * (at < 5)}
+        for at, index in enumerate(CLIPS)
+    ]
+    write_study(folder, calls=calls, ratings=[rating(f"c{at}", "e1", 5 - at % 2 * 4) for at in range(4)])
+    for at, index in enumerate(CLIPS):
+        (folder / f"{at}.wav").write_bytes(recording("wav", sentence(index)[0]))
+    home = Home(tmp_path_factory.mktemp("home"))
+    ingest_study(home, folder)
+    yield home, folder
+    home.engine.dispose()
+
+
+@pytest.fixture(scope="module")
+def model(study):
+    """Its file, and its estimate of clip 4 in the study."""
+    home, folder = study
+    path = train_model(home, folder / "m.model", features="intelligibility", learner="ridge", folds=2).path
+    return path, predict_unrated(home, path)["expected"][0]
+
+
+def clip_with(folder, suffix):
+    samples, words = sentence(2)
+    (folder / "c.wav").write_bytes(recording("wav", samples))
+    cue = f"WEBVTT\n\n00:00.300 --> 00:{len(samples) / 16_000 - 0.3:06.3f}\n"
+    (folder / f"c.{suffix}").write_text(cue * (suffix == "vtt") + words)
+    return folder / "c.wav"
+
+
+@pytest.mark.parametrize("every", [None, 2])
+@pytest.mark.parametrize("suffix", ["txt", "vtt"])
+def test_a_transcript_beside_a_file_serves_in_either_form(model, tmp_path, suffix, every):
+    found = predict_files(model[0], clip_with(tmp_path, suffix), every=every)
+    assert found["expected"].iloc[-1] == pytest.approx(model[1])
+
+
+def test_a_pushed_turn_serves_and_later_speech_does_not_count_against_it(model, tmp_path):
+    live, words = LiveEstimator(model[0]), sentence(2)[1]
+    with clip_with(tmp_path, "txt").open("rb") as source:
+        samples = np.concatenate(list(read_audio(source)))
+    live.push_audio(samples)
+    assert live.estimate() is None and "trained with a transcript, and here has none" in live.reason
+    live.push_turn("caller", words)
+    assert live.estimate().expected == pytest.approx(model[1])
+    live.push_audio(np.zeros(16_000, np.float32))
+    paused = live.estimate().expected
+    live.push_audio(sentence(3)[0])
+    assert live.estimate().expected == paused
+
+
+def test_features_reads_the_transcript_beside_a_file(tmp_path, caplog):
+    need_models("whisper-base")
+    path = clip_with(tmp_path, "txt")
+    (tmp_path / "d.wav").write_bytes(path.read_bytes())
+    (tmp_path / "d.vtt").write_text("no cues")
+    found = callgauge.file_features(tmp_path, "intelligibility")
+    assert np.exp(found["log_words"].item()) == pytest.approx(len(sentence(2)[1].split()))
+    assert "d.vtt" in caplog.text
+
+
+def test_an_unrated_call_whose_words_were_recognised_is_marked(study, tmp_path):
+    home, _ = study
+    path = train_model(home, tmp_path / "m.model", features="ngrams", learner="ridge", folds=2).path
+    callgauge.transcribe(home, size="tiny")
+    assert ["recognised" in each for each in predict_unrated(home, path)["cautions"]] == [False, True]
