@@ -27,7 +27,7 @@ from callgauge.study.detected import (
 from callgauge.study.staleness import mark_calls_changed
 from callgauge.study.studies import find_study, touch_study
 from callgauge_workers.speech.first_words import LISTENER, LISTENER_MODELS, scores_in_transcript
-from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Basis, Detection, Parties
+from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Basis, Detection, Parties, longest_clip
 from callgauge_workers.speech.roles import Evidence, assign_roles
 from callgauge_workers.speech.sizes import has_recogniser
 from callgauge_workers.speech.tasks import FindVoices, ScoreFirstWords
@@ -52,9 +52,6 @@ _LACKS_TURNS = ~HAS_GIVEN_TURNS | sa.exists().correlate(calls).where(
     turns.c.call_id == calls.c.id, turns.c.start.is_(None) | turns.c.extra[SPEAKER_ASSUMED].as_boolean()
 )
 NEEDS_PARTIES = _LACKS_CHANNEL | (_LACKS_TURNS & _has_recording())
-_SHARE_OF_CLIPS, _UTTERANCE_SECONDS = 0.75, 20
-"""In a study of so many clips, a recording this short is a clip too. Among single speakers, two voices are
-believed only if they differ very clearly, which so little speech seldom shows."""
 
 
 def _lasts_or_is_stereo(seconds: float) -> sa.ColumnElement[bool]:
@@ -66,8 +63,8 @@ def may_have_two_parties(connection: sa.Connection, study_id: int) -> sa.ColumnE
     is_long = _lasts_or_is_stereo(CLIP_SECONDS)
     counted = sa.select(sa.func.count()).select_from(calls).where(calls.c.study_id == study_id)
     long, recorded = (connection.scalar(counted.where(each)) or 0 for each in (is_long, _has_recording()))
-    if long <= (1 - _SHARE_OF_CLIPS) * recorded:
-        is_long &= _lasts_or_is_stereo(_UTTERANCE_SECONDS) | calls.c.voices.is_not(None) | HAS_GIVEN_TURNS
+    if (seconds := longest_clip(recorded - long, recorded)) > CLIP_SECONDS:
+        is_long &= _lasts_or_is_stereo(seconds) | calls.c.voices.is_not(None) | HAS_GIVEN_TURNS
     return _LACKS_CHANNEL | (_LACKS_TURNS & is_long)
 
 

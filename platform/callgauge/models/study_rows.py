@@ -20,6 +20,7 @@ from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.context import USUAL_SHARE, has_readings, usual_readings
 from callgauge_workers.models.inputs import Inputs, Recognition, Row
 from callgauge_workers.spans import Span
+from callgauge_workers.speech.parties import CLIP_SECONDS, longest_clip
 from callgauge_workers.speech.sizes import DEFAULT_SIZE
 from callgauge_workers.stretches import Track
 
@@ -49,7 +50,14 @@ def inputs_of(
             if isinstance(source_of(call, name), FeatureSource)
         ]:
             readings[name] = usual_readings(name, contexts, level)
-    inputs = replace(inputs, readings=readings, recognition=_recognition(home, inputs, trained))
+    sounds = [audio for call in trained if (audio := call.recording("audio"))]
+    clips = sum(each.channels == 1 and each.duration < CLIP_SECONDS for each in sounds)
+    inputs = replace(
+        inputs,
+        readings=readings,
+        recognition=_recognition(home, inputs, trained),
+        clip_seconds=longest_clip(clips, len(sounds)),
+    )
     if not (check := inputs.speech_check):
         return inputs
     sample = spans[:: -(-len(spans) // _SPANS_LISTENED_TO)]

@@ -46,6 +46,8 @@ class Inventory:
     """Whether the study itself gives words, which `transcribe` did not find."""
     languages: dict[Input, frozenset[str | None]] = field(default_factory=dict)
     """Those of its calls with ``sound``, and with ``words``. None stands for any that is not known."""
+    only_whole_dialogs: bool = False
+    """Whether no given words are known to be the caller's, as in one transcript of both parties."""
 
     def lacks(self, name: str) -> str | None:
         """Why no call can have that feature set, if so."""
@@ -87,6 +89,12 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
     has_transcripts = any_call(calls.c.transcript.is_not(None)) or any_call(
         in_call, turns.c.transcript.is_not(None)
     )
+    system_speaks = sa.exists().where(in_call, turns.c.speaker == "system").correlate(calls) | (
+        sa.exists().where(PARTIES_OF_CALL, call_parties.c.system_turns > 0).correlate(calls)
+    )
+    has_callers_words = any_call(calls.c.transcript.is_not(None), ~system_speaks) or any_call(
+        in_call, turns.c.speaker == "caller", turns.c.transcript.is_not(None)
+    )
     has: dict[Input, bool] = {
         "sound": has_sound,
         "picture": any_recording(recordings.c.has_video),
@@ -116,6 +124,7 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
         ),
         has_transcripts,
         _languages(connection, study),
+        has_transcripts and not has_callers_words,
     )
 
 

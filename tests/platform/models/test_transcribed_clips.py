@@ -1,10 +1,15 @@
 """A clip's words count the same in a study, beside a file and live."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import callgauge
 from callgauge import Home, LiveEstimator, ingest_study, predict_files, predict_unrated, train_model
+from callgauge.runs.automatic import sets_meant
+from callgauge.runs.inventory import take_inventory
+from callgauge.study.studies import find_study
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from media_files import recording
@@ -85,3 +90,26 @@ def test_an_unrated_call_whose_words_were_recognised_is_marked(study, tmp_path):
     path = train_model(home, tmp_path / "m.model", features="ngrams", learner="ridge", folds=2).path
     callgauge.transcribe(home, size="tiny")
     assert ["recognised" in each for each in predict_unrated(home, path)["cautions"]] == [False, True]
+
+
+def test_a_model_of_clips_takes_a_short_file_for_a_clip_as_its_study_does(study, tmp_path):
+    home, _ = study
+    path = train_model(home, tmp_path / "m.model", features="emobase", learner="ridge", folds=2).path
+    two_voices = np.concatenate([sentence(index)[0] for index in (1119, 1120)])
+    (tmp_path / "two.wav").write_bytes(recording("wav", two_voices))
+    loaded = callgauge.load_model(path)
+    assert "mixed" not in predict_files(loaded, tmp_path / "two.wav")["cautions"][0]
+    of_calls = replace(loaded, inputs=replace(loaded.inputs, clip_seconds=6))
+    assert "mixed" in predict_files(of_calls, tmp_path / "two.wav")["cautions"][0]
+
+
+@pytest.mark.parametrize(("speaker", "is_used"), [("caller", True), ("system", False)])
+def test_auto_does_not_score_the_transcript_of_a_whole_dialog(sqlite_home, tmp_path, speaker, is_used):
+    calls = [{"call_id": "c", "recording": "c.wav", "transcript": "hello there"}]
+    turns = [{"call_id": "c", "speaker": speaker, "start": 0, "end": 1}]
+    folder = write_study(tmp_path / "s", calls=calls, turns=turns, ratings=[rating("c", "e1", 1)])
+    clip_with(folder, "txt")
+    ingest_study(sqlite_home, folder)
+    with sqlite_home.reading() as connection:
+        inventory = take_inventory(connection, find_study(connection, None))
+    assert ("intelligibility" in sets_meant("auto", inventory, "call")) == is_used

@@ -50,7 +50,7 @@ def test_in_a_mix_the_model_hears_the_caller_and_knows_that_it_was_one(bank_call
     inputs = replace(small_model("voice:8").inputs, needs_speech=True)
 
     def described(sound, inputs=inputs):
-        ((_, mixed, rows, _),) = DescribeCalls((loose(tmp_path, sound),), inputs).run()
+        ((_, mixed, rows, *_),) = DescribeCalls((loose(tmp_path, sound),), inputs).run()
         return mixed, next(iter(rows[Span()].values()))
 
     mix = bank_call.sum(axis=0) * gains

@@ -72,7 +72,10 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         return Opened(context, spans_of(context.turns, inputs.level), {})
     with open_file(call.path) as source:
         info = probe(source)
-        detection = cache(partial(_voices, source))
+        is_short = info.duration < (
+            CLIP_SECONDS if context.turns or info.channels > 1 else inputs.clip_seconds
+        )
+        detection = cache(partial(_voices, source, of_one=is_short and info.channels == 1))
         channel, seems_swapped = (
             _callers_channel(call, source, detection) if info.channels > 1 else (call.channel, False)
         )
@@ -92,7 +95,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
             info.channels
             and (inputs.separates_parties or call.usual_channel is not None)
             and inputs.sets_of("audio")
-            and (finds_turns or has_both or (inputs.needs_speech and info.duration >= CLIP_SECONDS))
+            and (finds_turns or has_both or (inputs.needs_speech and not is_short))
             and (info.channels == 1 or _is_one_scene(source))
         )
         shared, is_known = None, True
@@ -170,12 +173,13 @@ def _callers_channel(
     return usual, assign_roles([evidence])[0].track("caller").channel != usual
 
 
-def _voices(source: BinaryIO) -> Detection:
+def _voices(source: BinaryIO, *, of_one: bool) -> Detection:
     # Imported here, so that a model that needs no detector does not wait for it to load.
     from callgauge_workers.speech.voices import find_voices
 
     source.seek(0)
-    return find_voices(source)
+    found = find_voices(source)
+    return found._replace(separation=None) if of_one else found
 
 
 def _is_one_scene(source: BinaryIO) -> bool:

@@ -16,6 +16,7 @@ from callgauge_workers.learning.streams import Stream
 from callgauge_workers.models.context import Reading, as_in_training
 from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Span
+from callgauge_workers.speech.parties import CLIP_SECONDS
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 
 NEVER_SEEN = Unusable("no training call had it")
@@ -50,6 +51,8 @@ class Inputs:
     """Whether it hears each party alone where they share a channel. Earlier models heard both."""
     recognition: Recognition | None = None
     """None unless it learned from the words of turns."""
+    clip_seconds: float = CLIP_SECONDS
+    """A shorter recording of one channel is taken for one speaker's."""
 
     @cached_property
     def sets(self) -> list[str]:

@@ -45,6 +45,7 @@ def save_model(model: Model, path: Path) -> None:
         "needs_speech": inputs.needs_speech,
         "separates_parties": inputs.separates_parties,
         "recognition": inputs.recognition,
+        "clip_seconds": inputs.clip_seconds,
     }
     parts = {
         "fitted": model.fitted,
@@ -99,6 +100,7 @@ def load_model(path: str | Path) -> Model:
             header["needs_speech"],
             header["separates_parties"],
             Recognition(*header["recognition"]) if header.get("recognition") else None,
+            header.get("clip_seconds", Inputs.clip_seconds),
         )
         for name in inputs.sets:
             FEATURE_SETS[name].require_installed(name)

@@ -10,6 +10,7 @@ from callgauge_workers.stretches import Said, Stretch, Track, joined, minus, sec
 
 DETECTOR = "silero-pyannote-2"
 """Change it whenever ``find_voices`` gives other results: stored detections are keyed by it."""
+_SHARE_OF_CLIPS, _UTTERANCE_SECONDS = 0.75, 20
 CLIP_SECONDS = 6
 """A shorter recording of one channel is taken to be of one speaker."""
 
@@ -187,3 +188,12 @@ def _stretches(voices: Iterable[Voice]) -> list[Stretch]:
 def _track(channel: int | None, own: list[Stretch], others: list[Stretch]) -> Track:
     wide = [(round(max(start - _TAIL, 0), 3), round(end + _TAIL, 3)) for start, end in others]
     return Track(channel, tuple(minus(joined(wide, gap=_LONGEST_PAUSE), own)))
+
+
+def longest_clip(clips: int, recordings: int) -> float:
+    """The seconds under which one channel is one speaker's, where ``clips`` are under ``CLIP_SECONDS``.
+
+    Among single speakers, two voices are believed only if they differ very clearly, which so little speech
+    seldom shows.
+    """
+    return _UTTERANCE_SECONDS if clips and clips >= _SHARE_OF_CLIPS * recordings else CLIP_SECONDS
