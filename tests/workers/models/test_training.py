@@ -29,7 +29,7 @@ def trained(learner, turns=1):
     rows["label"], rows["mean"], rows["group"] = labels, labels, np.arange(len(labels)) // turns
     card = Card("state", "expert", "turn", ["no", "yes"], "", learner, {}, [])
     blocks = {STRONG: features[:, :1], WEAK: features[:, 1:]}
-    data = TrainingData(Problem((0, 1), False, ()), rows, blocks, None, blocks)
+    data = TrainingData(Problem((0, 1), False, ()), rows, blocks, np.load, blocks)
     return fit_model(card, Inputs("turn", (STRONG, WEAK)), LEARNERS[learner], data, rows["group"])
 
 
