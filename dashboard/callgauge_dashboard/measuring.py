@@ -9,11 +9,11 @@ import streamlit as st
 
 from callgauge.features.measure_summaries import can_be_measured, measures_stamp
 from callgauge.features.stored_measures import Level
+from callgauge.phrases import joined
 from callgauge_dashboard import measurer
 from callgauge_dashboard.permission import admin_action
 from callgauge_dashboard.text import explained, say
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import joined
 
 _REFRESH_SECONDS = 1
 

@@ -68,7 +68,9 @@ class View:
     ) -> Answer:
         """The same for an answer that also changes as a run goes on. Filters are passed only if given."""
         runs = list_runs(the_home(), study=self.study.name)
-        state = runs.loc[runs["run"] == run, ["status", "cells_done", "stale"]].to_numpy().tolist()
+        state = (
+            runs.loc[runs["run"] == run, ["status", "cells_done", "finished_at", "stale"]].to_numpy().tolist()
+        )
         return _remembered(
             repr((self.study.id, self.study.revision, state, question.__name__, run, arguments, options)),
             lambda: question(the_home(), run, *arguments, study=self.study.name, **options),

@@ -1,6 +1,5 @@
 """Plain words for names and numbers."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -78,11 +77,6 @@ def on_scale(mean: float, rubric: Rubric) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def joined(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def formatted(value: Any, form: str) -> str:

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from callgauge.collect.experts import invite_expert
 from callgauge.ingest import ingest_study
+from callgauge.ingest.uploads.mapping import waiting_upload
 from callgauge.ratings.exclusions import exclusion_history
 from callgauge.runs.records import create_run, list_runs
 from callgauge.runs.spec import make_spec
@@ -136,6 +137,20 @@ def test_an_admins_role_is_checked_at_each_write_and_their_name_recorded(
     refused("Read the files")
     expect(tab.page.get_by_text(batch.name)).to_have_count(0)
     tab.upload(batch.rename(tmp_path / "Batch_3.csv"))
+    refused("Discard the upload")
+    drafted = waiting_upload(served_home, "ada").text
+    tab.settle().page.set_extra_http_headers(signed_in("ada", "viewer"))
+    with tab.page.expect_response("**/role-check/*"):
+        tab.choose("Who rated", "Experts")
+    expect(tab.page.get_by_role("combobox", name="Who rated")).not_to_have_value("Experts")
+    assert waiting_upload(served_home, "ada").text == drafted
+    tab.page.set_extra_http_headers(signed_in("ada", "admin"))
+    tab.choose("Study to add it to", "A new study")
+    # The click on Preview arrives while the role is being checked for the name.
+    tab.page.get_by_label("The new study's name").fill("typed")
+    tab.press("Preview")
+    tab.sees("Study typed").choose("Study to add it to", own_study)
+    expect(tab.page.get_by_label("The new study's name")).to_have_count(0)
     tab.press("Preview")
     tab.sees("Would add")
     refused_then_done("Ingest", "Added: ")

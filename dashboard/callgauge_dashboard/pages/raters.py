@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from callgauge.colours import NEUTRAL
+from callgauge.phrases import joined
 from callgauge.ratings.exclusions import exclude_rater, exclusion_history, restore_rater
 from callgauge.ratings.raters import FLAGS, rater_quality
 from callgauge_dashboard import charts, link
@@ -15,7 +16,7 @@ from callgauge_dashboard.permission import admin_action
 from callgauge_dashboard.tables import UNFILTERED, offer_download, show_table
 from callgauge_dashboard.text import explained, say, show_facts
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import capital, count, formatted, joined
+from callgauge_dashboard.wording import capital, count, formatted
 
 _FIGURES = {
     "ratings": ("Ratings", ","),
@@ -27,7 +28,7 @@ _FIGURES = {
     "relative_time": ("Time taken, against the usual", ".0%"),
     "same_answer_share": ("Share of their commonest answer", ".0%"),
     "correlation": ("Correlation with others", ".2f"),
-    "bias": ("Points above or below others", "+.2f"),
+    "bias": ("Points above or below others", "+z.2f"),
 }
 
 

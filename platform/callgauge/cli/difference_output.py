@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from callgauge.cli.output import print_table, printable
+from callgauge.phrases import joined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,7 @@ def print_differences(table: "pd.DataFrame", kind: str) -> None:
     )
     click.echo()
     if held := [name.replace("_", " ") for name in table["within"].explode().dropna().unique()]:
-        click.echo(f"Differences are taken within the same {' and '.join(held)}, wherever the data allows.")
+        click.echo(f"Differences are taken within the same {joined(held)}, wherever the data allows.")
     compared = table[table["n_compared"] > 0]
     if (compared["n_compared"] < compared["n"] + compared["n_against"]).any():
         other = "versions" if kind == "task" else "tasks"

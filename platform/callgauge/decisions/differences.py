@@ -118,7 +118,7 @@ class Pair:
             callers_against=self._callers[1],
             mean=this.mean(),
             mean_against=other.mean(),
-            estimate=estimate,
+            estimate=estimate.as_difference_within(outcome.bounds),
             n_compared=len(self.rows),
             within=self._within,
             notes=self._notes or (Note.TOO_FEW_CALLERS,) * bool(np.isnan(estimate.error)),
@@ -147,7 +147,7 @@ class Pair:
             return replace(plain, notes=(Note.RATED_CALLS_ONLY, *notes))
         return replace(
             plain,
-            estimate=powered,
+            estimate=powered.as_difference_within(outcome.bounds),
             notes=notes,
             predictor=predictions.predictor,
             unrated_calls=int(np.isfinite(np.delete(calls.predictions, rated)).sum()),

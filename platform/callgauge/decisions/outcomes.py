@@ -166,7 +166,10 @@ def measure_outcomes(grouping: Grouping, work: Work) -> Iterator[Outcome]:
         values = table[name].to_numpy()
         if (known := np.isfinite(values)).any():
             calls = table["call"].to_numpy()[known]
-            yield Outcome(calls, values[known], measure=name, step=float(measure.unit == "count"))
+            # Inserted words can take the word error rate above 1.
+            bounds = (0, 1) if measure.unit == "share" and name != "word_error_rate" else None
+            step = float(measure.unit == "count")
+            yield Outcome(calls, values[known], measure=name, bounds=bounds, step=step)
 
 
 def by_shared_rows(outcomes: list[Outcome]) -> list[dict[int, Outcome]]:

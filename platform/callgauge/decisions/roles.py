@@ -52,7 +52,7 @@ def _difference(this: Outcome, other: Outcome, callers: np.ndarray) -> Differenc
         people,
         means[0],
         means[1],
-        estimate,
+        estimate.as_difference_within(this.bounds),
         2 * n,
         ("call",),
         notes,

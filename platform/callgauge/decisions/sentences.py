@@ -7,6 +7,7 @@ import pandas as pd
 from callgauge.decisions.differences import NOTES
 from callgauge.decisions.explaining import Explanation, Finding
 from callgauge.features.measure_names import Measure
+from callgauge.phrases import joined
 from callgauge.study.studies import ROLE_NAMES
 
 ASSOCIATION = "This is association, not cause. Findings overlap, so their parts do not add up."
@@ -61,12 +62,12 @@ def verdict(row: Any) -> str:
 def basis(row: Any) -> str:
     """What a ``verdict`` rests on."""
     unit = rating_unit(row)
-    held = " and ".join(name.replace("_", " ") for name in row.within)
+    held = [name.replace("_", " ") for name in row.within]
     plain = (
         f"The plain {'averages' if pd.isna(row.label) else 'shares'} are {unit.text(row.mean)} "
         f"in {row.group} ({row.n:,} ratings) and {unit.text(row.mean_against)} "
         f"in {row.against} ({row.n_against:,})."
-        + (f" The difference holds {held} equal." if held and pd.notna(row.low) else "")
+        + (f" The difference holds {joined(held)} equal." if held and pd.notna(row.low) else "")
     )
     return " ".join([plain, *why_not_plain(row)])
 

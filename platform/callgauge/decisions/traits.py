@@ -111,13 +111,13 @@ def state_traits(turns: pd.DataFrame) -> Iterator[Trait]:
             means = ratio(sums, sizes)
             beyond = means - ratio(all_sums - sums, all_sizes - sizes)
             if (has_both := np.isfinite(beyond)).sum() >= _FEWEST_CALLS:
-                step = float(measure.unit == "share")
-                outcome = Outcome(calls[sizes > 0], means[sizes > 0], measure=name, step=step)
+                bounds, step = ((0, 1), 1) if measure.unit == "share" else (None, 0)
+                outcome = Outcome(calls[sizes > 0], means[sizes > 0], measure=name, bounds=bounds, step=step)
                 yield Trait(
                     outcome,
                     measure._replace(title=f"{measure.title} in the state “{state}”"),
                     str(state),
                     whose,
                     column,
-                    replace(outcome, calls=calls[has_both], values=beyond[has_both]),
+                    replace(outcome, calls=calls[has_both], values=beyond[has_both], bounds=None),
                 )

@@ -8,6 +8,7 @@ from callgauge.db.schema import now
 from callgauge.db.tables.ratings import rater_exclusions, ratings
 from callgauge.home import Home
 from callgauge.study.counted import excluded_raters
+from callgauge.study.people import has_exact_ids, id_key
 from callgauge.study.staleness import mark_ratings_changed
 from callgauge.study.studies import Study, find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
@@ -35,6 +36,7 @@ def exclude_rater(
         raise CallgaugeError("An exclusion is recorded with its reason. Give one, with --reason TEXT.")
     with home.writing() as connection:
         found = _study_to_change(connection, study)
+        rater = _spelled_as_stored(connection, rater, found)
         if connection.scalar(sa.select(ratings.c.id).where(*_given_by(rater, found)).limit(1)) is None:
             raise CallgaugeError(
                 f"The study {found.name} has no rater {rater!r}. `callgauge raters` lists them."
@@ -68,6 +70,7 @@ def restore_rater(home: Home, rater: str, *, study: str | None = None, by: str |
     """
     with home.writing() as connection:
         found = _study_to_change(connection, study)
+        rater = _spelled_as_stored(connection, rater, found)
         in_force = excluded_raters(found.id).where(rater_exclusions.c.rater == rater)
         if not connection.execute(in_force).first():
             raise CallgaugeError(f"{rater!r} is not excluded. `callgauge raters --history` shows who is.")
@@ -106,6 +109,15 @@ def _study_to_change(connection: sa.Connection, name: str | None) -> Study:
     # First, since on PostgreSQL this is also what makes two people's decisions wait for each other.
     touch_study(connection, study.id, same_dialogs=True)
     return study
+
+
+def _spelled_as_stored(connection: sa.Connection, rater: str, study: Study) -> str:
+    """The study keeps one spelling of an id, which need not be the one in the user's file."""
+    rated = sa.select(ratings.c.rater).where(ratings.c.rubric_id.in_([rubric.id for rubric in study.rubrics]))
+    known = sorted(connection.scalars(sa.union(rated, excluded_raters(study.id))))
+    if rater in known or has_exact_ids(connection, study.id):
+        return rater
+    return next((each for each in known if id_key(each) == id_key(rater)), rater)
 
 
 def _given_by(rater: str, study: Study) -> tuple[sa.ColumnElement[bool], ...]:

@@ -7,7 +7,7 @@ five raters need.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,21 @@ class Estimate:
     """The range of possible values. Near its ends the interval is lopsided, as Wilson's is."""
     from_raters: float = 0.0
     """The part of the variance that only more raters would shrink."""
+    limit: float = np.inf
+    """The largest size that is possible, at which the interval is cut."""
+
+    def as_difference_within(self, bounds: Bounds | None) -> "Estimate":
+        """For a difference of two means that each lie within ``bounds``, which cannot exceed their span."""
+        if bounds is None:
+            return self
+        span = bounds[1] - bounds[0]
+        return replace(self, value=float(np.clip(self.value, -span, span)), limit=span)
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
         critical = stdtrit(self.freedom, (1 + confidence) / 2)
         if self.bounds is None or np.isnan(self.error):
-            return self.value - critical * self.error, self.value + critical * self.error
+            reach = critical * self.error
+            return np.maximum(self.value - reach, -self.limit), np.minimum(self.value + reach, self.limit)
         bottom, span = self.bounds[0], self.bounds[1] - self.bounds[0]
         share = np.clip((self.value - bottom) / span, 0, 1)
         spread = share * (1 - share)

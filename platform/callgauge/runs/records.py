@@ -135,13 +135,15 @@ def list_runs(home: Home, *, study: str | None = None) -> pd.DataFrame:
 
     Returns:
         A row for each ``run``, with its ``status`` and ``spec``. ``cells_done`` counts the cells that have
-        ended, and ``cells_scored`` those that were not skipped. A run under way has its ``progress``.
+        ended, and ``cells_scored`` those that were not skipped. A learning curve's extra fits are in
+        no count. A run under way has its ``progress``.
 
     Example:
         >>> list_runs(home)["status"].tolist()
         ['finished']
     """
-    counted = sa.select(sa.func.count()).select_from(cells.join(targets)).where(targets.c.run_id == runs.c.id)
+    counted = sa.select(sa.func.count()).select_from(cells.join(targets))
+    counted = counted.where(targets.c.run_id == runs.c.id, cells.c.share == 1)
     ended = counted.where(cells.c.status.in_(("done", "skipped")))
     query = sa.select(
         runs,

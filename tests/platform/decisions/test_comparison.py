@@ -8,6 +8,7 @@ from scipy import stats
 
 from callgauge import Filters, ingest_study
 from callgauge.decisions.comparison import compare, rubric_means
+from callgauge.decisions.sentences import basis
 from callgauge.ratings.intervals import estimate_mean
 from callgauge_workers.errors import CallgaugeError
 from dialog_simulations import logged_study
@@ -215,3 +216,27 @@ def test_one_rubrics_rows_are_the_same_when_it_is_compared_alone(sqlite_home, tm
     pd.testing.assert_frame_equal(
         alone, compare(sqlite_home, by).query("rubric == 'quality'").reset_index(drop=True)
     )
+
+
+@pytest.mark.parametrize("by", ["system_version", "role"])
+def test_an_interval_stops_at_the_largest_difference_that_the_scale_allows(home, by):
+    calls, ratings = [], []
+    for number, value in enumerate([1, 5, 5, 1]):
+        call = f"c{number}"
+        calls.append({"call_id": call, "caller_id": f"W{number}", "system_version": f"v{number // 2}"})
+        for rater, role, given in ((f"W{number}", "caller", value), ("e1", "expert", 6 - value)):
+            ratings.append(rating(call, rater, given, role=role))
+            ratings.append(rating(call, rater, "glad" if given > 3 else "cross", role=role, rubric="mood"))
+    rubrics = {"quality": {"scale": [1, 5]}, "mood": {"labels": ["glad", "cross"]}}
+    load_study(home, rubrics=rubrics, calls=calls, ratings=ratings)
+    found = compare(home, by)
+    assert set(zip(found["rubric"], found["low"], found["high"], strict=True)) == {
+        ("quality", -4, 4),
+        ("mood", -1, 1),
+    }
+
+
+def test_what_was_held_equal_reads_as_a_list(home):
+    load_versions(home)
+    row = next(compare(home).itertuples())._replace(within=("task", "rater", "caller"))
+    assert "holds task, rater and caller equal" in basis(row)

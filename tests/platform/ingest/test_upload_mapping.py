@@ -71,3 +71,10 @@ def test_a_collection_is_added_without_touching_the_study(sqlite_home, begin):
         add_collection(sqlite_home, "pilot", "first", {})
     assert collection_status(sqlite_home)["ratings_wanted"].tolist() == [24, 24]
     assert study_status(sqlite_home)[["calls", "ratings"]].equals(before)
+
+
+@pytest.mark.parametrize("role", ["Expert", "caller", "model"])
+def test_a_table_that_states_its_role_is_drafted_with_it(begin, tmp_path, role):
+    rows = [{"call_id": f"n{n}", "rater_id": "eve", "role": role, "ease": 1 + n % 5} for n in range(12)]
+    upload = begin(write_table(tmp_path / "week2.csv", rows))
+    assert upload.outline.batches[0].role == role.lower()

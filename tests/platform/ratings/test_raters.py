@@ -145,3 +145,14 @@ def test_the_command_explains_flags_and_shows_the_history(cli, sqlite_home):
     assert cli("raters", "--restore", "idle", "--history").exit_code == 2
     assert "count again" in cli("raters", "--restore", "idle").stdout
     assert json.loads(cli("raters", "--json").stdout)[0]["flags"] == ["same_answer", "disagrees"]
+
+
+def test_a_rater_is_excluded_and_restored_by_any_spelling_of_their_id(home):
+    given = [rating("c1", "ANN", 1), rating("c2", "ann", 1), rating("c1", "bob", 5)]
+    load_study(home, rubrics={"quality": {"scale": [1, 5]}}, ratings=given)
+    exclude_rater(home, "Ann", "careless")
+    assert study_status(home)["ratings"].tolist() == [1]
+    with pytest.raises(CallgaugeError, match="already excluded"):
+        exclude_rater(home, "ann", "careless")
+    restore_rater(home, "aNN")
+    assert study_status(home)["ratings"].tolist() == [3]

@@ -86,6 +86,12 @@ def test_a_run_whose_cells_are_all_skipped_fails_with_the_reason(sqlite_home, tm
     ]
 
 
+def test_a_learning_curve_adds_nothing_to_the_count_of_cells(sqlite_home, tmp_path):
+    ingest_study(sqlite_home, study_with_attributes(tmp_path, [1, 2] * 10, range(20)))
+    run_experiment(sqlite_home, features="attributes", learner="tree", folds=2, learning_curve=True)
+    assert list_runs(sqlite_home)[["cells_scored", "cells_done", "cells"]].to_numpy().tolist() == [[1, 1, 1]]
+
+
 def test_a_run_whose_calls_give_no_features_says_why_they_do_not(sqlite_home, tmp_path, cli):
     ingest_study(sqlite_home, write_rated_calls(tmp_path, seconds=0.02))
     result = cli("run", "--features", "emobase2010", "--learner", "knn", "--role", "expert", "--workers", 1)

@@ -9,6 +9,7 @@ import streamlit as st
 from callgauge.calls.detail import call_ratings, file_problems, measured_facts
 from callgauge.calls.predicted import call_estimates, call_predictions
 from callgauge.features.measure_names import CALL_MEASURES, Measure
+from callgauge.phrases import joined
 from callgauge.study.calls import Call, find_call
 from callgauge.study.studies import JUDGE
 from callgauge_dashboard import link
@@ -20,7 +21,7 @@ from callgauge_dashboard.results import worth
 from callgauge_dashboard.tables import UNFILTERED, Columns, show_table
 from callgauge_dashboard.text import say, say_each, show_facts
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import ROLES, capital, clock, count, joined, title, who, words
+from callgauge_dashboard.wording import ROLES, capital, clock, count, title, who, words
 from callgauge_workers.levels import SPEAKER_OF_LEVEL
 
 _FACTS = CALL_MEASURES | {

@@ -11,6 +11,7 @@ from callgauge.decisions.differences import NOTES
 from callgauge.decisions.two_sides import Sides, group_sizes, leading_gap, measure_gaps, rating_gaps
 from callgauge.features.measure_names import CALL_MEASURES
 from callgauge.features.measure_summaries import can_be_measured
+from callgauge.phrases import joined
 from callgauge.ratings.overview import filter_choices
 from callgauge.study.columns import further_columns
 from callgauge_dashboard import link
@@ -19,7 +20,7 @@ from callgauge_dashboard.pages.compare.findings import show_findings
 from callgauge_dashboard.pages.compare.gaps import chart_ratings, tabulate_measures, tabulate_ratings
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View
-from callgauge_dashboard.wording import count, joined, title, words
+from callgauge_dashboard.wording import count, title, words
 
 _MOST_NAMED = 3
 

@@ -9,6 +9,7 @@ from callgauge.decisions.comparison import compare_first_role, rubric_means
 from callgauge.decisions.differences import NOTES
 from callgauge.decisions.sentences import why_not_plain
 from callgauge.features.measure_summaries import can_be_measured, measure_summary
+from callgauge.phrases import joined
 from callgauge.ratings.overview import filter_choices, task_overview
 from callgauge.study.studies import Rubric
 from callgauge_dashboard import charts, link
@@ -19,7 +20,7 @@ from callgauge_dashboard.pages.overview.tasks import show_worst_task
 from callgauge_dashboard.tables import intervals, show_table
 from callgauge_dashboard.text import say, show_facts
 from callgauge_dashboard.view import View
-from callgauge_dashboard.wording import ROLES, formatted, joined, on_scale, title, who, words
+from callgauge_dashboard.wording import ROLES, formatted, on_scale, title, who, words
 
 _GROUPINGS = {"system_version": "System version", "batch": "Batch"}
 

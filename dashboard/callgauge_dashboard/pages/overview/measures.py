@@ -4,9 +4,10 @@ import pandas as pd
 
 from callgauge.features.measure_names import CALL_MEASURES
 from callgauge.features.measure_summaries import named_calls, with_measures
+from callgauge.phrases import joined
 from callgauge_dashboard.tables import offer_download, show_table
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import capital, joined
+from callgauge_dashboard.wording import capital
 
 _HEADLINES = {
     "system_latency_median": ("median", "the system usually replies in {}"),

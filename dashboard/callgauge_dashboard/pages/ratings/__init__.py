@@ -8,6 +8,7 @@ import streamlit as st
 
 from callgauge.colours import NEUTRAL
 from callgauge.decisions.comparison import compare
+from callgauge.phrases import joined
 from callgauge.ratings.agreement import agreement
 from callgauge.ratings.distributions import rating_distributions, rating_shares
 from callgauge.study.studies import Rubric
@@ -22,7 +23,6 @@ from callgauge_dashboard.wording import (
     answer_names,
     capital,
     count,
-    joined,
     on_scale,
     title,
     who,

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from callgauge.phrases import joined
 from callgauge.runs.inventory import usable_features
 from callgauge.runs.records import create_run, start_in_background
 from callgauge.runs.spec import make_spec
@@ -11,7 +12,7 @@ from callgauge_dashboard.choices import say_how_to_add_recordings
 from callgauge_dashboard.permission import admin_action
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
-from callgauge_dashboard.wording import LEVELS, ROLES, capital, features_name, joined, learner_name, title
+from callgauge_dashboard.wording import LEVELS, ROLES, capital, features_name, learner_name, title
 from callgauge_workers.learners import LEARNERS
 from callgauge_workers.pretrained import MODELS, is_present
 

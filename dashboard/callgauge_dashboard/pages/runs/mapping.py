@@ -21,14 +21,35 @@ from callgauge.ingest.uploads.mapping import (
     put,
 )
 from callgauge.study.studies import study_names
+from callgauge_dashboard.permission import confirm_admin
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import the_home
+from callgauge_dashboard.visitors import Visitor
 from callgauge_dashboard.wording import ROLES
 from callgauge_workers.errors import CallgaugeError
 
 _COLUMNS = {"call": "Call", "recording": "Recording", "task": "Task", "system_version": "System version"}
 _CHANNELS = {-1: "Find it, or mono", 0: "Left channel", 1: "Right channel"}
-_REFUSAL = "refused edit"
+_WAITING = "changes to the upload"
+
+
+def change_later(change: Callable[[], None]) -> None:
+    """For a widget's callback. It cannot wait for a role check itself: the next click would cut it short."""
+    st.session_state.setdefault(_WAITING, []).append(change)
+
+
+def make_changes(visitor: Visitor) -> None:
+    """Make the changes that were put off, or drop them if the visitor is no longer an admin."""
+    if not st.session_state.get(_WAITING):
+        return
+    try:
+        confirm_admin(visitor)
+    except CallgaugeError:
+        del st.session_state[_WAITING]
+        raise
+    with worded_for_upload():
+        for change in st.session_state.pop(_WAITING):
+            change()
 
 
 def show_mapping(upload: Upload) -> None:
@@ -53,8 +74,6 @@ def show_mapping(upload: Upload) -> None:
             say("New rubrics", "question")
         for name, rubric in new.items():
             _show_rubric(upload, name, rubric)
-    if refusal := st.session_state.pop(_REFUSAL, None):
-        say(refusal, "problem")
 
     def rewrite(text: str) -> None:
         upload.text = text
@@ -72,15 +91,11 @@ def _bound(upload: Upload, name: str, value: Any, change: Callable[[Any], None])
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
 
-    def changed() -> None:
+    def edit(new: Any) -> None:
         upload.reload()
-        try:
-            with worded_for_upload():
-                change(st.session_state[key])
-        except CallgaugeError as error:
-            st.session_state[_REFUSAL] = str(error)
+        change(new)
 
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": lambda: change_later(partial(edit, st.session_state[key]))}
 
 
 def _show_study(upload: Upload, outline: Outline) -> None:

@@ -1,5 +1,7 @@
 """Uploading files, in three steps: choose them, confirm the mapping, preview and ingest."""
 
+from functools import partial
+
 import streamlit as st
 
 from callgauge.ingest import IngestReport
@@ -9,7 +11,7 @@ from callgauge.ingest.uploads.mapping import Upload, begin_upload, waiting_uploa
 from callgauge.ingest.uploads.staging import discard_upload, stage_upload
 from callgauge.study.actions import record_action
 from callgauge.study.studies import Study
-from callgauge_dashboard.pages.runs.mapping import show_mapping
+from callgauge_dashboard.pages.runs.mapping import change_later, make_changes, show_mapping
 from callgauge_dashboard.permission import confirm_admin
 from callgauge_dashboard.sidebar import open_study
 from callgauge_dashboard.text import Kind, explained, say, say_each
@@ -27,6 +29,8 @@ def show_upload(visitor: Visitor, study: Study | None) -> None:
     if not visitor.may_manage:
         say("Only an admin can upload files.", "aside")
         return
+    with st.container(), explained():
+        make_changes(visitor)
     with explained():
         if upload := waiting_upload(the_home(), visitor.name):
             with st.container(border=True):
@@ -63,7 +67,8 @@ def _confirm(visitor: Visitor, upload: Upload) -> None:
     outcome, mapping = st.container(), (upload.folder, upload.text)
     with st.container(horizontal=True):
         preview, ingest = st.empty(), st.empty()
-        st.button("Discard the upload", on_click=discard_upload, args=(upload.folder,), type="tertiary")
+        discard = partial(discard_upload, upload.folder)
+        st.button("Discard the upload", on_click=change_later, args=(discard,), type="tertiary")
     with outcome, explained(), worded_for_upload():
         # Never disabled: a name that was only just typed reaches the server with this very click.
         if preview.button("Preview"):
