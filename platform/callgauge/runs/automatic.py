@@ -27,7 +27,7 @@ def sets_meant(name: str, inventory: Inventory, level: str) -> list[str] | None:
     wanted = {
         "emobase2010": True,
         "embedding-best" if best else "embedding-fast": True,
-        "intelligibility": inventory.has_transcripts and not inventory.only_whole_dialogs,
+        "intelligibility": inventory.has_callers_words,
         "proficiency-fast": best and "words" in inventory.inputs,
         "timing": is_dialog and (inventory.has_turn_times or "sound" in inventory.inputs),
         "appearance": True,

@@ -46,8 +46,8 @@ class Inventory:
     """Whether the study itself gives words, which `transcribe` did not find."""
     languages: dict[Input, frozenset[str | None]] = field(default_factory=dict)
     """Those of its calls with ``sound``, and with ``words``. None stands for any that is not known."""
-    only_whole_dialogs: bool = False
-    """Whether no given words are known to be the caller's, as in one transcript of both parties."""
+    has_callers_words: bool = False
+    """Whether any given words are known to be the caller's, as those in one transcript of both are not."""
 
     def lacks(self, name: str) -> str | None:
         """Why no call can have that feature set, if so."""
@@ -124,7 +124,7 @@ def take_inventory(connection: sa.Connection, study: Study) -> Inventory:
         ),
         has_transcripts,
         _languages(connection, study),
-        has_transcripts and not has_callers_words,
+        has_callers_words,
     )
 
 

@@ -93,7 +93,16 @@ def test_a_bare_run_puts_auto_beside_the_papers_method():
 )
 def test_auto_hears_given_words_only_and_needs_no_aligner(speakers, given, used, unused):
     inputs = frozenset(("sound", "turns", "words"))
-    inventory = Inventory(None, {}, inputs, frozenset(speakers), bool(speakers), False, has_transcripts=given)
+    inventory = Inventory(
+        None,
+        {},
+        inputs,
+        frozenset(speakers),
+        bool(speakers),
+        False,
+        has_transcripts=given,
+        has_callers_words=given,
+    )
     sets = set(sets_meant("auto", inventory, "call"))
     assert used <= sets
     assert not unused & sets

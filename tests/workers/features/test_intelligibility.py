@@ -103,3 +103,13 @@ def test_digits_are_followed_through_several_windows():
     assert len(samples) > 25 * SAMPLE_RATE
     written = spelt.replace(transcripts[3], "456789")
     assert values_of(samples, written) == pytest.approx(values_of(samples, spelt), abs=0.05)
+
+
+@needs_real_data
+def test_clear_speech_that_is_cut_tightly_is_not_scored_as_poor():
+    scores = []
+    for path in sorted((DATA / "emodb" / "audio").glob("??a07*"))[:30:2]:
+        with path.open("rb") as source:
+            samples = np.concatenate(list(read_audio(source)))
+        scores.append(values_of(samples, "In sieben Stunden wird es soweit sein.")["token_score_mean"])
+    assert np.mean(scores) > -0.9

@@ -76,7 +76,7 @@ def _feature_set(*parts: _Layers) -> FeatureSet:
         for channel in range(channels)
     ]
     return FeatureSet(
-        version=3 if parts[0].fast else 1,
+        version=4 if parts[0].fast else 1,
         needs=("sound",),
         columns=tuple(f"{size}{layer}_{statistic}_{channel}" for size, layer, statistic, channel in cells),
         groups=tuple(f"whisper-{size} layer {layer}" for size, layer, *_ in cells),

@@ -142,7 +142,7 @@ def _start(spans: Sequence[Span], context: CallContext) -> OverCallerSpeech[_Hea
 
 
 FEATURE_SET = FeatureSet(
-    version=1,
+    version=2,
     needs=("sound",),
     columns=tuple(column for columns in _COLUMNS.values() for column in columns),
     groups=tuple(group for group, columns in _COLUMNS.items() for _ in columns),

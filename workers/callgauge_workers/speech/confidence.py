@@ -46,7 +46,9 @@ def _silence() -> np.ndarray:
 
 def hear(samples: np.ndarray, *, quantised: bool = True) -> np.ndarray:
     """The encoder's last layer, which is the ``sound`` that words are scored against."""
-    return encoder_states(MODEL, samples, range(1, LAST_LAYER + 1), quantised=quantised)[-1]
+    return encoder_states(MODEL, samples, range(1, LAST_LAYER + 1), quantised=quantised, trimmed=quantised)[
+        -1
+    ]
 
 
 @dataclass(frozen=True)

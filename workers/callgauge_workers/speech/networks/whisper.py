@@ -19,6 +19,7 @@ _ABOVE_BACKGROUND = 10
 _UNDER_LOUD = np.array([35, 20])
 """In decibels. Sound this far under the loud rows is silence, and sound this near them never is."""
 _MARGIN = 8
+_SHORT_ROWS, _CLOSING_ROWS = 300, 24
 _WEIGHTS = "model.safetensors"
 
 
@@ -37,6 +38,11 @@ def without_silence(mel: np.ndarray) -> np.ndarray:
     return mel[maximum_filter1d(is_loud, 2 * _MARGIN + 1)]
 
 
+def _ended(mel: np.ndarray) -> np.ndarray:
+    """Whisper loses its way in a short sound that stops abruptly, so such a one is given a closing pause."""
+    return np.pad(mel, ((0, _CLOSING_ROWS * (len(mel) < _SHORT_ROWS)), (0, 0)), constant_values=mel.max() - 2)
+
+
 def encoder_states(
     model: str, samples: np.ndarray, layers: Sequence[int], *, quantised: bool = False, trimmed: bool = False
 ) -> list[np.ndarray]:
@@ -44,10 +50,10 @@ def encoder_states(
 
     Whisper was trained on sound padded to 30 s. Nothing is padded here, so cost follows length.
     ``quantised`` multiplies in 8-bit integers, which takes under half the time on a CPU. If ``trimmed``,
-    silence is skipped, and has no rows.
+    silence is skipped, but for a closing pause.
     """
     session = _session(model, tuple(layers), quantised)
-    mel = without_silence(log_mel(samples)) if trimmed else log_mel(samples)
+    mel = _ended(without_silence(log_mel(samples))) if trimmed else log_mel(samples)
     return [state[0] for state in session.run(None, {"mel": mel.T[None]})]
 
 
