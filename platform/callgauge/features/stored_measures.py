@@ -67,7 +67,9 @@ def read_stored(
         piece if ids is None else piece.filter(ids.get_indexer(piece["id"].to_numpy()) >= 0)
         for piece in file.iter_batches(_ROWS_A_PIECE, columns=names, use_threads=False)
     )
-    table = pa.Table.from_batches(pieces, pa.schema(map(file.schema_arrow.field, names)))
+    # The metadata gives each column its pandas type.
+    schema = pa.schema(map(file.schema_arrow.field, names), file.schema_arrow.metadata)
+    table = pa.Table.from_batches(pieces, schema)
     return table.to_pandas(split_blocks=True, self_destruct=True, use_threads=False)
 
 
