@@ -10,6 +10,8 @@ cold       on that server, the page opened by its address in a new tab
 changed    reached from the sidebar just after the ratings changed, so that all is read again
 both       opened by its address just after such a change
 warm       reached from the sidebar again: the median of three
+
+Each is the median over three servers, and `coldest` is the slowest of their cold visits.
 """
 
 import shutil
@@ -129,10 +131,12 @@ def main(folder: Path, size: int = 100_000) -> None:
             page.goto(site)
             seconds_until_drawn(page, "Overview", 5)
         print(
-            f"{'seconds':24}" + "".join(f"{name:>9}" for name in ("start", "cold", "changed", "both", "warm"))
+            f"{'seconds':24}"
+            + "".join(f"{name:>9}" for name in ("start", "cold", "changed", "both", "warm", "coldest"))
         )
         for name, case in CASES.items():
-            times = measure(context, home, int(site.rpartition(":")[2]), case)
+            rounds = [measure(context, home, int(site.rpartition(":")[2]), case) for _ in range(3)]
+            times = [*map(statistics.median, zip(*rounds, strict=True)), max(each[1] for each in rounds)]
             print(f"{name:24}" + "".join(f"{seconds:9.2f}" for seconds in times), flush=True)
         print(f"{'Rate':33}{seconds_to_rate(context, home):9.2f}")
         context.close()
