@@ -49,9 +49,10 @@ def _translate(graph: Graph, kind: str, operator: Any, inputs: list[Any], channe
             return _convolve(graph, first, weights, inputs[2], options, len(weights))
         case "PRELU":
             # ONNX Runtime's own PRelu leaves its fast layout of channels, and takes four times as long.
+            # As x + (1 - slope) * relu(-x), it fuses into two convolutions.
             slopes = inputs[1].reshape(-1, 1, 1, 1)
-            above_zero = graph.add("Conv", graph.add("Relu", first), 1 - slopes, group=len(slopes))
-            return graph.add("Add", above_zero, graph.add("Conv", first, slopes, group=len(slopes)))
+            below_zero = graph.add("Relu", graph.add("Conv", first, -np.ones_like(slopes), group=len(slopes)))
+            return graph.add("Add", graph.add("Conv", below_zero, 1 - slopes, group=len(slopes)), first)
         case "ADD" | "RELU":
             return graph.add(kind.capitalize(), *inputs)
         case "MAX_POOL_2D":
