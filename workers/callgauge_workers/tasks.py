@@ -5,7 +5,7 @@ Each imports its own heavy libraries, so that a worker that only extracts never 
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
@@ -140,7 +140,9 @@ class DescribeFile:
         feature_set = FEATURE_SETS[self.feature_set]
         with open_file(self.path) as source:
             chosen = (self.frames and feature_set.by_frame) or feature_set
-            return describe_file(source, chosen, self.channel, self.every, self.context)
+            # What the sets share must not outlive the run, since the task does.
+            context = replace(self.context, shared={})
+            return describe_file(source, chosen, self.channel, self.every, context)
 
 
 @dataclass(frozen=True)

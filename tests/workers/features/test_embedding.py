@@ -1,8 +1,11 @@
 import numpy as np
 
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.spans import Span, Turn
 from callgauge_workers.speech.networks.whisper import encoder_states
-from spoken import describe
+from callgauge_workers.tasks import DescribeFile
+from media_files import recording
+from spoken import describe, need_models
 from synthetic_voices import noise, utterance
 
 
@@ -24,3 +27,12 @@ def test_a_call_pools_the_frames_of_its_callers_turns_and_no_others():
 def test_silence_and_the_shortest_span_have_finite_values():
     for values in describe("embedding", np.zeros(8000, np.float32), spans=[Span(), Span(0, 0.02)]):
         assert np.isfinite(list(values.values())).all()
+
+
+def test_a_finished_task_keeps_none_of_the_encoders_work(tmp_path):
+    """A command holds every file's task until the last has ended."""
+    need_models("whisper-base")
+    (tmp_path / "c.wav").write_bytes(recording("wav", utterance()))
+    task = DescribeFile(str(tmp_path / "c.wav"), "embedding-fast", None, context=CallContext())
+    assert task.run().values.shape == (1, 3072)
+    assert not task.context.shared
