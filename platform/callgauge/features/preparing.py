@@ -15,7 +15,7 @@ def prepare_calls(
 ) -> None:
     """Detect the parties, turns and words that the named sets are given. Raises ``DetectorMissing``."""
     sets = [FEATURE_SETS[name] for name in names]
-    reads_words = any("words" in each.reads and "sound" not in each.needs for each in sets)
+    reads_words = any(each.takes_recognised_words for each in sets)
     # Recognised words belong to turns. A clip's given words are the same whatever turns it has.
     recognised = reads_words and has_recognised_words(home, study_id)
     clips = by_turn or recognised or any("turns" in each.needs for each in sets)

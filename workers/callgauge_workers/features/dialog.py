@@ -17,11 +17,10 @@ from callgauge_workers.extractors.routing import WithoutMedia
 from callgauge_workers.extractors.terms import as_terms
 from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import OTHER_PARTY, Span, Turn
-from callgauge_workers.text.tokens import is_acknowledgement
+from callgauge_workers.text.tokens import has_question, is_acknowledgement
 from callgauge_workers.text.wording import Wording, wording_facts, wordings
 
 _ENDING_TURNS = 4
-_QUESTION_MARKS = frozenset("?\uff1f\u061f")
 
 
 def _of_both(*names: str) -> tuple[str, ...]:
@@ -69,7 +68,7 @@ def _facts(turns: Sequence[Turn], said: Sequence[Wording | None], transcribed: b
             "characters_per_turn": usual,
             "shortest_turn": min(lengths),
             "length_variation": fmean(abs(length / usual - 1) for length in lengths),
-            "question_share": fmean(not _QUESTION_MARKS.isdisjoint(text) for text in texts),
+            "question_share": fmean(map(has_question, texts)),
             "acknowledgement_share": fmean(is_acknowledgement(each.words) for each in own),
             "repeat_share": fmean(each.repeats for each in own),
             "likeness": fmean(each.likeness for each in own),

@@ -91,10 +91,12 @@ class Trees:
                 random_state=seed + first,
             )
             groves.append(grove.fit(rows, wanted.squeeze()))
-            held_out[rest] = cls(groves[-1:], held_out).predict(features[rest])
-            error, rivals_error = (np.sum((each[rest] - targets[rest]) ** 2) for each in (held_out, rival))
-            if not first and error > _CLEARLY_WORSE * rivals_error:
-                return None
+            predictors = (tree.predict for tree in grove.estimators_)
+            held_out[rest] = mean_of_trees(predictors, features[rest]).reshape(len(rest), -1)
+            if not first:
+                ours, theirs = (np.sum((each[rest] - targets[rest]) ** 2) for each in (held_out, rival))
+                if ours > _CLEARLY_WORSE * theirs:
+                    return None
         return cls(groves, held_out)
 
     def predict(self, features: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from callgauge_workers.text.tokens import has_question
+
 _TELLING = 3
 """The lead that tells two speakers apart. One sure phrase gives it, or three lesser signs."""
 _OPENING_TURNS = 6
@@ -56,14 +58,13 @@ _CUES = [
     )
     for pattern in patterns
 ]
-_QUESTION = re.compile(r"[?\uff1f\u061f]")
 
 
 def system_score(texts: Iterable[str | None]) -> int:
     """How much one speaker's turns, in order, sound like the system's. A caller's score is low."""
     opening = [text for text in texts if text][:_OPENING_TURNS]
     said = " ".join(re.sub(r"[^\w'-]+", " ", " ".join(opening).lower().replace("\u2019", "'")).split())
-    asks = any(_QUESTION.search(text) for text in opening if len(text) > len("Hello there?"))
+    asks = any(has_question(text) for text in opening if len(text) > len("Hello there?"))
     return sum(weight for cue, weight in _CUES if cue.search(said)) + asks
 
 

@@ -12,6 +12,7 @@ _LETTER = rf"[\w--[{_UNSPACED}]]"
 _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|{_LETTER}+(?:'{_LETTER}+)*|\p{{Extended_Pictographic}}")
 _SPACE_WITHIN_SCRIPT = regex.compile(rf"(?<=[{_UNSPACED}]\p{{M}}*) (?=[{_UNSPACED}])")
 _PHRASE = regex.compile(rf"(?:[{_UNSPACED}]\p{{M}}*){{1,12}}|\S+")
+_QUESTION_MARKS = frozenset("?\uff1f\u061f")
 
 _NOISES = frozenset(
     (word,)
@@ -44,6 +45,10 @@ def words_of(transcript: str | None) -> tuple[str, ...]:
 def phrases_of(transcript: str | None) -> list[str]:
     """``words_of``, but with the characters of a script that has no spaces left together, a few at a time."""
     return _PHRASE.findall(_SPACE_WITHIN_SCRIPT.sub("", " ".join(words_of(transcript))))
+
+
+def has_question(text: str) -> bool:
+    return not _QUESTION_MARKS.isdisjoint(text)
 
 
 def is_noise(transcript: str | None) -> bool:

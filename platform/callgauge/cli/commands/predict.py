@@ -54,7 +54,7 @@ def predict(
     with _loading():
         from callgauge_workers.models.model_file import load_model
 
-        # Before pandas is imported: skops seeks each of SciPy's functions in all the modules that came first.
+        # Before the rest: skops seeks each of SciPy's functions in all the modules that came first.
         model = load_model(model_file)
         from callgauge.cluster.connecting import ALL_CORES
         from callgauge.models.estimate_tables import flat

@@ -17,7 +17,7 @@ from callgauge.ingest.sources.batches import read_batch
 from callgauge.ingest.sources.participants import PARTICIPANT_COLUMNS
 from callgauge.ingest.tables.spelling import listed, name_key
 from callgauge.ingest.tables.table import Table
-from callgauge.study.studies import ROLES
+from callgauge.study.studies import JUDGE, ROLES
 from callgauge_workers.errors import CallgaugeError
 
 
@@ -128,7 +128,7 @@ def _with_exports(
 def _guess_role(table: Table, keys: dict[str, Any]) -> str:
     if column := table.find("role"):
         stated = {name_key(each) for each in table.cells[column].dropna()} - {""}
-        if len(stated) == 1 and stated <= {*ROLES, "model"}:
+        if len(stated) == 1 and stated <= {*ROLES, JUDGE}:
             return stated.pop()
     rater = keys.get("rater") or table.find(*USUAL_COLUMNS["rater"]) or ""
     if "expert" in f"{table.name} {rater}".lower():

@@ -18,6 +18,7 @@ from callgauge.ingest.tables.links import without_secrets
 from callgauge.ingest.tables.spelling import listed
 from callgauge.languages import language_code
 from callgauge.progress import Progress
+from callgauge.study.detected import DIARIZED, SPEAKER_ASSUMED
 from callgauge_workers.errors import CallgaugeError
 
 _PROBLEMS_SHOWN = 20
@@ -166,8 +167,8 @@ class CallFiles:
         settled, guessed = with_parties(
             conversation, self._settings.speakers, voices or self._settings.voices
         )
-        extra = {"speaker_assumed": True} if guessed and not conversation.turns[0].speaker else None
-        extra = {"diarized": True} if is_diarized(conversation) else extra
+        extra = {SPEAKER_ASSUMED: True} if guessed and not conversation.turns[0].speaker else None
+        extra = {DIARIZED: True} if is_diarized(conversation) else extra
         self._turns += [
             (call, file, row, turn.speaker, turn.start, turn.end, turn.transcript, extra)
             for row, turn in enumerate(settled.turns, 1)
