@@ -40,7 +40,7 @@ _SETTINGS: dict[str, Any] = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.developmentMode": False,
-    # Page numbers are set from the address, and their widget cannot be given no default.
+    # A widget that is set from the address has that value as its default too.
     "global.disableWidgetStateDuplicationWarning": True,
     "logger.hideWelcomeMessage": True,
     "logger.level": "warning",

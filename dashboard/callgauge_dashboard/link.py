@@ -14,6 +14,7 @@ import streamlit as st
 
 from callgauge_dashboard.browser import component
 from callgauge_dashboard.text import say
+from callgauge_dashboard.widgets import draw
 
 Option = TypeVar("Option")
 Values = dict[str, list[str]]
@@ -84,18 +85,12 @@ def keep(*keys: str) -> None:
 
 
 def bound(key: str, value: Any, clears: Sequence[str] = ()) -> dict[str, Any]:
-    """Arguments by which a widget shows ``value`` and writes its changes. These drop what it ``clears``."""
-    state = f"link {key}"
-    if state not in st.session_state or st.session_state[state] != value:
-        st.session_state[state] = value
+    """Arguments for ``draw``, by which a widget writes its changes. These drop what it ``clears``."""
     several = value if isinstance(value, list) else [] if value in (None, "") else [value]
     _link().shown[key] = list(map(str, several))
     # Any other choice makes a list another list, which starts again from its first page.
     dropped = dict.fromkeys([*clears, PAGE_KEY])
-    return {
-        "key": state,
-        "on_change": lambda: change(**dropped | {key: st.session_state[state]}),
-    }
+    return {"key": f"link {key}", "value": value, "on_change": lambda new: change(**dropped | {key: new})}
 
 
 def pick(key: str, options: Mapping[Option, str], what: str, default: Option | None = None) -> Option:
@@ -120,7 +115,7 @@ def select(
     """One of ``options``, which are labels or have them."""
     labels = options if isinstance(options, Mapping) else {each: str(each) for each in options}
     chosen = pick(key, labels, label.lower(), default)
-    st.selectbox(label, labels, format_func=labels.__getitem__, **bound(key, chosen, clears), **look)
+    draw(st.selectbox, label, labels, format_func=labels.__getitem__, **bound(key, chosen, clears), **look)
     return chosen
 
 
@@ -128,16 +123,17 @@ def select_several(label: str, key: str, options: Sequence[str]) -> tuple[str, .
     """An unknown value stays chosen, so that it can be named and taken out."""
     chosen = list(dict.fromkeys(filter(None, _link().asked.get(key, []))))
     if options or chosen:
-        st.multiselect(
-            label, list(dict.fromkeys([*options, *chosen])), placeholder="All", **bound(key, chosen)
-        )
+        offered = list(dict.fromkeys([*options, *chosen]))
+        draw(st.multiselect, label, offered, placeholder="All", **bound(key, chosen))
     return tuple(chosen)
 
 
 def search(label: str, key: str, **look: Any) -> str:
     """What the reader has typed to narrow a list."""
     text = (asked(key) or "")[:_LONGEST_SEARCH]
-    st.text_input(label, icon=":material/search:", max_chars=_LONGEST_SEARCH, **bound(key, text), **look)
+    draw(
+        st.text_input, label, icon=":material/search:", max_chars=_LONGEST_SEARCH, **bound(key, text), **look
+    )
     return text.strip()
 
 

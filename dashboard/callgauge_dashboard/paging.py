@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 import streamlit as st
 
 from callgauge_dashboard import link
+from callgauge_dashboard.widgets import draw
 
 ROWS_A_PAGE = 25
 
@@ -18,6 +19,6 @@ def page_of(total: int) -> Iterator[slice]:
     if pages > 1:
         with suppress(ValueError):
             page = min(max(int(link.asked(link.PAGE_KEY) or 1), 1), pages)
-        st.pagination(pages, **link.bound(link.PAGE_KEY, page))
+        draw(st.pagination, pages, **link.bound(link.PAGE_KEY, page))
     with above:
         yield slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE)

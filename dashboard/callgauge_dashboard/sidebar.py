@@ -11,6 +11,7 @@ from callgauge_dashboard import link
 from callgauge_dashboard.text import say
 from callgauge_dashboard.view import View, the_home
 from callgauge_dashboard.visitors import Visitor
+from callgauge_dashboard.widgets import draw
 from callgauge_workers.errors import CallgaugeError
 
 _EARLIEST, _LATEST = date(1970, 1, 1), date(2200, 1, 1)
@@ -25,7 +26,7 @@ def choose_view(visitor: Visitor) -> View | None:
             return None
         name = link.asked("study") or names[0]
         known = name if name in names else None
-        st.selectbox("Study", names, 0 if known else None, **link.bound("study", known, _OF_A_STUDY))
+        draw(st.selectbox, "Study", names, **link.bound("study", known, _OF_A_STUDY))
         if not known:
             link.keep("study")
             raise CallgaugeError(f"The link's study “{name}” is not here. Choose a study in the sidebar.")
@@ -58,7 +59,7 @@ def _choose_filters(choices: FilterChoices) -> Filters:
         days.append(day and min(max(day, _EARLIEST), _LATEST))
         if about or day:
             bound = link.bound(key, days[-1])
-            st.date_input(label, None, _EARLIEST, _LATEST, help=about, format="YYYY-MM-DD", **bound)
+            draw(st.date_input, label, None, _EARLIEST, _LATEST, help=about, format="YYYY-MM-DD", **bound)
     return Filters(*named, *days)
 
 

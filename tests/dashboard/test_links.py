@@ -1,5 +1,7 @@
 """A link, a reload and Back show what was seen."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -69,3 +71,28 @@ def test_the_first_click_on_clear_filters_after_typing_a_date_clears_them(tab, v
     tab.page.mouse.click(box["x"] + 30, box["y"] + box["height"] / 2)
     tab.sees("The study has 60 calls.")
     expect(tab.page.get_by_role("spinbutton", name="year, From")).to_have_text("yyyy")
+
+
+def test_a_click_before_the_choices_are_drawn_keeps_the_links_choices(tab, versions):
+    """Streamlit fetches each kind of widget's script apart, and a slow line may bring it late."""
+    link = {"study": versions, "task": "taxi", "since": "2025-03-02", "search": "c", "page": "2"}
+    link |= {"rated": "Quality, by experts", "sort": "By id"}
+    late = []
+    scripts = re.compile(r"/(Selectbox|Multiselect|DateInput|TextInput|Pagination)\.[^/]+\.js$")
+    tab.page.route(scripts, lambda route: late.append(route))
+    tab.open("calls", **link).press("c53")
+    tab.sees("The call “c53”").press("All calls")
+    tab.sees("29 calls match.")
+    # A rerun with every choice on the page, and none of them drawn yet.
+    tab.page.keyboard.press("r")
+    tab.page.wait_for_timeout(1000)
+    tab.settle()
+    assert len(late) == 5
+    for route in late:
+        route.continue_()
+    expect(tab.page.get_by_role("textbox", name="Search")).to_have_value("c")
+    expect(tab.page.get_by_role("spinbutton", name="year, From")).to_have_text("2025")
+    tab.sees("taxi").page.get_by_role("button", name="Page 2").wait_for()
+    tab.page.get_by_role("combobox", name="Sort").wait_for()
+    tab.press("c53")
+    tab.sees("The call “c53”").has_query(**link, call="c53")

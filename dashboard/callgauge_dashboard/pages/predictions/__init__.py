@@ -20,6 +20,7 @@ from callgauge_dashboard.pages.predictions.shown import Shown, best_cells
 from callgauge_dashboard.results import filtered_results, model_name, plain_notes, results_of, target_name
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import View, the_home
+from callgauge_dashboard.widgets import draw
 from callgauge_dashboard.wording import UNITS, count, who, words
 
 _SECTIONS = {
@@ -61,7 +62,7 @@ def show(view: View) -> None:
         say(_context(shown), "aside")
     say_each(plain_notes(found, shown.overall))
     opened = link.pick("section", {name: name for name in _SECTIONS}, "tab")
-    tabs = st.tabs(list(_SECTIONS), **link.bound("section", opened))
+    tabs = draw(st.tabs, list(_SECTIONS), **link.bound("section", opened))
     for tab, section in zip(tabs, _SECTIONS.values(), strict=True):
         if tab.open:
             with tab:

@@ -25,6 +25,7 @@ from callgauge_dashboard.permission import confirm_admin
 from callgauge_dashboard.text import say, say_each
 from callgauge_dashboard.view import the_home
 from callgauge_dashboard.visitors import Visitor
+from callgauge_dashboard.widgets import draw
 from callgauge_dashboard.wording import ROLES
 from callgauge_workers.errors import CallgaugeError
 
@@ -82,20 +83,18 @@ def show_mapping(upload: Upload) -> None:
     with st.expander(
         "Edit as study.toml, which has more settings", outline is None, key=f"toml {upload.folder.name}"
     ):
-        st.text_area("study.toml", height=300, **_bound(upload, "text", upload.text, rewrite))
+        draw(st.text_area, "study.toml", height=300, **_bound(upload, "text", upload.text, rewrite))
 
 
 def _bound(upload: Upload, name: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments by which a widget shows ``value``, and hands a new one to ``change``."""
-    key = f"{upload.folder.name} {name}"
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    """Arguments for ``draw``, by which a widget hands a new value to ``change``."""
 
     def edit(new: Any) -> None:
         upload.reload()
         change(new)
 
-    return {"key": key, "on_change": lambda: change_later(partial(edit, st.session_state[key]))}
+    key = f"{upload.folder.name} {name}"
+    return {"key": key, "value": value, "on_change": lambda new: change_later(partial(edit, new))}
 
 
 def _show_study(upload: Upload, outline: Outline) -> None:
@@ -114,17 +113,19 @@ def _show_study(upload: Upload, outline: Outline) -> None:
         with upload.editing() as keys:
             put(keys, "caller_channel", channel if channel >= 0 else None)
 
-    first.selectbox(
+    draw(
+        first.selectbox,
         "Study to add it to",
         ["", *known],
         format_func=lambda name: name or "A new study",
         **_bound(upload, "study", chosen, partial(choose_study, the_home(), upload)),
     )
     if not chosen:
-        second.text_input("The new study's name", **_bound(upload, "name", outline.name, name_study))
+        draw(second.text_input, "The new study's name", **_bound(upload, "name", outline.name, name_study))
     channel = -1 if outline.caller_channel is None else outline.caller_channel
     channels = _CHANNELS | {channel: _CHANNELS.get(channel, f"Channel {channel}")}
-    (second if chosen else third).selectbox(
+    draw(
+        (second if chosen else third).selectbox,
         "The caller's voice",
         channels,
         format_func=channels.__getitem__,
@@ -148,10 +149,14 @@ def _show_batch(upload: Upload, at: int, batch: BatchOutline, stored: list[str])
     )
     first, *places = *st.columns(2), *st.columns(3)
     roles = ROLES | {batch.role: ROLES.get(batch.role, batch.role or "Not said")}
-    first.selectbox("Who rated", roles, format_func=roles.__getitem__, **bound("role"))
+    draw(first.selectbox, "Who rated", roles, format_func=roles.__getitem__, **bound("role"))
     for place, (key, label) in zip(places, _COLUMNS.items(), strict=True):
-        place.selectbox(
-            label, ["", *columns], format_func=lambda name: name or "No such column", **bound(key)
+        draw(
+            place.selectbox,
+            label,
+            ["", *columns],
+            format_func=lambda name: name or "No such column",
+            **bound(key),
         )
     if batch.ratings is None:
         return
@@ -165,12 +170,19 @@ def _show_batch(upload: Upload, at: int, batch: BatchOutline, stored: list[str])
     in_order = sorted(
         rubric_of, key=lambda name: (upload.columns.index(name) if name in upload.columns else -1, name)
     )
-    st.multiselect("Ratings", columns, wrap=True, **_bound(upload, f"{at} ratings", in_order, choose_columns))
+    draw(
+        st.multiselect,
+        "Ratings",
+        columns,
+        wrap=True,
+        **_bound(upload, f"{at} ratings", in_order, choose_columns),
+    )
     thirds = st.columns(3)
     for number, column in enumerate(in_order):
         with thirds[number % 3].container(gap="xxsmall"):
             say(f"{column} answers the rubric", "aside")
-            st.selectbox(
+            draw(
+                st.selectbox,
                 "Rubric",
                 list(dict.fromkeys([rubric_of[column], *stored])),
                 accept_new_options=True,
@@ -206,19 +218,24 @@ def _show_rubric(upload: Upload, name: str, rubric: RubricOutline) -> None:
     if (labels := rubric.labels) is None:
         for end, (place, label) in enumerate(((first, "Lowest"), (second, "Highest"))):
             point = (rubric.scale or (1, 5))[end]
-            place.number_input(
-                label, step=1, **_bound(upload, f"rubric {name} {label}", point, partial(set_end, end))
+            draw(
+                place.number_input,
+                label,
+                step=1,
+                **_bound(upload, f"rubric {name} {label}", point, partial(set_end, end)),
             )
         return
     drafted = (upload.drafted or {}).get("rubrics", {}).get(name, {}).get("labels", [])
-    first.multiselect(
+    draw(
+        first.multiselect,
         "Answers",
         [*drafted, *(each for each in labels if each not in drafted)],
         accept_new_options=True,
         wrap=True,
         **_bound(upload, f"rubric {name} labels", labels, lambda chosen: define(chosen, rubric.scale)),
     )
-    second.checkbox(
+    draw(
+        second.checkbox,
         "They run from lowest to highest",
         **_bound(
             upload,
