@@ -58,12 +58,17 @@ def test_the_recognisers_logits_follow_its_makers(model):
 
     need_models(model)
     engine = load_engine(locate(model) / "model.safetensors", locate(model))
-    mel = ctranslate2.StorageView.from_array(np.ascontiguousarray(log_mel(utterance()).T[None], np.float32))
+    mel, random = log_mel(utterance()).T[None], np.random.default_rng(0)
     unforced = {"beam_size": 1, "suppress_blank": False, "suppress_tokens": []}
-    (found,) = engine.generate(
-        mel, [MAKERS["tokens"][:4]], max_length=8, return_logits_vocab=True, **unforced
-    )
-    logits = np.array(found.logits[0][0]).ravel()[::9000]
+
+    def dithered_logits():
+        dithered = np.ascontiguousarray(mel + random.normal(0, 1e-6, mel.shape), np.float32)
+        sound, prompt = ctranslate2.StorageView.from_array(dithered), MAKERS["tokens"][:4]
+        (found,) = engine.generate(sound, [prompt], max_length=8, return_logits_vocab=True, **unforced)
+        return np.array(found.logits[0][0]).ravel()[::9000]
+
+    # The input's last bit, which differs between machines, moves one pass's logits by up to 0.5.
+    logits = np.mean([dithered_logits() for _ in range(100)], axis=0)
     # A shift of all logits changes no probability.
     errors = logits - MAKERS[model]["logits"][3]
     np.testing.assert_allclose(errors, errors.mean(), atol=0.3)
