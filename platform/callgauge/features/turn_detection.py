@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -26,6 +27,7 @@ from callgauge.study.detected import (
 )
 from callgauge.study.staleness import mark_calls_changed
 from callgauge.study.studies import find_study, touch_study
+from callgauge_workers.errors import MediaError
 from callgauge_workers.speech.first_words import LISTENER, LISTENER_MODELS, scores_in_transcript
 from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Basis, Detection, Parties, longest_clip
 from callgauge_workers.speech.roles import Evidence, assign_roles
@@ -111,6 +113,8 @@ def propose_channels(home: Home, study: str, progress: Progress = no_progress) -
         if seconds + each.audio.duration <= _SECONDS_AT_INGEST:
             sample.append(each)
             seconds += each.audio.duration
+    if sample and all(_is_as_mono(home, each.audio) for each in sample):
+        return []
     try:
         found = _parties(home, sample, 0, Pool(), progress)
     except DetectorMissing as error:
@@ -124,6 +128,15 @@ def propose_channels(home: Home, study: str, progress: Progress = no_progress) -
             else "The caller's channel is decided when the study is first measured or run."
         )
     return sentences
+
+
+def _is_as_mono(home: Home, audio: Recording) -> bool:
+    """Whether it leaves no channel to choose."""
+    from callgauge_workers.media.stereo import is_dual_mono  # It loads FFmpeg.
+
+    with suppress(MediaError, OSError), home.store.open_recording(audio.sha256) as source:
+        return audio.channels == 1 or is_dual_mono(source)
+    return False
 
 
 def _recorded(home: Home, study_id: int, which: sa.ColumnElement[bool]) -> list[_Recorded]:

@@ -89,6 +89,15 @@ def test_ingest_says_which_channel_is_the_callers_and_a_correction_takes_effect(
     assert (before["speaker"] != after["speaker"]).all()
 
 
+def test_ingest_does_not_listen_to_mono_saved_as_stereo(sqlite_home, tmp_path):
+    sound, turns = dialog()
+    ingest_study(sqlite_home, write_calls(tmp_path, np.tile(sound.sum(axis=0), (2, 1))))
+    with sqlite_home.reading() as connection:
+        assert not connection.execute(detections.select()).all()
+    call_measures(sqlite_home)
+    assert_same_turns(find_call(sqlite_home, "c0").turns, turns)
+
+
 def test_a_clip_is_heard_whole_whether_or_not_its_turns_were_detected(sqlite_home, tmp_path):
     ingest_study(sqlite_home, write_calls(tmp_path, dialog()[0][0, 48_000:140_000]))
     before = source_of(find_call(sqlite_home, "c0"), "embedding").key(Span())

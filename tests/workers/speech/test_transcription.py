@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from callgauge_workers.errors import MediaError
-from callgauge_workers.speech.recogniser import choose_language
+from callgauge_workers.speech.recogniser import Hearing, choose_language
 from callgauge_workers.speech.transcription import transcribe_turns
 from callgauge_workers.speech.words import spoken_words
 from callgauge_workers.stretches import Said, Track
@@ -38,6 +38,14 @@ def test_a_turn_of_several_windows_is_written_to_its_end():
     clips, said = zip(*map(sentence, range(12)), strict=True)
     assert sum(map(len, clips)) > 30 * RATE
     assert share_found(transcribe(clips, as_one_turn=True).texts[0], " ".join(said)) > 0.75
+
+
+@pytest.mark.parametrize(("retry", "hearings"), [(True, 3), (False, 1)])
+def test_turns_on_which_whisper_loops_are_heard_again_only_if_wanted(monkeypatch, retry, hearings):
+    heard, tokens = [], Hearing.tokens
+    monkeypatch.setattr(Hearing, "tokens", lambda *given: (heard.append(1) or tokens(*given)[0], False))
+    assert all(transcribe([sentence(0)[0], sentence(1)[0]], retry=retry).texts)
+    assert len(heard) == hearings
 
 
 def test_a_language_that_whisper_lacks_is_refused():

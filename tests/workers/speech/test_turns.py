@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from callgauge_workers.media.audio import read_audio
-from callgauge_workers.speech import diarization
+from callgauge_workers.speech import diarization, voices
 from callgauge_workers.speech.networks.silero import VoiceActivity, speech_probabilities
 from callgauge_workers.speech.parties import Basis
 from callgauge_workers.speech.turns import DETECTOR_MODELS, detect_turns, find_parties
@@ -86,6 +86,13 @@ def test_voices_keep_their_roles_through_a_call_of_several_parts(monkeypatch):
     monkeypatch.setattr(diarization, "_RUNS_AT_ONCE", 5)
     sound, turns = dialog(repeats=3)
     assert_same_turns(turns_of(sound.sum(axis=0), None), turns)
+
+
+def test_mono_saved_as_stereo_is_searched_for_speech_once(monkeypatch):
+    searches = []
+    monkeypatch.setattr(voices, "VoiceActivity", lambda: searches.append(1) or VoiceActivity())
+    assert len(parties_of(np.tile(dialog()[0].sum(axis=0), (2, 1))).voices) == 2
+    assert len(searches) == 1
 
 
 @pytest.mark.parametrize("sound", [noise(7), tone(7), np.zeros((2, 112_000)), noise(0.01)])

@@ -5,15 +5,13 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import BinaryIO, NamedTuple
 
-import numpy as np
-
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.levels import Timetable, spans_of
-from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.probe import probe
+from callgauge_workers.media.stereo import is_one_scene
 from callgauge_workers.models.cautions import Caution, CautionKind
 from callgauge_workers.models.inputs import Inputs, Recognition
-from callgauge_workers.spans import OTHER_PARTY, SAMPLE_RATE, Span
+from callgauge_workers.spans import OTHER_PARTY, Span
 from callgauge_workers.speech.parties import (
     CLIP_SECONDS,
     Basis,
@@ -27,9 +25,6 @@ from callgauge_workers.speech.sizes import has_recogniser, models_to_transcribe
 from callgauge_workers.speech.turns import DETECTOR_MODELS, can_fetch, parties_of
 from callgauge_workers.stretches import Track
 from callgauge_workers.tasks import open_file
-
-_WINDOW = SAMPLE_RATE // 10
-_ONE_SCENE = 0.9
 
 
 class LooseCall(NamedTuple):
@@ -96,7 +91,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
             and (inputs.separates_parties or call.usual_channel is not None)
             and inputs.sets_of("audio")
             and (finds_turns or has_both or (inputs.needs_speech and not is_short))
-            and (info.channels == 1 or _is_one_scene(source))
+            and (info.channels == 1 or is_one_scene(source))
         )
         shared, is_known = None, True
         if may_be_mixed and has_both and has_times:
@@ -180,15 +175,3 @@ def _voices(source: BinaryIO, *, of_one: bool) -> Detection:
     source.seek(0)
     found = find_voices(source)
     return found._replace(separation=None) if of_one else found
-
-
-def _is_one_scene(source: BinaryIO) -> bool:
-    """Whether its first two channels swell and fade together, as they do when both carry the same sound."""
-
-    def levels(channel: int) -> np.ndarray:
-        source.seek(0)
-        pieces = (each[: len(each) // _WINDOW * _WINDOW] for each in read_audio(source, channel=channel))
-        return np.concatenate([np.abs(each).reshape(-1, _WINDOW).mean(axis=1) for each in pieces])
-
-    left, right = levels(0), levels(1)
-    return bool(len(left) and np.ptp(left) and np.ptp(right) and np.corrcoef(left, right)[0, 1] > _ONE_SCENE)

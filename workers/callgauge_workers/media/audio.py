@@ -21,12 +21,12 @@ from callgauge_workers.media.container import (
     origin,
 )
 from callgauge_workers.media.masking import masked
-from callgauge_workers.media.parties import ChannelLevels
+from callgauge_workers.media.parties import ChannelLevels, levels_of
 from callgauge_workers.media.resampling import Resampler, mix_down, to_float, to_mono_16k
 from callgauge_workers.media.watchdog import watched
 from callgauge_workers.stretches import Stretch
 
-__all__ = ["Resampler", "read_audio", "to_mono_16k"]
+__all__ = ["Resampler", "read_audio", "read_levels", "to_mono_16k"]
 
 _PIECE_SECONDS = 10
 _JITTER_SECONDS = 0.08
@@ -60,9 +60,7 @@ def read_audio(
 def _read(source: BinaryIO, channel: int | None, refuse_two_parties: bool) -> Iterator[np.ndarray]:
     levels = ChannelLevels()
     with open_recording(source) as container:
-        stream = audio_stream(container)
-        if stream is None:
-            raise MediaError("it has no audio. Give a recording with sound")
+        stream = _sound_track(container)
         if channel is not None and not 0 <= channel < stream.channels:
             has = "only channel 0" if stream.channels == 1 else f"channels 0 to {stream.channels - 1}"
             raise MediaError(f"it has no channel {channel}: it has {has}. Choose a channel that it has")
@@ -82,6 +80,22 @@ def _read(source: BinaryIO, channel: int | None, refuse_two_parties: bool) -> It
             "it has a different party on each channel. Set caller_channel (0 is left, 1 is right) "
             "in calls.csv or study.toml"
         )
+
+
+@watched
+def read_levels(source: BinaryIO) -> Iterator[np.ndarray]:
+    """Yield channels by tenths of a second: the mean square, wherever a recording has several channels."""
+    with open_recording(source) as container:
+        for rate, channels in _blocks(container, _sound_track(container)):
+            if len(channels) > 1:
+                yield levels_of(channels, rate)
+
+
+def _sound_track(container: InputContainer) -> av.AudioStream:
+    stream = audio_stream(container)
+    if stream is None:
+        raise MediaError("it has no audio. Give a recording with sound")
+    return stream
 
 
 def _blocks(container: InputContainer, stream: av.AudioStream) -> Iterator[_Block]:

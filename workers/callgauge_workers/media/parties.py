@@ -9,6 +9,14 @@ _LEAD = 10.0
 """10 dB. Two microphones in one room seldom differ by as much, in both directions."""
 
 
+def levels_of(channels: np.ndarray, sample_rate: int) -> np.ndarray:
+    """The mean square of each channel in each tenth of a second, from channels by samples."""
+    size = sample_rate // _WINDOWS_A_SECOND
+    count = channels.shape[1] // size
+    windows = channels[:, : count * size].reshape(len(channels), count, size)
+    return np.vecdot(windows, windows) / size
+
+
 class ChannelLevels:
     """Collects each channel's level over time."""
 
@@ -18,10 +26,7 @@ class ChannelLevels:
     def push(self, channels: np.ndarray, sample_rate: int) -> None:
         """Take channels by samples."""
         if len(channels) > 1:
-            size = sample_rate // _WINDOWS_A_SECOND
-            count = channels.shape[1] // size
-            windows = channels[:, : count * size].reshape(len(channels), count, size)
-            self._levels.setdefault(len(channels), []).append(np.vecdot(windows, windows) / size)
+            self._levels.setdefault(len(channels), []).append(levels_of(channels, sample_rate))
 
     def show_two_parties(self) -> bool:
         return any(_take_turns(np.hstack(levels)) for levels in self._levels.values())

@@ -5,7 +5,7 @@ each hearing is a vote on which of them share a voice. Votes and timbre together
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from math import ceil
 from typing import NamedTuple
 
@@ -26,8 +26,9 @@ _SHORTEST_OVERLAP, _SURE_OF_OVERLAP = 0.3, 0.75
 _SPEECH_FROM, _LONGEST_NOISE = 0.15, round(1.2 * SAMPLE_RATE)
 """A short clip in which the model hears no voice is a noise that passed for speech."""
 _TRACE_OF_VOICE = 0.1
-_SHUFFLES = 3
 _RUNS_AT_ONCE = 48
+_EARLY_SHUFFLES, _LATER_SHUFFLES = (3, 3), 1
+"""For each block of runs. In a long call, timbre is known well enough to need fewer votes."""
 _ANCHORS = 12
 """Clips kept from earlier parts of a long recording, whose votes tie the parts together."""
 
@@ -57,6 +58,7 @@ def diarize(pieces: Iterable[np.ndarray], speech: Sequence[Stretch]) -> Division
     overlaps: list[tuple[int, Stretch]] = []
     votes: list[Vote] = []
     anchors: list[_Clip] = []
+    shuffles = chain(_EARLY_SHUFFLES, repeat(_LATER_SHUFFLES))
     while block := list(islice(sounds, _RUNS_AT_ONCE)):
         clips = []
         for window in _windows([samples for _, samples in block]):
@@ -74,7 +76,7 @@ def diarize(pieces: Iterable[np.ndarray], speech: Sequence[Stretch]) -> Division
         if len(runs) == len(block) and len(votes) == 1 and not overlaps and _is_one_voice(votes[0]):
             return None  # The model heard all of it at once, as it was trained to.
         company = anchors + clips
-        for _ in range(_SHUFFLES if company else 0):
+        for _ in range(next(shuffles) if company else 0):
             votes += _votes([company[at] for at in random.permutation(len(company))])
         anchors = [company[at] for at in random.permutation(len(company))[:_ANCHORS]]
     stacked = np.array(moments)

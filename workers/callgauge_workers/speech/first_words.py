@@ -11,7 +11,7 @@ from callgauge_workers.text.role_cues import system_score
 
 _SIZE = "tiny"
 """It catches set phrases about as well as the next size, in half the time."""
-LISTENER = f"first-words-3-{RECOGNISER}"
+LISTENER = f"first-words-4-{RECOGNISER}"
 """Change it whenever ``scores_by_ear`` gives other results: stored ones are keyed by it."""
 LISTENER_MODELS = models_to_transcribe(_SIZE)
 
@@ -36,8 +36,8 @@ def scores_by_ear(source: BinaryIO, detection: Detection) -> list[int]:
             # All from the mix, so that one pass of the recogniser hears both.
             heard[Said(Track(), start, min(end, start + left[speaker] + 1))] = speaker
             left[speaker] -= end - start + 0.5
-    source.seek(0)
-    texts = list(zip(heard.values(), transcribe_turns(source, list(heard), size=_SIZE).texts, strict=True))
+    transcript = transcribe_turns(source, list(heard), size=_SIZE, retry=False)
+    texts = list(zip(heard.values(), transcript.texts, strict=True))
     return [system_score(text for speaker, text in texts if speaker == label) for label in _LABELS]
 
 

@@ -8,7 +8,7 @@ from callgauge_workers.levels import Timetable
 from callgauge_workers.spans import OTHER_PARTY, Turn
 from callgauge_workers.stretches import Said, Stretch, Track, joined, minus, seconds_in
 
-DETECTOR = "silero-pyannote-2"
+DETECTOR = "silero-pyannote-3"
 """Change it whenever ``find_voices`` gives other results: stored detections are keyed by it."""
 _SHARE_OF_CLIPS, _UTTERANCE_SECONDS = 0.75, 20
 CLIP_SECONDS = 6

@@ -40,10 +40,13 @@ def transcribe_turns(
     size: str = "base",
     language: str | None = None,
     usual_language: str | None = None,
+    retry: bool = True,
 ) -> Transcript:
     """A text for each turn. A party's turns are heard together, which is several times faster.
 
     Without ``language``, it is detected, and ``usual_language`` is believed unless the sound rules it out.
+    Where Whisper starts to repeat itself, the turns are heard again in halves. Without ``retry``, the words
+    from there to the end of that half minute are lost.
     """
     of_track: dict[Track, dict[int, Stretch]] = {}
     for at, (track, start, end) in sorted(enumerate(turns), key=lambda pair: pair[1].start):
@@ -56,7 +59,7 @@ def transcribe_turns(
         for window in _windows(_clips(read_audio(source, **track._asdict()), of_track[track])):
             hearing = _hear(window, size)
             language = language or choose_language(hearing.languages(), usual_language)
-            for turn, text in _texts(window, hearing, size, language):
+            for turn, text in _texts(window, hearing, size, language, retry=retry):
                 texts[turn] += text
     return Transcript(language, [" ".join(text.split()) for text in texts])
 
@@ -105,12 +108,14 @@ def _hear(window: Sequence[_Clip], size: str) -> Hearing:
     return Hearing(np.concatenate([np.pad(clip.samples, (0, _PAUSE)) for clip in window]), size=size)
 
 
-def _texts(window: Sequence[_Clip], hearing: Hearing, size: str, language: str) -> Iterable[tuple[int, str]]:
+def _texts(
+    window: Sequence[_Clip], hearing: Hearing, size: str, language: str, *, retry: bool = True
+) -> Iterable[tuple[int, str]]:
     """Each word with its turn, in order."""
     tokens, is_whole = hearing.tokens(language)
     if len(window) == 1:
         return [(window[0].turn, hearing.text(tokens))]
-    if not is_whole:
+    if retry and not is_whole:
         halves = (window[: len(window) // 2], window[len(window) // 2 :])
         return chain.from_iterable(_texts(half, _hear(half, size), size, language) for half in halves)
     # A word is heard to end anywhere in the pause after it.

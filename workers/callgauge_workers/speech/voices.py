@@ -9,6 +9,7 @@ from scipy.ndimage import maximum_filter1d
 
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.media.probe import probe
+from callgauge_workers.media.stereo import is_dual_mono
 from callgauge_workers.spans import SAMPLE_RATE
 from callgauge_workers.speech import timbre
 from callgauge_workers.speech.diarization import diarize
@@ -42,7 +43,8 @@ def find_voices(source: BinaryIO) -> Detection:
     """Who is the caller is not decided here. Raises ``MediaError``."""
     info = probe(source)
     sound = _sound_of(source, info.duration)
-    channels = [_listen(sound(number)) for number in range(info.channels if info.channels > 1 else 0)]
+    differ = info.channels > 1 and not is_dual_mono(source)
+    channels = [_listen(sound(number)) for number in range(info.channels)] if differ else []
     own, are_apart = _speech_by_channel(channels) if channels else ({}, False)
     if are_apart:
         voices = (_voice(at, channels[at], each, _moments(sound(at), each)) for at, each in own.items())
