@@ -11,7 +11,7 @@ from callgauge.cluster.pool import Pool
 from callgauge.decisions.groups import Grouping
 from callgauge.decisions.outcomes import Outcome, Work, rating_outcomes
 from callgauge.features.cache import Need, ensure_features
-from callgauge.features.detections import DetectorMissing
+from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.preparing import prepare_calls
 from callgauge.features.turn_detection import ensure_parties
 from callgauge.runs.inventory import Inventory, take_inventory

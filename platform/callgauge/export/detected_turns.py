@@ -9,7 +9,7 @@ from callgauge.cluster.connecting import choose_cluster
 from callgauge.cluster.pool import Pool
 from callgauge.db.tables.studies import calls
 from callgauge.export.source import Source
-from callgauge.features.detections import DetectorMissing
+from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.transcribing import ensure_words
 from callgauge.features.turn_detection import ensure_parties
 from callgauge.progress import no_progress

@@ -10,19 +10,13 @@ from callgauge.cluster.pool import Job, Pool
 from callgauge.db.frames import chunks
 from callgauge.db.tables.speech import detections
 from callgauge.db.tables.studies import recordings
+from callgauge.features.detector_models import fetch_models
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.study.calls import Recording
-from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.pretrained import locate
-from callgauge_workers.speech.sizes import has_recogniser, models_to_transcribe
 from callgauge_workers.tasks import Failed, Task
 
 logger = logging.getLogger("callgauge")
-
-
-class DetectorMissing(CallgaugeError):
-    """A model that is needed cannot be fetched."""
 
 
 class Detector(NamedTuple):
@@ -56,24 +50,6 @@ def detect(
         done += len(batch)
         progress(detector.stage, done, len(waiting))
     return found | _stored(home, detector, [each.id for each in waiting])
-
-
-def fetch_models(names: tuple[str, ...]) -> None:
-    try:
-        for name in names:
-            locate(name)
-    except CallgaugeError as error:
-        raise DetectorMissing(str(error)) from None
-
-
-def prepare_recogniser(size: str) -> tuple[str, ...]:
-    """Fetch the models of that size, and return their names."""
-    if not has_recogniser():
-        raise DetectorMissing(
-            'Transcribing needs the "speech" extra. In your callgauge checkout, run: pip install ".[speech]"'
-        )
-    fetch_models(models := models_to_transcribe(size))
-    return models
 
 
 def _stored(home: Home, detector: Detector, ids: Collection[int]) -> dict[int, Any]:

@@ -15,7 +15,7 @@ from callgauge.db.tables.runs import features
 from callgauge.db.tables.speech import detections
 from callgauge.db.tables.studies import calls
 from callgauge.features.cache import Need, ensure_features, read_cached
-from callgauge.features.detections import DetectorMissing
+from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.measure_names import CALL_MEASURES, TURN_MEASURES
 from callgauge.features.stored_measures import Level, Stamp, current_key, store_table
 from callgauge.features.transcribing import ensure_words

@@ -15,7 +15,8 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.speech import call_words, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings
 from callgauge.digests import digest
-from callgauge.features.detections import Detector, detect, prepare_recogniser
+from callgauge.features.detections import Detector, detect
+from callgauge.features.detector_models import prepare_recogniser
 from callgauge.features.turn_detection import ensure_parties, log_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress

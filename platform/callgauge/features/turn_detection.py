@@ -12,7 +12,8 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.speech import call_parties
 from callgauge.db.tables.studies import calls, recordings, turns
-from callgauge.features.detections import Detector, DetectorMissing, detect
+from callgauge.features.detections import Detector, detect
+from callgauge.features.detector_models import DetectorMissing
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, Recording, load_calls

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from callgauge.features.detector_models import DetectorMissing, prepare_recogniser
 from callgauge.features.loose_files import run_on_files
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
 from callgauge.models.loose_calls import LooseFile, find_calls
@@ -64,9 +65,6 @@ def predict_files(
     bare = any(not call.context.turns for call in recorded)
     model.inputs.fetch_pretrained(to_find_turns=bare and model.inputs.needs_turns)
     if (how := model.inputs.recognition) and not all(call.context.has("words") for call in recorded):
-        # Only here, since it brings in the database's libraries.
-        from callgauge.features.detections import DetectorMissing, prepare_recogniser
-
         try:
             prepare_recogniser(how.size)
         except DetectorMissing as error:

@@ -14,7 +14,7 @@ from callgauge.db.frames import chunks
 from callgauge.db.tables.models import estimates, models
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.studies import calls
-from callgauge.features.detections import DetectorMissing
+from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.preparing import prepare_calls
 from callgauge.home import Home
 from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from callgauge.cluster.pool import Pool
 from callgauge.db.frames import insert_frame
 from callgauge.db.tables.runs import cells, examples, runs, targets
-from callgauge.features.detections import DetectorMissing
+from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.preparing import prepare_calls
 from callgauge.features.sources import FeatureSource, source_of
 from callgauge.features.turn_detection import ensure_parties, log_parties

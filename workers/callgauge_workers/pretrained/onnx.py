@@ -1,13 +1,8 @@
 """Running a model on ONNX Runtime."""
 
-import hashlib
-import os
-from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 _ERRORS_ONLY = 3
@@ -35,28 +30,3 @@ def new_session(model: Path | bytes, *, use_gpu: bool = False) -> Any:
 def open_session(path: Path) -> Any:
     """The process's one session for an ONNX file. Threads may share it."""
     return new_session(path)
-
-
-def kept_graph(folder: Path, build: Callable[[], bytes], *, source: Path, settings: object) -> Path | bytes:
-    """The graph that ``build`` makes, kept in its model's ``folder`` for later processes if that is writable.
-
-    Building takes half a second, mostly to import onnx. It is done again if the ``settings`` change, or
-    the builder's ``source`` file.
-    """
-    digest = hashlib.sha256(repr(settings).encode())
-    for code in (source, Path(__file__).with_name("graph.py")):
-        digest.update(code.read_bytes())
-    path = folder / f"graph-{digest.hexdigest()[:16]}.onnx"
-    if os.access(path, os.R_OK):
-        return path
-    graph, partial = build(), path.with_suffix(f".{uuid4().hex}.partial")
-    with suppress(OSError):
-        try:
-            with partial.open("wb") as file:
-                file.write(graph)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    return graph

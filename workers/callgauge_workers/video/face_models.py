@@ -1,15 +1,14 @@
 """Google's BlazeFace detector and Face Mesh landmark networks, run on ONNX Runtime."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from callgauge_workers import pretrained
 from callgauge_workers.pretrained import locate
-from callgauge_workers.pretrained.onnx import kept_graph, new_session
+from callgauge_workers.pretrained.converted import GRAPH_CODE, converted
+from callgauge_workers.pretrained.onnx import new_session
 from callgauge_workers.video.pictures import cut_region, region_to_picture
 
 FACE_MODELS = "face-mesh"
@@ -44,8 +43,8 @@ def _session(file_name: str) -> Any:
 
         return graph_from_tflite(locate(FACE_MODELS) / file_name)
 
-    source = Path(pretrained.__file__).with_name("tflite_graph.py")
-    return new_session(kept_graph(locate(FACE_MODELS), build, source=source, settings=file_name))
+    code = (GRAPH_CODE.with_name("tflite_graph.py"), GRAPH_CODE)
+    return new_session(converted(locate(FACE_MODELS) / "graph.onnx", build, code=code, settings=file_name))
 
 
 def run_network(file_name: str, rgb: np.ndarray, *, darkest: float) -> list[np.ndarray]:

@@ -52,9 +52,11 @@ def predict(
             raise click.UsageError(f"{out} should end in .csv.")
         out.parent.mkdir(parents=True, exist_ok=True)
     with _loading():
+        # First, since skops seeks each of its functions in all the modules that were imported before it.
+        import scipy.special  # noqa: F401
+
         from callgauge_workers.models.model_file import load_model
 
-        # Before the rest: skops seeks each of SciPy's functions in all the modules that came first.
         model = load_model(model_file)
         from callgauge.cluster.connecting import ALL_CORES
         from callgauge.models.estimate_tables import flat

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from callgauge_workers.pretrained import locate
-from callgauge_workers.pretrained.onnx import kept_graph, new_session
+from callgauge_workers.pretrained.converted import GRAPH_CODE, converted
+from callgauge_workers.pretrained.onnx import new_session
 from callgauge_workers.speech.networks.mel_spectrogram import mel_power
 
 LONGEST_SECONDS = 30
@@ -82,5 +83,5 @@ def _session(model: str, layers: tuple[int, ...] | None, quantised: bool) -> Any
 
     if not quantised:  # Its graph is too large to keep beside the weights.
         return new_session(build(), use_gpu=True)
-    source = Path(__file__).with_name("whisper_graph.py")
-    return new_session(kept_graph(locate(model), build, source=source, settings=layers))
+    code = (Path(__file__).with_name("whisper_graph.py"), GRAPH_CODE)
+    return new_session(converted(locate(model) / "graph.onnx", build, code=code, settings=layers))

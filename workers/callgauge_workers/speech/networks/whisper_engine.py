@@ -1,23 +1,38 @@
 """OpenAI's Whisper weights, loaded into CTranslate2, the engine that faster-whisper runs on."""
 
+import io
 import json
 import tempfile
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
+import ctranslate2
 import numpy as np
 from ctranslate2.models import Whisper
 from ctranslate2.specs import WhisperSpec
 from safetensors import safe_open
 
+from callgauge_workers.pretrained.converted import converted
+
 _HEAD_SIZE = 64
 
 
 def load_engine(weights: Path, tokens: Path) -> Whisper:
-    """In 8-bit integers, on one thread. ``tokens`` is the folder with the tokenizer and its settings.
+    """In 8-bit integers, on one thread. ``tokens`` is the folder with the tokenizer and its settings."""
+    archive = converted(
+        weights.with_name("engine.zip"),
+        lambda: _convert(weights, tokens),
+        code=[Path(__file__)],
+        settings=ctranslate2.__version__,
+    )
+    with ZipFile(archive if isinstance(archive, Path) else io.BytesIO(archive)) as opened:
+        files = {name: opened.read(name) for name in opened.namelist()}
+    return Whisper(weights.parent.name, files=files, compute_type="int8", intra_threads=1)
 
-    CTranslate2's own converter needs PyTorch. This one takes about a second, so nothing is kept on disk.
-    """
+
+def _convert(weights: Path, tokens: Path) -> bytes:
+    """A zip of the engine's files. CTranslate2's own converter needs PyTorch."""
     with safe_open(weights, "numpy") as file:
         spec = _spec({name.removeprefix("model."): file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     tokenizer = json.loads((tokens / "tokenizer.json").read_bytes())
@@ -32,9 +47,12 @@ def load_engine(weights: Path, tokens: Path) -> Whisper:
     spec.config.alignment_heads = settings["alignment_heads"]
     spec.validate()
     spec.optimize(quantization="int8")
-    with tempfile.TemporaryDirectory() as folder:
+    archive = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder, ZipFile(archive, "w") as opened:
         spec.save(folder)
-        return Whisper(folder, compute_type="int8", intra_threads=1)
+        for file in Path(folder).iterdir():
+            opened.write(file, file.name)
+    return archive.getvalue()
 
 
 def _spec(tensors: dict[str, np.ndarray]) -> WhisperSpec:
