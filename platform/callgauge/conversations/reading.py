@@ -37,18 +37,27 @@ def read_conversations(
 
     ``speakers`` and ``voices`` say who is who in a transcript, as in study.toml.
     """
-    found, problems = read_labelled(Path(path), os.fspath(path))
-    if problems:
-        raise CallgaugeError(problems[0])
-    return [with_parties(conversation, speakers or {}, voices)[0] for conversation in found.values()]
+    return [with_parties(each, speakers or {}, voices)[0] for each in _read_whole(path)]
 
 
 def read_turns(path: str | os.PathLike[str]) -> tuple[Turn, ...]:
     """The turns of the one call in a transcript or log."""
-    conversations = read_conversations(path)
+    return with_parties(read_one_call(path), {}, None)[0].turns
+
+
+def read_one_call(path: str | os.PathLike[str]) -> Conversation:
+    """The one call in a transcript or log, with its own speaker labels."""
+    conversations = _read_whole(path)
     if len(conversations) != 1:
         raise CallgaugeError(f"{path} holds {len(conversations):,} calls, and not one. Ingest it as a study.")
-    return conversations[0].turns
+    return conversations[0]
+
+
+def _read_whole(path: str | os.PathLike[str]) -> list[Conversation]:
+    found, problems = read_labelled(Path(path), os.fspath(path))
+    if problems:
+        raise CallgaugeError(problems[0])
+    return list(found.values())
 
 
 def read_labelled(path: Path, name: str) -> tuple[dict[int, Conversation], list[str]]:

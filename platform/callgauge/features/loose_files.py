@@ -55,13 +55,14 @@ def words_beside(recording: Path, unknown_at: int = logging.WARNING) -> tuple[Ca
     if not transcript and not plain.is_file():
         return CallContext(), False
     # The readers take a tenth of a second to import.
-    from callgauge.conversations.reading import UnknownFormat, read_labelled, read_turns
+    from callgauge.conversations.reading import UnknownFormat, read_one_call
+    from callgauge.conversations.speakers import with_parties
     from callgauge.text_files import read_text
 
     try:
-        if transcript and (turns := read_turns(transcript)):
-            labelled, _ = read_labelled(transcript, transcript.name)
-            names_nobody = not any(turn.speaker for each in labelled.values() for turn in each.turns)
+        if transcript and (labelled := read_one_call(transcript)).turns:
+            turns = with_parties(labelled, {}, None)[0].turns
+            names_nobody = not any(turn.speaker for turn in labelled.turns)
             return CallContext(turns), names_nobody and all(turn.speaker == "caller" for turn in turns)
     except UnknownFormat as error:
         logger.log(unknown_at, "%s It is not used.", error)

@@ -19,7 +19,8 @@ from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.measure_names import CALL_MEASURES, TURN_MEASURES
 from callgauge.features.stored_measures import Level, Stamp, current_key, store_table
 from callgauge.features.transcribing import ensure_words
-from callgauge.features.turn_detection import NEEDS_PARTIES, ensure_parties, log_parties
+from callgauge.features.turn_detection import ensure_parties, log_parties
+from callgauge.features.unknown_parties import NEEDS_PARTIES
 from callgauge.home import Home
 from callgauge.progress import Progress
 from callgauge.study.calls import PLAYABLE, Call, load_calls

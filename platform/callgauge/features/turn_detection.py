@@ -11,16 +11,15 @@ from callgauge.cluster.pool import Pool
 from callgauge.db.frames import chunks
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.speech import call_parties
-from callgauge.db.tables.studies import calls, recordings, turns
+from callgauge.db.tables.studies import calls
 from callgauge.features.detections import Detector, detect
 from callgauge.features.detector_models import DetectorMissing
+from callgauge.features.unknown_parties import LACKS_CHANNEL, NEEDS_PARTIES, count_calls, may_have_two_parties
 from callgauge.home import Home
 from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import Call, Recording, load_calls
 from callgauge.study.detected import (
-    HAS_GIVEN_TURNS,
     PARTIES_OF_CALL,
-    SPEAKER_ASSUMED,
     DetectedParties,
     describe_parties,
     in_words,
@@ -30,7 +29,7 @@ from callgauge.study.staleness import mark_calls_changed
 from callgauge.study.studies import find_study, touch_study
 from callgauge_workers.errors import MediaError
 from callgauge_workers.speech.first_words import LISTENER, LISTENER_MODELS, scores_in_transcript
-from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Basis, Detection, Parties, longest_clip
+from callgauge_workers.speech.parties import CLIP_SECONDS, DETECTOR, Basis, Detection, Parties
 from callgauge_workers.speech.roles import Evidence, assign_roles
 from callgauge_workers.speech.sizes import has_recogniser
 from callgauge_workers.speech.tasks import FindVoices, ScoreFirstWords
@@ -42,33 +41,6 @@ _VOICES = Detector(DETECTOR, "Finding who speaks when", FindVoices, DETECTOR_MOD
 _HEARD_AT_INGEST, _SECONDS_AT_INGEST = 24, 1800
 _STEREO_CALLS_LISTENED_TO = 24
 """Enough to show which channel a study's recorder gives the system."""
-
-
-def _has_recording(*where: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
-    links = (calls.c.recording_id, calls.c.video_id)
-    usable = (recordings.c.problem.is_(None), recordings.c.channels > 0, *where)
-    return sa.or_(*(sa.exists().where(recordings.c.id == link, *usable).correlate(calls) for link in links))
-
-
-_LACKS_CHANNEL = calls.c.caller_channel.is_(None) & _has_recording(recordings.c.channels > 1)
-_LACKS_TURNS = ~HAS_GIVEN_TURNS | sa.exists().correlate(calls).where(
-    turns.c.call_id == calls.c.id, turns.c.start.is_(None) | turns.c.extra[SPEAKER_ASSUMED].as_boolean()
-)
-NEEDS_PARTIES = _LACKS_CHANNEL | (_LACKS_TURNS & _has_recording())
-
-
-def _lasts_or_is_stereo(seconds: float) -> sa.ColumnElement[bool]:
-    return _has_recording((recordings.c.channels > 1) | (recordings.c.duration >= seconds))
-
-
-def may_have_two_parties(connection: sa.Connection, study_id: int) -> sa.ColumnElement[bool]:
-    """True of a row of ``calls`` whose parties are detected, unless it is a short clip of one channel."""
-    is_long = _lasts_or_is_stereo(CLIP_SECONDS)
-    counted = sa.select(sa.func.count()).select_from(calls).where(calls.c.study_id == study_id)
-    long, recorded = (connection.scalar(counted.where(each)) or 0 for each in (is_long, _has_recording()))
-    if (seconds := longest_clip(recorded - long, recorded)) > CLIP_SECONDS:
-        is_long &= _lasts_or_is_stereo(seconds) | calls.c.voices.is_not(None) | HAS_GIVEN_TURNS
-    return _LACKS_CHANNEL | (_LACKS_TURNS & is_long)
 
 
 class _Recorded(NamedTuple):
@@ -84,14 +56,13 @@ def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *,
     """
     with home.reading() as connection:
         is_longer = may_have_two_parties(connection, study_id)
-    is_clip = NEEDS_PARTIES & ~is_longer
-    longer, short = (_recorded(home, study_id, each) for each in (is_longer, is_clip))
-    _settle(home, study_id, _parties(home, longer, len(short), pool, progress))
+        is_clip = NEEDS_PARTIES & ~is_longer
+        clip_count = count_calls(connection, study_id, is_clip)
+    _settle(home, study_id, _parties(home, _recorded(home, study_id, is_longer), clip_count, pool, progress))
     if not clips:
         # One that was taken for a dialog before the study became one of clips must not stay so.
-        was_dialog = sa.exists().where(PARTIES_OF_CALL, call_parties.c.system_turns > 0).correlate(calls)
-        short = _recorded(home, study_id, is_clip & was_dialog)
-    _settle(home, study_id, _clip_parties(home, short, pool, progress))
+        is_clip &= sa.exists().where(PARTIES_OF_CALL, call_parties.c.system_turns > 0).correlate(calls)
+    _settle(home, study_id, _clip_parties(home, _recorded(home, study_id, is_clip), pool, progress))
 
 
 def log_parties(home: Home, study_id: int) -> None:
@@ -105,7 +76,7 @@ def propose_channels(home: Home, study: str, progress: Progress = no_progress) -
     """Sentences on the caller's channel in a study that sets none, from a sample of its calls."""
     with home.reading() as connection:
         study_id = find_study(connection, study).id
-        if not connection.scalar(sa.select(sa.exists().where(calls.c.study_id == study_id, _LACKS_CHANNEL))):
+        if not connection.scalar(sa.select(sa.exists().where(calls.c.study_id == study_id, LACKS_CHANNEL))):
             return []
         is_longer = may_have_two_parties(connection, study_id)
     unsettled = sorted(_recorded(home, study_id, is_longer), key=lambda each: each.audio.channels == 1)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from callgauge.db.tables.ratings import ratings
 from callgauge.db.tables.speech import call_parties, call_words, transcribed_calls
 from callgauge.db.tables.studies import calls, recordings, turns
-from callgauge.features.turn_detection import may_have_two_parties
+from callgauge.features.unknown_parties import may_have_two_parties
 from callgauge.home import Home
 from callgauge.study.calls import PLAYABLE
 from callgauge.study.counted import counts

@@ -11,12 +11,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from ai_edge_litert.interpreter import Interpreter
+from huggingface_hub import hf_hub_download
+from onnxruntime import InferenceSession
 from safetensors.torch import load_file
 from silero_vad import load_silero_vad
 from speechmos import dnsmos
 from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration
 
-from makers import OUTPUTS_FILE, pattern
+from makers import OUTPUTS_FILE, pattern, two_vowels
 from synthetic_voices import RATE, utterance
 
 TOKENS = [50258, 50259, 50359, 50363, 2425, 456]
@@ -50,6 +52,20 @@ def face_network(name, picture):
     return [kept(network.get_tensor(each["index"]).ravel()[::157]) for each in network.get_output_details()]
 
 
+def segmentation(clips):
+    """By the float32 export of the makers' network, since its original is only given out after a login."""
+    network = InferenceSession(hf_hub_download("onnx-community/pyannote-segmentation-3.0", "onnx/model.onnx"))
+    paused = [np.pad(clip, (0, round(0.15 * RATE))) for clip in clips]
+    classes = np.exp(network.run(None, {"input_values": np.concatenate(paused)[None, None]})[0][0])
+    # Its classes are: nobody, each of three voices, and each pair of them.
+    voices = np.column_stack([classes[:, each].sum(axis=1) for each in ([1, 4, 5], [2, 4, 6], [3, 5, 6])])
+    starts = np.cumsum([0, *map(len, paused[:-1])])
+    return [
+        kept(voices[start // 270 :][: len(clip) // 270].mean(axis=0))
+        for start, clip in zip(starts, clips, strict=True)
+    ]
+
+
 def kept(values):
     return np.round(np.array(values.tolist()), 4).tolist()
 
@@ -66,5 +82,6 @@ if __name__ == "__main__":
         "face_landmark.tflite": pattern(192) / 255,
     }
     outputs |= {name: face_network(name, picture) for name, picture in pictures.items()}
+    outputs["pyannote-segmentation"] = segmentation(two_vowels())
     outputs["dnsmos"] = kept(dnsmos.run(np.resize(sound, 9 * RATE + 200), RATE)["p808_mos"])
     OUTPUTS_FILE.write_text(json.dumps(outputs | {"tokens": TOKENS}) + "\n")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from callgauge_workers.pretrained import is_present, locate
+from callgauge_workers.speech.networks.segmentation import voice_activity
 from callgauge_workers.speech.networks.silero import speech_probabilities
 from callgauge_workers.speech.networks.whisper import (
     encoder_states,
@@ -10,7 +11,7 @@ from callgauge_workers.speech.networks.whisper import (
     without_silence,
 )
 from callgauge_workers.speech.quality import opinion_score
-from makers import MAKERS
+from makers import MAKERS, two_vowels
 from spoken import need_models
 from synthetic_voices import utterance
 
@@ -84,6 +85,12 @@ def test_whispers_logits_in_integers_stay_close():
 def test_sileros_probabilities_are_its_makers():
     need_models("silero-vad")
     np.testing.assert_allclose(speech_probabilities(np.tile(utterance(), 2)), MAKERS["silero-vad"], atol=1e-3)
+
+
+def test_who_speaks_in_8_bits_follows_the_makers_network():
+    need_models("pyannote-segmentation")
+    found = [activity.mean(axis=0) for activity in voice_activity(two_vowels())]
+    np.testing.assert_allclose(found, MAKERS["pyannote-segmentation"], atol=0.15)
 
 
 def test_the_opinion_score_is_its_makers():
