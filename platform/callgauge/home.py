@@ -118,9 +118,11 @@ class Home:
     def reading(self) -> Iterator[sa.Connection]:
         """A connection that sees one state of the database throughout."""
         with self._explaining_faults(), self.engine.connect() as connection:
-            if connection.dialect.name == "postgresql":
-                connection.execution_options(isolation_level="REPEATABLE READ")
+            if is_postgres := connection.dialect.name == "postgresql":
+                connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
             yield connection
+            if is_postgres:
+                connection.commit()  # At a rollback, psycopg would forget its prepared statements.
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:

@@ -12,6 +12,8 @@ from callgauge_workers.errors import CallgaugeError
 
 # Longer than the largest ingest holds the write lock, so that a rating waits rather than fails.
 _LOCK_WAIT_SECONDS = 300
+# Connections that overflow the pool are closed after each use, and opening one costs more than a request.
+_POSTGRES_POOL = {"pool_size": 15, "max_overflow": 0, "pool_use_lifo": True, "pool_pre_ping": True}
 
 
 def open_engine(url: str) -> sa.Engine:
@@ -38,7 +40,7 @@ def open_engine(url: str) -> sa.Engine:
     if address.get_backend_name() not in ("postgres", "postgresql"):
         raise CallgaugeError("CALLGAUGE_DATABASE_URL must start with postgresql:// or sqlite:///.")
     try:
-        return create(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+        return create(address.set(drivername="postgresql+psycopg"), **_POSTGRES_POOL)
     except ImportError:
         raise CallgaugeError(
             'PostgreSQL needs the "postgres" extra. '
