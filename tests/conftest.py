@@ -1,9 +1,11 @@
+import gc
 import os
 import uuid
 
 import pytest
 import sqlalchemy as sa
 from click.testing import CliRunner
+from dask.system import CPU_COUNT
 from hypothesis import settings
 
 from callgauge.cli import main
@@ -16,6 +18,18 @@ settings.load_profile("seeded")
 # A developer's own home, database or cluster must never be what a test writes to.
 for variable in ("HOME", "DATABASE_URL", "STORE_URL", "SCHEDULER", "CERTIFICATE"):
     os.environ.pop(f"CALLGAUGE_{variable}", None)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since the tests of browsers and clusters spend much of their time waiting."""
+    return CPU_COUNT + 1
+
+
+def pytest_collection_finish():
+    # The libraries and tests that are now loaded need not be searched for garbage again and again.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture
