@@ -4,11 +4,13 @@
 
 Speech models learn fluency (0 to 10) from 90 speechocean clips, and score 45 others: as unrated calls of the
 study, and as files. Face models learn constructed ratings (1 to 5) of the clips of faces, and score those.
+As a yardstick, the release also scores the faces without AVX, as it would on an older processor.
 """
 
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,8 @@ import pandas as pd
 
 from against_release import command_of
 from measuring import DATA
+
+WITHOUT_AVX = "AVX512-SKX,AVX512F,AVX512-COMMON,AVX2,FMA3,AVX"
 
 
 def write_speech(folder: Path) -> list[Path]:
@@ -61,12 +65,19 @@ def main() -> None:
             for features in sets:
                 settings = ("--rubric", rubric, "--features", features, "--folds", 2, "--workers", 1)
                 release(work / "then", "train", *settings, "--out", model)
-                for way, paths in (("files", files), ("study", []))[: 1 + (write is write_speech)]:
+                ways = {"files": (now, files), "study": (now, [])}
+                if write is write_faces:
+                    ways = {
+                        "files": (now, files),
+                        "no AVX": (partial(release, OPENCV_CPU_DISABLE=WITHOUT_AVX), files),
+                    }
+                for way, (command, paths) in ways.items():
+                    words = ("predict", model, *paths, "--workers", 1, "--json")
                     found = (
-                        command(work / home, "predict", model, *paths, "--workers", 1, "--json").json()
-                        for command, home in homes.items()
+                        release(work / "then", *words),
+                        command(work / homes.get(command, "then"), *words),
                     )
-                    then, today = (pd.DataFrame(rows)["expected"].astype(float) for rows in found)
+                    then, today = (pd.DataFrame(each.json())["expected"].astype(float) for each in found)
                     moves = (today - then).abs()
                     print(
                         f"{features:18}{way:9}{moves.count():6}{then.max() - then.min():13.2f}"
