@@ -44,7 +44,7 @@ def _session(file_name: str) -> Any:
         return graph_from_tflite(locate(FACE_MODELS) / file_name)
 
     code = (GRAPH_CODE.with_name("tflite_graph.py"), GRAPH_CODE)
-    return new_session(converted(locate(FACE_MODELS) / "graph.onnx", build, code=code, settings=file_name))
+    return converted(locate(FACE_MODELS) / "graph.onnx", build, new_session, code=code, settings=file_name)
 
 
 def run_network(file_name: str, rgb: np.ndarray, *, darkest: float) -> list[np.ndarray]:

@@ -84,4 +84,4 @@ def _session(model: str, layers: tuple[int, ...] | None, quantised: bool) -> Any
     if not quantised:  # Its graph is too large to keep beside the weights.
         return new_session(build(), use_gpu=True)
     code = (Path(__file__).with_name("whisper_graph.py"), GRAPH_CODE)
-    return new_session(converted(locate(model) / "graph.onnx", build, code=code, settings=layers))
+    return converted(locate(model) / "graph.onnx", build, new_session, code=code, settings=layers)

@@ -20,15 +20,19 @@ _HEAD_SIZE = 64
 
 def load_engine(weights: Path, tokens: Path) -> Whisper:
     """In 8-bit integers, on one thread. ``tokens`` is the folder with the tokenizer and its settings."""
-    archive = converted(
+    return converted(
         weights.with_name("engine.zip"),
         lambda: _convert(weights, tokens),
+        _load,
         code=[Path(__file__)],
         settings=ctranslate2.__version__,
     )
+
+
+def _load(archive: Path | bytes) -> Whisper:
     with ZipFile(archive if isinstance(archive, Path) else io.BytesIO(archive)) as opened:
         files = {name: opened.read(name) for name in opened.namelist()}
-    return Whisper(weights.parent.name, files=files, compute_type="int8", intra_threads=1)
+    return Whisper("whisper", files=files, compute_type="int8", intra_threads=1)
 
 
 def _convert(weights: Path, tokens: Path) -> bytes:
