@@ -130,14 +130,14 @@ def _any_call(connection: sa.Connection, study_id: int, which: sa.ColumnElement[
 
 
 def _detect(home: Home, study_id: int, pool: Pool, progress: Progress) -> bool:
-    """Bring detected turns and words up to date. False if a model for that is missing."""
+    """Bring detected turns and words up to date. False if that is worth another try."""
     try:
-        ensure_parties(home, study_id, pool, progress)
+        is_whole = ensure_parties(home, study_id, pool, progress)
         ensure_words(home, study_id, pool, progress)
     except DetectorMissing as error:
         logger.warning("Recorded calls that have no turns get only their sound's measures. %s", error)
         return False
-    return True
+    return is_whole
 
 
 def _from_turns(

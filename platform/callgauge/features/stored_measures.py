@@ -18,6 +18,8 @@ from callgauge.digests import digest
 from callgauge.features.measure_names import CALL_MEASURES, TURN_MEASURES
 from callgauge.home import Home
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.speech.parties import DETECTOR
+from callgauge_workers.speech.sizes import has_recogniser
 
 Level = Literal["call", "turn"]
 _ROWS_A_PIECE = 16_384
@@ -33,7 +35,7 @@ class Stamp(NamedTuple):
 
 @cache
 def _method() -> str:
-    return digest(version("callgauge"), list(CALL_MEASURES), list(TURN_MEASURES))
+    return digest(version("callgauge"), list(CALL_MEASURES), list(TURN_MEASURES), DETECTOR, has_recogniser())
 
 
 def current_key(connection: sa.Connection, study_id: int, *, lock: bool = False) -> str:

@@ -82,6 +82,8 @@ def transcribe(
                 connection.execute(transcribed_calls.insert().from_select(["call_id", "size"], alive))
         ensure_words(home, found.id, pool, progress)
     rows = [_summary(call) for call in _loaded(home, found.id, *chosen) if call.recognised]
+    if lacking and not rows:
+        raise CallgaugeError("No recording could be transcribed. The warnings say why.")
     return pd.DataFrame(sorted(rows), columns=["call_id", "language", "turns", "words"])
 
 

@@ -48,21 +48,23 @@ class _Recorded(NamedTuple):
     audio: Recording
 
 
-def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *, clips: bool = True) -> None:
+def ensure_parties(home: Home, study_id: int, pool: Pool, progress: Progress, *, clips: bool = True) -> bool:
     """Bring a study's detected parties and turns up to date. Whatever reads its sound calls this first.
 
     Without ``clips``, short recordings of one channel are left, since they are heard whole in any case.
-    Raises ``DetectorMissing``.
+    Returns False if some call should be listened to again. Raises ``DetectorMissing``.
     """
     with home.reading() as connection:
         is_longer = may_have_two_parties(connection, study_id)
         is_clip = NEEDS_PARTIES & ~is_longer
         clip_count = count_calls(connection, study_id, is_clip)
-    _settle(home, study_id, _parties(home, _recorded(home, study_id, is_longer), clip_count, pool, progress))
+    found, is_whole = _parties(home, _recorded(home, study_id, is_longer), clip_count, pool, progress)
+    _settle(home, study_id, found)
     if not clips:
         # One that was taken for a dialog before the study became one of clips must not stay so.
         is_clip &= sa.exists().where(PARTIES_OF_CALL, call_parties.c.system_turns > 0).correlate(calls)
     _settle(home, study_id, _clip_parties(home, _recorded(home, study_id, is_clip), pool, progress))
+    return is_whole
 
 
 def log_parties(home: Home, study_id: int) -> None:
@@ -88,7 +90,7 @@ def propose_channels(home: Home, study: str, progress: Progress = no_progress) -
     if sample and all(_is_as_mono(home, each.audio) for each in sample):
         return []
     try:
-        found = _parties(home, sample, 0, Pool(), progress)
+        found, _ = _parties(home, sample, 0, Pool(), progress)
     except DetectorMissing as error:
         return [f"Set caller_channel if the stereo recordings have a party on each channel. {error}"]
     sentences = in_words((each.basis, each.track("caller")) for _, each in found if "system" in each.speakers)
@@ -144,22 +146,30 @@ def _clip_parties(
 
 def _parties(
     home: Home, recorded: Sequence[_Recorded], clips: int, pool: Pool, progress: Progress
-) -> list[tuple[_Recorded, Parties]]:
+) -> tuple[list[tuple[_Recorded, Parties]], bool]:
+    """Each call's parties, and whether every call whose words might tell could be listened to."""
     heard, detections = _hear(home, recorded, pool, progress)
     evidence = [_evidence(each.call, found) for each, found in zip(heard, detections, strict=True)]
-    parties = assign_roles(evidence, clips=clips)
-    unread = [at for at, each in enumerate(evidence) if not each.word_scores]
-    doubtful = [
-        at
-        for at in unread
-        if parties[at].basis in (Basis.GUESS, Basis.USUAL_OPENER) and parties[at].share_a_channel
-    ]
-    doubtful += [at for at in unread if parties[at].basis is Basis.OPENING][:_STEREO_CALLS_LISTENED_TO]
-    if scores := _listen(home, {heard[at].audio: evidence[at].detection for at in doubtful}, pool, progress):
+    parties, is_whole = assign_roles(evidence, clips=clips), True
+    unread = [at for at, each in enumerate(evidence) if not each.word_scores] if has_recogniser() else []
+    sample = [at for at in unread if parties[at].basis is Basis.OPENING][:_STEREO_CALLS_LISTENED_TO]
+    # What is heard may show a usual channel, and so put more calls in doubt.
+    while doubtful := {*sample, *(at for at in unread if _is_doubtful(parties[at]))}:
+        wanted = {heard[at].audio: evidence[at].detection for at in sorted(doubtful)}
+        scores = _listen(home, wanted, pool, progress)
+        is_whole &= all(audio.id in scores for audio in wanted)
         for at in doubtful:
             evidence[at] = evidence[at]._replace(word_scores=scores.get(heard[at].audio.id) or ())
         parties = assign_roles(evidence, clips=clips)
-    return list(zip(heard, parties, strict=True))
+        sample, unread = [], [at for at in unread if at not in doubtful]
+    return list(zip(heard, parties, strict=True)), is_whole
+
+
+def _is_doubtful(parties: Parties) -> bool:
+    """Whether only a guess or a habit says who is who in a mix, or the channel contradicts who opens."""
+    if parties.share_a_channel:
+        return parties.basis in (Basis.GUESS, Basis.USUAL_OPENER)
+    return parties.basis is Basis.USUAL_CHANNEL and "caller" in parties.speakers
 
 
 def _evidence(call: Call, detection: Detection) -> Evidence:
@@ -175,9 +185,7 @@ def _evidence(call: Call, detection: Detection) -> Evidence:
 def _listen(
     home: Home, wanted: dict[Recording, Detection], pool: Pool, progress: Progress
 ) -> dict[int, list[int] | None]:
-    """The scores of each recording's first words, by its id. There are none without the recogniser."""
-    if not (wanted and has_recogniser()):
-        return {}
+    """The scores of each recording's first words, by its id. One that is worth another try is left out."""
     by_hash = {audio.sha256: detection for audio, detection in wanted.items()}
     listener = Detector(
         f"{LISTENER}-{DETECTOR}",

@@ -257,7 +257,11 @@ def _with_parties(call: Call, parties: DetectedParties | None) -> Call:
     if parties is None or (given and (audio.channels == 1 or call.caller_channel is not None)):
         return replace(call, tracks=tracks_as_given(given, call.caller_channel, audio.channels))
     channel = parties.tracks["caller"].channel if parties.tracks else call.caller_channel
-    tracks = tracks_as_given(given, channel, audio.channels) | ({} if given else parties.tracks)
+    # Both parties may be on one channel, beside a silent one.
+    is_shared = "system" in parties.tracks and parties.tracks["system"].channel == channel
+    tracks = tracks_as_given(given, channel, 1 if is_shared else audio.channels) | (
+        {} if given else parties.tracks
+    )
     spoken = call.turns or parties.turns
     if call.speakers_assumed and parties.has_system and call.timetable.has_times:
         spoken = tuple(with_speakers(spoken, parties.turns))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from callgauge import (
+    CallgaugeError,
     Home,
     call_measures,
     export_study,
@@ -39,9 +40,9 @@ def models():
     need_models(*DETECTOR_MODELS)
 
 
-def write_calls(folder, *sounds, toml="", **tables):
+def write_calls(folder, *sounds, toml="", caller=None, **tables):
     calls = [
-        {"call_id": f"c{at}", "caller_id": f"caller-{at}", "recording": f"{at}.wav"}
+        {"call_id": f"c{at}", "caller_id": caller or f"caller-{at}", "recording": f"{at}.wav"}
         for at in range(len(sounds))
     ]
     write_study(folder, calls=calls, toml=toml, **tables)
@@ -144,6 +145,45 @@ def test_given_turns_keep_their_times_and_show_where_the_caller_is(sqlite_home, 
     (name,) = call_measures(sqlite_home)["call_id"]
     assert_same_turns(find_call(sqlite_home, name).turns, turns)
     assert_hears(sqlite_home, name, "emobase", sound[0])
+
+
+@pytest.mark.parametrize("gains", [(1, 0), (0, 1), (1, -1)], ids=["left", "right", "inverted"])
+@pytest.mark.parametrize("turns_given", [True, False])
+def test_a_mix_on_miswired_channels_is_measured_as_the_mix(sqlite_home, tmp_path, gains, turns_given):
+    sound, turns = dialog()
+    mix = sound.sum(axis=0)
+    given = (
+        {"turns": [turn(call, *each[:3]) for call in ("c0", "c1") for each in turns]} if turns_given else {}
+    )
+    ingest_study(
+        sqlite_home, write_calls(tmp_path, mix, np.outer(gains, mix), toml='voices = "system-first"', **given)
+    )
+    mono, stereo = call_measures(sqlite_home).filter(regex="speech_level|latency_median").to_numpy(float)
+    assert np.isfinite(mono).all()
+    np.testing.assert_allclose(stereo, mono, atol=0.1)
+
+
+def test_words_tell_of_swapped_channels_against_the_studys_habit(sqlite_home, tmp_path):
+    pytest.importorskip("ctranslate2")
+    need_models("whisper-tiny")
+    sounds = [dialog(wait=1 + at / 10)[0] for at in range(4)]
+    # One caller, so that no voice is seen to recur with others.
+    folder = write_calls(tmp_path, *sounds[:3], sounds[3][::-1], caller="one")
+    ingest_study(sqlite_home, folder)
+    call_measures(sqlite_home)
+    assert [find_call(sqlite_home, f"c{at}").channel for at in range(4)] == [0, 0, 0, 1]
+
+
+def test_a_call_that_could_not_be_listened_to_is_listened_to_again(sqlite_home, tmp_path, monkeypatch):
+    pytest.importorskip("ctranslate2")
+    need_models("whisper-tiny")
+    ingest_study(sqlite_home, write_calls(tmp_path, dialog(caller_opens=True)[0].sum(axis=0)))
+    with monkeypatch.context() as broken:
+        broken.setattr("callgauge_workers.speech.recogniser._load", None)
+        assert call_measures(sqlite_home)["roles_guessed"].item()
+        with pytest.raises(CallgaugeError, match="No recording could be transcribed"):
+            transcribe(sqlite_home, size="tiny")
+    assert not call_measures(sqlite_home)["roles_guessed"].item()
 
 
 def test_words_follow_their_recording_into_exports_and_out_of_the_home(home, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from callgauge import Home, ingest_study, load_model, predict_files, predict_unrated, train_model, transcribe
@@ -61,6 +62,15 @@ def test_a_transcript_shows_the_callers_channel(model, files):
     left, right = predict_files(model, [folder / "left.wav", folder / "right.wav"]).to_dict("records")
     assert right["expected"] == pytest.approx(left["expected"])
     assert "swapped" not in right["cautions"]
+
+
+@pytest.mark.parametrize("gains", [(1, 0), (0, 1), (1, -1)], ids=["left", "right", "inverted"])
+def test_a_mix_on_miswired_channels_is_scored_as_the_mix(model, files, gains):
+    folder, _ = files
+    (folder / "odd.wav").write_bytes(recording("wav", np.outer(gains, dialog()[0].sum(axis=0))))
+    mono, odd = predict_files(model, [folder / "mono.wav", folder / "odd.wav"]).to_dict("records")
+    assert odd["expected"] == pytest.approx(mono["expected"], abs=0.01)
+    assert "mixed" in odd["cautions"]
 
 
 def test_a_broken_transcript_does_not_stop_a_model_that_only_listens(model, files):

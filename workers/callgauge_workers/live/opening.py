@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.levels import Timetable, spans_of
 from callgauge_workers.media.probe import probe
-from callgauge_workers.media.stereo import is_one_scene
+from callgauge_workers.media.stereo import has_one_sounding_channel, is_one_scene
 from callgauge_workers.models.cautions import Caution, CautionKind
 from callgauge_workers.models.inputs import Inputs, Recognition
 from callgauge_workers.spans import OTHER_PARTY, Span
@@ -71,9 +71,12 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
             CLIP_SECONDS if context.turns or info.channels > 1 else inputs.clip_seconds
         )
         detection = cache(partial(_voices, source, of_one=is_short and info.channels == 1))
-        channel, seems_swapped = (
-            _callers_channel(call, source, detection) if info.channels > 1 else (call.channel, False)
-        )
+        channel, seems_swapped = call.channel, False
+        of_both = _channel_of_both(call, source, detection) if info.channels > 1 else None
+        if of_both is not None:
+            channel = of_both
+        elif info.channels > 1:
+            channel, seems_swapped = _callers_channel(call, source, detection)
         tracks = {"caller": Track(channel)} if info.channels else {}
         if info.channels > 1 and channel is not None:
             tracks["system"] = Track(int(channel == 0))
@@ -91,7 +94,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
             and (inputs.separates_parties or call.usual_channel is not None)
             and inputs.sets_of("audio")
             and (finds_turns or has_both or (inputs.needs_speech and not is_short))
-            and (info.channels == 1 or is_one_scene(source))
+            and (info.channels == 1 or of_both is not None or is_one_scene(source))
         )
         shared, is_known = None, True
         if may_be_mixed and has_both and has_times:
@@ -148,6 +151,15 @@ def _transcribed(
         turn._replace(transcript=texts.get(at) or turn.transcript) for at, turn in enumerate(context.turns)
     )
     return replace(context, turns=tuple(turns)) if any(heard.texts) else None
+
+
+def _channel_of_both(call: LooseCall, source: BinaryIO, detection: Callable[[], Detection]) -> int | None:
+    """The channel that holds both parties while the others are silent, unless the user chose another."""
+    if not (has_one_sounding_channel(source) and can_fetch(DETECTOR_MODELS)):
+        return None
+    (parties,) = assign_roles([Evidence(detection())])
+    channel = parties.voices[0].channel if parties.share_a_channel else None
+    return channel if call.channel in (None, channel) else None
 
 
 def _callers_channel(

@@ -31,6 +31,8 @@ __all__ = ["Resampler", "read_audio", "read_levels", "to_mono_16k"]
 _PIECE_SECONDS = 10
 _JITTER_SECONDS = 0.08
 """Browsers stamp packets by the wall clock, so a packet that is only this late follows no gap."""
+_INVERTED_FROM = 0.75
+"""The share of two channels' power that a mix would lose. Sound in a room never loses so much."""
 
 
 class _Block(NamedTuple):
@@ -70,7 +72,11 @@ def _read(source: BinaryIO, channel: int | None, refuse_two_parties: bool) -> It
                 if channel is None and refuse_two_parties:
                     levels.push(channels, rate)
                 # A stream may fall back to mono part of the way through.
-                mono = mix_down(channels) if channel is None else channels[min(channel, len(channels) - 1)]
+                mono = (
+                    mix_down(_in_phase(channels))
+                    if channel is None
+                    else channels[min(channel, len(channels) - 1)]
+                )
                 if len(piece := resampler.push(mono)):
                     yield piece
             if len(piece := resampler.finish()):
@@ -89,6 +95,15 @@ def read_levels(source: BinaryIO) -> Iterator[np.ndarray]:
         for rate, channels in _blocks(container, _sound_track(container)):
             if len(channels) > 1:
                 yield levels_of(channels, rate)
+
+
+def _in_phase(channels: np.ndarray) -> np.ndarray:
+    """A miswired recorder inverts one channel of the same sound, which would cancel the other in a mix."""
+    if len(channels) != 2:
+        return channels
+    left, right = channels
+    is_inverted = 2 * (left @ right) < -_INVERTED_FROM * (left @ left + right @ right)
+    return np.stack((left, -right)) if is_inverted else channels
 
 
 def _sound_track(container: InputContainer) -> av.AudioStream:
