@@ -49,16 +49,23 @@ def write_transcript(path, turns, *, named):
 
 
 @pytest.mark.parametrize("every", [None, 60])
-def test_a_file_whose_caller_seems_to_be_on_the_other_channel_is_marked(model, files, every):
-    paths = [files[0] / "left.wav", files[0] / "right.wav"]
+def test_a_file_whose_caller_seems_to_be_on_the_other_channel_is_marked(model, tmp_path, every):
+    paths, sound = [tmp_path / "left.wav", tmp_path / "right.wav"], dialog(**SMALL_TALK)[0]
+    for path, channels in zip(paths, (sound, sound[::-1]), strict=True):
+        path.write_bytes(recording("wav", channels))
     cautions = predict_files(model, paths, every=every)["cautions"]
     assert ["swapped" in each for each in cautions] == [False, True]
     assert "swapped" not in predict_files(model, paths[1], channel=0, every=every)["cautions"][0]
 
 
-def test_a_transcript_shows_the_callers_channel(model, files):
+@pytest.mark.parametrize("words", ["named", "unnamed", "heard"])
+def test_words_show_the_callers_channel(model, files, words):
     folder, turns = files
-    write_transcript(folder / "right.json", turns, named=True)
+    if words == "heard":
+        pytest.importorskip("ctranslate2")
+        need_models("whisper-tiny")
+    else:
+        write_transcript(folder / "right.json", turns, named=words == "named")
     left, right = predict_files(model, [folder / "left.wav", folder / "right.wav"]).to_dict("records")
     assert right["expected"] == pytest.approx(left["expected"])
     assert "swapped" not in right["cautions"]

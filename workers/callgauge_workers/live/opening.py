@@ -169,7 +169,8 @@ def _callers_channel(
     if call.channel is not None:
         return call.channel, False
     usual, turns = call.usual_channel, call.context.turns
-    given = turns if turns and not call.speakers_assumed and Timetable(turns).has_times else ()
+    timed = turns if turns and Timetable(turns).has_times else ()
+    given, cues = ((), timed) if call.speakers_assumed else (timed, ())
     if not ((call.finds_channel or (given and usual is None)) and can_fetch(DETECTOR_MODELS)):
         return usual, False
     if not detection().has_a_channel_each:
@@ -177,7 +178,10 @@ def _callers_channel(
     evidence = Evidence(detection(), turns=given)
     if given or usual is None:
         return parties_of(source, evidence).track("caller").channel, False
-    return usual, assign_roles([evidence])[0].track("caller").channel != usual
+    if assign_roles([evidence])[0].track("caller").channel == usual:
+        return usual, False
+    parties = parties_of(source, evidence, cues)
+    return (parties.track("caller").channel, False) if parties.basis is Basis.WORDS else (usual, True)
 
 
 def _voices(source: BinaryIO, *, of_one: bool) -> Detection:
