@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
+import sys
 from collections.abc import Mapping
 from datetime import date
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 
 def plain(value: Any) -> Any:
@@ -17,10 +17,12 @@ def plain(value: Any) -> Any:
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if value is pd.NA or value is pd.NaT:
-        return None
-    if isinstance(value, pd.DataFrame):
-        return plain(value.to_dict("records"))
+    # Only a program that has loaded pandas can hold its values.
+    if pd := sys.modules.get("pandas"):
+        if value is pd.NA or value is pd.NaT:
+            return None
+        if isinstance(value, pd.DataFrame):
+            return plain(value.to_dict("records"))
     if dataclasses.is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):

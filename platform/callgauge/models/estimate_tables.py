@@ -3,13 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from callgauge_workers.extractors.contract import Unusable
 from callgauge_workers.models.cautions import describe_cautions
 from callgauge_workers.models.model import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger("callgauge")
 
@@ -25,19 +26,33 @@ def as_row(found: Estimate | Unusable) -> dict[str, Any]:
     }
 
 
-def as_table(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
-    # As objects, or one missing value would turn the points of a scale into floats.
-    kept = {name: pd.Series([row[name] for row in rows], dtype=object) for name in ("value", "reason")}
-    return pd.DataFrame(rows, columns=columns).assign(**kept)
+class EstimateTable(NamedTuple):
+    """Plain rows, so that ``predict`` can print them without the time that pandas takes to load."""
 
+    columns: list[str]
+    rows: list[dict[str, Any]]
 
-def flat(table: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
-    """For a terminal or a spreadsheet: a column ``p(CLASS)`` for each class."""
-    shares = {f"p({name})": [each and each[name] for each in table["probabilities"]] for name in classes}
-    names = {name: [" ".join(each or ()) for each in table[name]] for name in ("missing", "cautions")}
-    shown = table.drop(columns=["probabilities", "spans", "reason", *names], errors="ignore")
-    values = ["" if each is None else each for each in table["value"]]
-    return shown.assign(value=values, **shares, **names, reason=table["reason"])
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        # As objects, or one missing value would turn the points of a scale into floats.
+        kept = {
+            name: pd.Series([row[name] for row in self.rows], dtype=object) for name in ("value", "reason")
+        }
+        return pd.DataFrame(self.rows, columns=self.columns).assign(**kept)
+
+    def flat(self, classes: list[str]) -> "EstimateTable":
+        """For a terminal or a spreadsheet: a column ``p(CLASS)`` for each class."""
+        shares, lists = {f"p({name})": name for name in classes}, ("missing", "cautions")
+        rows = [
+            row
+            | {column: row["probabilities"] and row["probabilities"][name] for column, name in shares.items()}
+            | {column: " ".join(row[column] or ()) for column in lists}
+            | {"value": "" if row["value"] is None else row["value"]}
+            for row in self.rows
+        ]
+        plain = [name for name in self.columns if name not in ("probabilities", "spans", "reason", *lists)]
+        return EstimateTable([*plain, *shares, *lists, "reason"], rows)
 
 
 def warn_of(found: Mapping[str, Estimate | Unusable], noun: str) -> None:

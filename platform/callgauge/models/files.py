@@ -6,11 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from callgauge.features.detector_models import DetectorMissing, prepare_recogniser
 from callgauge.features.loose_files import run_on_files
-from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
+from callgauge.models.estimate_tables import COLUMNS, EstimateTable, as_row, warn_of
 from callgauge.models.loose_calls import LooseFile, find_calls
 from callgauge.progress import Progress, no_progress
 from callgauge_workers.errors import CallgaugeError, TwoParties
@@ -24,6 +22,7 @@ from callgauge_workers.spans import Span
 from callgauge_workers.tasks import Failed, Task
 
 if TYPE_CHECKING:
+    import pandas as pd
     from distributed import Client
 
 logger = logging.getLogger("callgauge")
@@ -41,7 +40,7 @@ def predict_files(
     workers: int | None = None,
     client: "Client | None" = None,
     progress: Progress = no_progress,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Score recordings, transcripts or call logs with a trained model. It needs no home.
 
     Args:
@@ -59,6 +58,18 @@ def predict_files(
         1
     """
     model = model if isinstance(model, Model) else load_model(model)
+    return score_files(model, paths, channel, every, workers, client, progress).frame()
+
+
+def score_files(
+    model: Model,
+    paths: Iterable[str | Path] | str | Path,
+    channel: int | None,
+    every: float | None,
+    workers: int | None,
+    client: "Client | None",
+    progress: Progress,
+) -> EstimateTable:
     _check(model, every)
     files, usual = find_calls(paths, model, channel), model.card.caller_channel
     recorded = [call for file in files.values() for call in file.calls if call.path]
@@ -107,7 +118,7 @@ def _check(model: Model, every: float | None) -> None:
 
 def _whole_calls(
     model: Model, files: dict[Path, LooseFile], done: dict[Path, list[Described]]
-) -> pd.DataFrame:
+) -> EstimateTable:
     calls = [(path, *each) for path in done for each in zip(files[path].names, done[path], strict=True)]
     # All at once, since most learners take as long over one row as over a thousand.
     found = iter(model.estimate([row for *_, described in calls for row in described.rows.values()]))
@@ -127,18 +138,18 @@ def _whole_calls(
     if whole and model.card.level != "call":
         logger.warning("Files in which no %s was found, each taken as one: %d.", model.card.level, whole)
     named = ["call_id"] if any(name for _, name, _ in calls) else []
-    return as_table(rows, ["file", *named, *COLUMNS, "spans"])
+    return EstimateTable(["file", *named, *COLUMNS, "spans"], rows)
 
 
 def _where(span: Span) -> dict[str, Any]:
     return span._asdict() | ({"start": None} if span.turn else {})
 
 
-def _timelines(replayed: dict[Path, Timeline]) -> pd.DataFrame:
+def _timelines(replayed: dict[Path, Timeline]) -> EstimateTable:
     warn_of({str(path): list(timeline.values())[-1] for path, timeline in replayed.items()}, "files")
     rows: list[dict[str, Any]] = [
         {"file": str(path), "time": time, **as_row(each)}
         for path, timeline in replayed.items()
         for time, each in timeline.items()
     ]
-    return as_table(rows, ["file", "time", *COLUMNS])
+    return EstimateTable(["file", "time", *COLUMNS], rows)

@@ -17,7 +17,7 @@ from callgauge.db.tables.studies import calls
 from callgauge.features.detector_models import DetectorMissing
 from callgauge.features.preparing import prepare_calls
 from callgauge.home import Home
-from callgauge.models.estimate_tables import COLUMNS, as_row, as_table, warn_of
+from callgauge.models.estimate_tables import COLUMNS, EstimateTable, as_row, warn_of
 from callgauge.models.records import check_rubric, record_model
 from callgauge.models.study_rows import is_mixed, place_features, read_rows
 from callgauge.progress import Progress, no_progress
@@ -103,9 +103,9 @@ def predict_unrated(
     # A model that can judge none of them leaves another's estimates in place.
     if rows or not unrated:
         _store(home, about, card, path, rows)
-    return as_table(
-        [{"call_id": unrated[key].name, **as_row(pooled[key])} for key in shown], ["call_id", *COLUMNS]
-    )
+    return EstimateTable(
+        ["call_id", *COLUMNS], [{"call_id": unrated[key].name, **as_row(pooled[key])} for key in shown]
+    ).frame()
 
 
 def _unrated(connection: sa.Connection, study: Study, card: Card) -> dict[int, Call]:

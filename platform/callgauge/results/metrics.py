@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-import pandas as pd
+from callgauge.plain import plain
 
 NOTHING = "\N{EN DASH}"
 
@@ -31,7 +31,7 @@ class Metric:
         """A value, or the two ends of an interval."""
         if isinstance(value, list | tuple):
             return " to ".join(map(self.text, value))
-        return undefined if pd.isna(value) else format(value, self.form)
+        return undefined if plain(value) is None else format(value, self.form)
 
 
 _RATE, _COEFFICIENT, _GAIN = ".1%", "z.3f", "+z.0%"

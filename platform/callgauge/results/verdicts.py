@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
-import pandas as pd
-
+from callgauge.plain import plain
 from callgauge.results.metrics import METRICS, ErrorMeasure
 
 VERDICT_FIELDS = (
@@ -53,7 +52,7 @@ def standing(row: Mapping[Any, Any]) -> str:
 
 def describe_errors(row: Mapping[Any, Any]) -> str:
     """The model's error beside the baselines', and the gain with its interval, in a sentence."""
-    form, own, plain = {
+    form, own, guess = {
         ErrorMeasure.RMSE: ("{:.2f}", "Its typical error is {} points", "the average"),
         ErrorMeasure.MISS_RATE: ("{:.0%}", "It is wrong {} of the time", "the commonest answer"),
         ErrorMeasure.BALANCED_MISS_RATE: ("{:.0%}", "It misses {} of each label on average", "one answer"),
@@ -61,10 +60,10 @@ def describe_errors(row: Mapping[Any, Any]) -> str:
     error, baseline, informed = (
         form.format(row[key]) for key in ("error", "baseline_error", "informed_error")
     )
-    sentence = f"{own.format(error)}, against {baseline} for always guessing {plain}"
+    sentence = f"{own.format(error)}, against {baseline} for always guessing {guess}"
     if informed != baseline:
         sentence += f" and {informed} for a guess from task and version alone"
-    if pd.notna(row["gain"]):
+    if plain(row["gain"]) is not None:
         sentence += f": a gain of {METRICS['gain'].text(row['gain'])}"
         if isinstance(row["gain_interval"], list):
             sentence += f" (95% interval {METRICS['gain'].text(row['gain_interval'])})"

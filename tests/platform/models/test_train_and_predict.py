@@ -54,7 +54,7 @@ def test_the_file_names_nobody(trained):
 
 
 def test_scoring_a_recording_imports_none_of_the_slow_libraries_that_it_can_do_without(trained, clips):
-    slow = {"sqlalchemy", "pydantic", "bs4", "dask", "distributed", "onnx", "pytest"}
+    slow = {"sqlalchemy", "pydantic", "bs4", "dask", "distributed", "onnx", "pytest", "pandas"}
     probe = (
         "import sys; from callgauge.cli import main; main(sys.argv[1:], standalone_mode=False); "
         f"sys.exit(' '.join({slow} & set(sys.modules)) or None)"

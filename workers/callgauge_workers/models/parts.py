@@ -4,15 +4,14 @@ import dataclasses
 import inspect
 import io
 import json
-import sys
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.hiding import import_without
 from callgauge_workers.learning.contract import Learner, Problem
 from callgauge_workers.learning.persistence import PARTS
 
@@ -78,13 +77,7 @@ def name_parts(archive: bytes, is_part: Callable[[str], bool]) -> bytes:
 @cache
 def _skops() -> ModuleType:
     """To list what it trusts, skops imports all of scikit-learn. The optional parts are hidden meanwhile."""
-    hidden: dict[str, Any] = {name: None for name in _OPTIONAL if name not in sys.modules}
-    sys.modules.update(hidden)
-    try:
-        return import_module("skops.io")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
+    return import_without("skops.io", *_OPTIONAL)
 
 
 def _address(kind: type) -> str:

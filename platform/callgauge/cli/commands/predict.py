@@ -11,6 +11,7 @@ from callgauge.cli.bars import progress_bars
 from callgauge.cli.model_output import card_lines
 from callgauge.cli.options import json_option, study_option, workers_option
 from callgauge.cli.output import print_json, print_table, printable
+from callgauge_workers.hiding import import_without
 
 
 @click.command()
@@ -55,45 +56,48 @@ def predict(
         # First, since skops seeks each of its functions in all the modules that were imported before it.
         import scipy.special  # noqa: F401
 
+        if paths:
+            import_without("sklearn", "pandas")
         from callgauge_workers.models.model_file import load_model
 
         model = load_model(model_file)
         from callgauge.cluster.connecting import ALL_CORES
-        from callgauge.models.estimate_tables import flat
+        from callgauge.models.estimate_tables import EstimateTable
+        from callgauge.plain import plain
         from callgauge.spreadsheet import safe_csv
     click.echo(printable("\n".join(card_lines(model.card))), err=True)
     workers = workers or ALL_CORES
     with progress_bars() as progress:
         if paths:
-            from callgauge.models.files import predict_files
+            from callgauge.models.files import score_files
 
-            found = predict_files(
-                model, paths, channel=channel, every=every, workers=workers, progress=progress
-            )
+            found = score_files(model, paths, channel, every, workers, None, progress)
         else:
             from callgauge.home import Home
             from callgauge.models.unrated import predict_unrated
 
-            found = predict_unrated(Home(), model, study=study, workers=workers, progress=progress)
-    table = flat(found, model.card.answers)
-    answered = found.dropna(subset="value")
+            frame = predict_unrated(Home(), model, study=study, workers=workers, progress=progress)
+            found = EstimateTable(list(frame), frame.to_dict("records"))
+    table = found.flat(model.card.answers)
+    answered = [row for row in found.rows if row["value"] is not None]
     if not paths:
         click.echo(f"Unrated calls whose estimates are now stored: {len(answered):,}.", err=True)
-    if any(
-        str(row.value) != max(row.probabilities, key=row.probabilities.get) for row in answered.itertuples()
-    ):
+    if any(str(row["value"]) != max(row["probabilities"], key=row["probabilities"].get) for row in answered):
         click.echo(
             "A value follows the rule that was cross-validated, so it need not be the likeliest.", err=True
         )
     if out:
-        out.write_text(safe_csv(table), encoding="utf-8", errors="replace", newline="")
+        out.write_text(safe_csv(table.frame()), encoding="utf-8", errors="replace", newline="")
         click.echo(f"Wrote {out}.", err=True)
     if as_json:
-        print_json(found)
-    elif len(table) and not out:
+        print_json([{name: row[name] for name in found.columns} for row in found.rows])
+    elif table.rows and not out:
         # The warnings have given the reasons, which are too long for a column.
-        table = table.loc[:, (table.notna() & (table != "")).any() & (table.columns != "reason")]
-        print_table(list(table.columns), table.astype(object).to_numpy().tolist())
+        filled = (
+            name for name in table.columns if any(plain(row[name]) not in (None, "") for row in table.rows)
+        )
+        shown = [name for name in filled if name != "reason"]
+        print_table(shown, ([row[name] for name in shown] for row in table.rows))
 
 
 @contextmanager
