@@ -29,6 +29,9 @@ class Registry(Generic[Plugin]):
     def names(self) -> list[str]:
         return list(self._addresses)
 
+    def is_built_in(self, name: str) -> bool:
+        return name in self._built_in
+
     def __getitem__(self, name: str) -> Plugin:
         if name in self.given:
             return self.given[name]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from callgauge.conversations.conversation import Conversation
+from callgauge.digests import digest
 from callgauge_workers.text.role_cues import system_among, system_score
 
 _PARTIES = {
@@ -36,6 +37,10 @@ def is_diarized(conversation: Conversation) -> bool:
 
 def is_surely_a_label(prefix: str) -> bool:
     return is_numbered(prefix) or re.sub(r"[\s_\d]+$|\s*\(.*", "", prefix.lower()) in _PARTIES
+
+
+def label_digest(label: str) -> str:
+    return digest(label.casefold())
 
 
 def parties_of(labels: list[str], speakers: Mapping[str, str], voices: str | None) -> dict[str, str | None]:

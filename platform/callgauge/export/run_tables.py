@@ -14,7 +14,7 @@ from callgauge.db.tables.studies import calls, rubrics
 from callgauge.export.source import Source, Table
 from callgauge.features.measuring import SOUND_SETS
 from callgauge.features.sources import FeatureSource, source_of
-from callgauge.results.frozen import load_targets
+from callgauge.results.frozen import load_targets, with_turn_numbers
 from callgauge.results.reading import run_results
 from callgauge.results.tables import flat_results
 from callgauge.runs.records import list_runs
@@ -88,18 +88,18 @@ def read_predictions(source: Source, run: int) -> pd.DataFrame:
     frame = source.read(query)
     with source.home.reading() as connection:
         of_run = load_targets(connection, run)
+        by_turn = any(target.level != "call" for target in of_run.values())
+        with_turns = load_calls(connection, source.study.id, source.chosen) if by_turn else {}
     words = {(key, code): word for key, target in of_run.items() for code, word in target.classes.items()}
     for column in ("label", "predicted"):
         frame[column] = pd.MultiIndex.from_frame(frame[["target", column]]).map(words).astype("str")
     # Labels have no order, so the mean of their codes means nothing.
     unordered = frame.pop("target").isin([key for key, target in of_run.items() if not target.ordered])
     frame.loc[unordered, ["mean", "expected"]] = np.nan
-    return _without_false_starts(frame)
-
-
-def _without_false_starts(spans: pd.DataFrame) -> pd.DataFrame:
-    """A span that goes by its turn's number has no time."""
-    return spans.assign(start=spans["start"].where(spans["turn"].isna()))
+    if not by_turn:
+        return frame
+    by_name = {source.call_names[key]: call for key, call in with_turns.items()}
+    return with_turn_numbers(frame, frame["level"], map(by_name.get, frame["call_id"]))
 
 
 def feature_tables(source: Source) -> dict[str, Table]:
@@ -152,7 +152,8 @@ def _features(source: Source, name: str) -> pd.DataFrame:
     described = pd.DataFrame(spans, columns=["call_id", "level", *Span._fields]).astype(
         {"end": float, "turn": "Int64"}
     )
-    described = _without_false_starts(described)
+    by_name = {source.call_names[key]: call for key, call in of_call.items()}
+    described = with_turn_numbers(described, described["level"], map(by_name.get, described["call_id"]))
     if described["turn"].isna().all():
         del described["turn"]
     return pd.concat([described, pd.DataFrame(values, columns=list(feature_set.columns))], axis=1)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from callgauge.features.loose_files import find_recordings, run_on_files, words_beside
+from callgauge.features.loose_files import find_recordings, run_on_files
+from callgauge.features.loose_words import WordReader
 from callgauge.progress import Progress, no_progress
 from callgauge.spreadsheet import as_text
 from callgauge_workers.describing import FileRows
@@ -129,11 +130,11 @@ def describe_files(
     if finds_turns and channel is None:
         logger.info("The system is taken to be whoever opens a call. --channel names the caller's channel.")
     scores_words = "words" in chosen.reads and "words" not in chosen.refined_by and not finds_turns
-    recordings = find_recordings(paths)
+    recordings, words = find_recordings(paths), WordReader()
     tasks: dict[Path, Task] = {}
     for path in recordings:
         try:
-            context = words_beside(path)[0] if scores_words else CallContext()
+            context = words.beside(path).context if scores_words else CallContext()
         except CallgaugeError as error:
             logger.warning("%s: %s", path, error)
         else:

@@ -1,6 +1,5 @@
 """Finds the files that a user names, and works through them with no study and no database."""
 
-import logging
 import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -8,17 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from callgauge.cluster.connecting import ALL_CORES, choose_cluster
 from callgauge.cluster.pool import Job, Pool
-from callgauge.conversations.file_names import transcript_beside
 from callgauge.progress import Progress
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 from callgauge_workers.tasks import Task
 
 if TYPE_CHECKING:
     from distributed import Client
-
-logger = logging.getLogger("callgauge")
 
 # A cluster takes a few seconds to start, which only a longer job wins back.
 _WORTH_A_CLUSTER_SECONDS = 10
@@ -44,30 +39,6 @@ def find_recordings(
     if not found:
         raise CallgaugeError("Name at least one recording, or a folder of them.")
     return list(dict.fromkeys(found))
-
-
-def words_beside(recording: Path, unknown_at: int = logging.WARNING) -> tuple[CallContext, bool]:
-    """What a transcript beside a recording says, and whether it has turns that name no speakers.
-
-    Any other JSON beside it is logged at ``unknown_at``.
-    """
-    transcript, plain = transcript_beside(recording), recording.with_suffix(".txt")
-    if not transcript and not plain.is_file():
-        return CallContext(), False
-    # The readers take a tenth of a second to import.
-    from callgauge.conversations.reading import UnknownFormat, read_one_call
-    from callgauge.conversations.speakers import with_parties
-    from callgauge.text_files import read_text
-
-    try:
-        if transcript and (labelled := read_one_call(transcript)).turns:
-            turns = with_parties(labelled, {}, None)[0].turns
-            names_nobody = not any(turn.speaker for turn in labelled.turns)
-            return CallContext(turns), names_nobody and all(turn.speaker == "caller" for turn in turns)
-    except UnknownFormat as error:
-        logger.log(unknown_at, "%s It is not used.", error)
-    words = read_text(plain, plain.name, 10).strip() if plain.is_file() else None
-    return CallContext((), words or None), False
 
 
 def run_on_files(

@@ -7,6 +7,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from callgauge.home import Home
@@ -83,7 +84,8 @@ def ingest_frames(
     reach = Reach(Path(recordings).absolute() if recordings else None, False, False, False)
     with tempfile.TemporaryDirectory() as folder:
         for name, table in tables.items():
-            table.to_csv(Path(folder, f"{name}.csv"), index=False)
+            # Only the characters that end a line are quoted, and a cell may hold either of these.
+            table.to_csv(Path(folder, f"{name}.csv"), index=False, lineterminator="\r\n")
         return ingest_folder(home, Path(folder), parsed, _ORIGIN, reach, dry_run, progress)
 
 
@@ -117,14 +119,25 @@ def _as_table(name: str, frame: Any) -> pd.DataFrame:
             f"{name}= takes a pandas data frame, not {type(frame).__name__}. For files, use ingest_study."
         )
     in_index = [level for level in frame.index.names if level is not None and level not in frame]
+    table = (frame.reset_index(in_index) if in_index else frame).copy()
+    for at in np.flatnonzero([dtype.kind == "f" for dtype in table.dtypes]):
+        table.isetitem(at, _showing_rounding(table.iloc[:, at]))
     # A gap turns whole numbers into floats, and the id 7 must not become 7.0.
-    table = (frame.reset_index(in_index) if in_index else frame).convert_dtypes()
+    table = table.convert_dtypes()
     for column in table.columns.unique():
         if name_key(str(column)) in ("recording", "video"):
             table[column] = table[column].map(_from_working_folder, na_action="ignore")
         elif table[column].ndim == 1 and table[column].dtype.kind == "m":
             table[column] = table[column].dt.total_seconds()
     return table
+
+
+def _showing_rounding(floats: pd.Series) -> Any:
+    """Floats that are too large to tell whole numbers apart get an exponent, for which an id is refused."""
+    values = floats.dropna().to_numpy(getattr(floats.dtype, "numpy_dtype", None))
+    if not (np.spacing(np.abs(values[np.isfinite(values)])) > 1).any():
+        return floats
+    return floats.map(np.format_float_scientific, na_action="ignore")
 
 
 def _from_working_folder(name: Any) -> str:

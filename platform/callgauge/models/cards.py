@@ -1,7 +1,8 @@
 """Writes a model's card from the run that chose it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from callgauge.conversations.speakers import label_digest
 from callgauge.models.choosing import Choice
 from callgauge.models.study_rows import is_mixed
 from callgauge.plain import plain
@@ -26,17 +27,17 @@ _SCORE = (
 )
 
 
-def card_of(choice: Choice, inputs: Inputs, calls: list[Call]) -> Card:
-    """``calls`` are those that the model learns from."""
+def card_of(choice: Choice, inputs: Inputs, calls: list[Call], speakers: Mapping[str, str]) -> Card:
+    """``calls`` are those that the model learns from, and ``speakers`` is their study's setting."""
     target, result, found = choice.cell.target, choice.result, choice.found
     score = {key: result[key] for key in _SCORE}
     pooled = found.pooled_calls[found.pooled_calls["cell"] == result["cell"]].to_dict("records")
     score["pooled_calls"] = {key: pooled[0][key] for key in _SCORE if key in pooled[0]} if pooled else None
-    dropped = (target.labelling.get("dropped") or {}).get("labels", [])
     heard = [(call, audio) for call in calls if (audio := call.recording("audio"))]
     channels = {call.channel for call, audio in heard if audio.channels > 1}
     detected = [call for call, audio in heard if audio.channels > 1 and call.caller_channel is None]
     heard = heard if inputs.sets_of("audio") else []
+    voices = {call.voices for call in calls}
     attributes: set[str] = set()
     if any("attributes" in FEATURE_SETS[name].reads for name in inputs.sets):
         attributes = {name for call in calls for name, _ in call.attributes}
@@ -49,14 +50,16 @@ def card_of(choice: Choice, inputs: Inputs, calls: list[Call]) -> Card:
         result["features"],
         result["learner"],
         plain(score),
-        list(_caveats(choice, dropped)),
+        list(_caveats(choice)),
         caller_channel=channels.pop() if len(channels) == 1 else None,
         attributes=sorted(attributes),
         sample_rates=sorted({min(audio.sample_rate, SAMPLE_RATE) for _, audio in heard}),
-        dropped=dropped,
+        dropped=target.dropped,
         settings=plain(found.spec),
         heard_mixes=any(is_mixed(call) for call, _ in heard),
         finds_channel=_system_opens(detected),
+        voices=voices.pop() if len(voices) == 1 else None,
+        speakers={label_digest(label): party for label, party in speakers.items()},
     )
 
 
@@ -66,13 +69,13 @@ def _system_opens(calls: list[Call]) -> bool:
     return 2 * sum(turns[0].speaker == "system" for turns in dialogs) > len(dialogs)
 
 
-def _caveats(choice: Choice, dropped: list[str]) -> Iterator[Note]:
+def _caveats(choice: Choice) -> Iterator[Note]:
     target, result, results = choice.cell.target, choice.result, choice.found.results
     for note in choice.found.caveats:
         if note.is_about(target.name):
             yield Note(note.kind, plain(note.facts))
-    if dropped:
-        yield Note(NoteKind.NEVER_ANSWERS, {"labels": dropped})
+    if target.dropped:
+        yield Note(NoteKind.NEVER_ANSWERS, {"labels": target.dropped})
     if isinstance(result["stream_weights"], dict):
         yield Note(NoteKind.WEIGHTS, {"weights": plain(result["stream_weights"])})
     if result["picked_afterwards"]:

@@ -132,13 +132,18 @@ def _whole_calls(
             if model.card.level == "call"
             else [_where(span) | as_row(each) for span, each in zip(spans, of_spans, strict=True)]
         )
-        rows.append({"file": str(path), "call_id": name, **as_row(call), "spans": parts})
-    warn_of(pooled, "files")
+        rows.append({"file": _as_text(path), "call_id": name, **as_row(call), "spans": parts})
+    warn_of(pooled, "calls" if len(calls) > len(done) else "files")
     whole = sum(list(described.rows) == [Span()] for *_, described in calls)
     if whole and model.card.level != "call":
         logger.warning("Files in which no %s was found, each taken as one: %d.", model.card.level, whole)
     named = ["call_id"] if any(name for _, name, _ in calls) else []
     return EstimateTable(["file", *named, *COLUMNS, "spans"], rows)
+
+
+def _as_text(path: Path) -> str:
+    """A name from another system may not be UTF-8, which no table can hold."""
+    return str(path).encode(errors="replace").decode()
 
 
 def _where(span: Span) -> dict[str, Any]:
@@ -148,7 +153,7 @@ def _where(span: Span) -> dict[str, Any]:
 def _timelines(replayed: dict[Path, Timeline]) -> EstimateTable:
     warn_of({str(path): list(timeline.values())[-1] for path, timeline in replayed.items()}, "files")
     rows: list[dict[str, Any]] = [
-        {"file": str(path), "time": time, **as_row(each)}
+        {"file": _as_text(path), "time": time, **as_row(each)}
         for path, timeline in replayed.items()
         for time, each in timeline.items()
     ]

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from callgauge.conversations.file_names import SUFFIXES, name_of_recording
-from callgauge.features.loose_files import find_recordings, words_beside
+from callgauge.features.loose_files import find_recordings
+from callgauge.features.loose_words import WordReader
 from callgauge_workers.errors import CallgaugeError
-from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.live.opening import LooseCall
 from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 from callgauge_workers.models.context import declaration_of
@@ -30,26 +30,29 @@ def find_calls(
 ) -> dict[Path, LooseFile]:
     """A warning names each file whose words cannot be read."""
     inputs, card = model.inputs, model.card
-    bare = LooseCall(None, channel, card.caller_channel, finds_channel=card.finds_channel)
+    bare = LooseCall(None, channel, card.caller_channel, finds_channel=card.finds_channel, voices=card.voices)
+    words = WordReader(card.speakers, card.voices)
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     if table := next((path for path in paths if Path(path).suffix.lower() in _TABLES), None):
         raise CallgaugeError(
             f"{table} is a table. Ingest its folder, and run `callgauge predict MODEL` with no paths."
         )
     if inputs.needs_turns or any(declaration_of(name).reads_context for name in inputs.sets):
-        return _with_words(paths, bare)
+        return _with_words(paths, bare, words)
     found = {}
     for path in find_recordings(paths):
         # A transcript shows where the caller is, but a model that only listens can do without it.
         try:
-            found[path] = _recorded(path, bare, unknown_at=logging.DEBUG)
+            found[path] = _recorded(path, bare, words, unknown_at=logging.DEBUG)
         except CallgaugeError as error:
             logger.warning("%s is scored without its transcript: %s", path, error)
             found[path] = LooseFile((bare._replace(path=str(path.absolute())),))
     return found
 
 
-def _with_words(paths: Iterable[str | Path] | str | Path, bare: LooseCall) -> dict[Path, LooseFile]:
+def _with_words(
+    paths: Iterable[str | Path] | str | Path, bare: LooseCall, words: WordReader
+) -> dict[Path, LooseFile]:
     files = find_recordings(paths, {*MEDIA_SUFFIXES, *SUFFIXES})
     logs = {path for path in files if path.suffix.lower() in SUFFIXES}
     recorded = {path.with_suffix("") for path in files if path not in logs}
@@ -57,30 +60,30 @@ def _with_words(paths: Iterable[str | Path] | str | Path, bare: LooseCall) -> di
     for path in files:
         try:
             if path not in logs:
-                found[path] = _recorded(path, bare)
+                found[path] = _recorded(path, bare, words)
             elif path.with_name(name_of_recording(path.name)) not in recorded:
-                found[path] = _logged(path)
+                found[path] = _logged(path, words)
         except CallgaugeError as error:
             logger.warning("%s was not scored: %s", path, error)
     return found
 
 
-def _logged(path: Path) -> LooseFile:
+def _logged(path: Path, words: WordReader) -> LooseFile:
     from callgauge.conversations.reading import read_labelled
-    from callgauge.conversations.speakers import with_parties
 
     conversations, problems = read_labelled(path, path.name)
     for problem in problems:
         logger.warning(problem)
-    turns = (with_parties(each, {}, None)[0].turns for each in conversations.values())
+    calls = (LooseCall(None, **words.of(each)._asdict()) for each in conversations.values())
     names = (
         each.id or (str(number) if len(conversations) > 1 else None) for number, each in conversations.items()
     )
-    return LooseFile(tuple(LooseCall(None, context=CallContext(each)) for each in turns), tuple(names))
+    return LooseFile(tuple(calls), tuple(names))
 
 
-def _recorded(recording: Path, bare: LooseCall, unknown_at: int = logging.WARNING) -> LooseFile:
+def _recorded(
+    recording: Path, bare: LooseCall, words: WordReader, unknown_at: int = logging.WARNING
+) -> LooseFile:
     """With what a transcript beside it says. Any other JSON beside it is logged at ``unknown_at``."""
-    call = bare._replace(path=str(recording.absolute()))
-    context, assumed = words_beside(recording, unknown_at)
-    return LooseFile((call._replace(context=context, speakers_assumed=assumed),))
+    said = words.beside(recording, unknown_at)
+    return LooseFile((bare._replace(path=str(recording.absolute()), **said._asdict()),))

@@ -34,5 +34,5 @@ def check_rubric(card: Card, study: Study) -> None:
     if classes != card.classes:
         raise CallgaugeError(
             f"The model answers {card.rubric} with {', '.join(card.classes)}, and in {study.name} it has "
-            f"{', '.join(classes)}. Train a model on this study, or score the recordings as files."
+            f"{', '.join(classes)}. Use `callgauge train --refit`, or score the calls as files."
         )

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from callgauge.db.tables.models import model_calls, models
 from callgauge.db.tables.studies import rubrics, studies
 from callgauge.home import Home
-from callgauge.models.records import check_rubric, file_digest
+from callgauge.models.records import file_digest
 from callgauge.models.training import TrainedModel, train_model
 from callgauge.progress import Progress, no_progress
 from callgauge.runs.spec import GroupBy, Learners, Level, Preset, Role, as_keywords, settings_among
@@ -71,7 +71,6 @@ def refit_model(
     card = read_card(model)
     with home.reading() as connection:
         about = find_study(connection, study or _trained_on(connection, Path(model), card))
-    check_rubric(card, about)
     return train_model(
         home,
         out or model,

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from callgauge.db.frames import chunks
 from callgauge.db.tables.models import model_calls
 from callgauge.db.tables.runs import runs
+from callgauge.db.tables.studies import studies
 from callgauge.home import Home
 from callgauge.models.cards import card_of
 from callgauge.models.choosing import Choice, choose_cell
@@ -29,7 +30,7 @@ from callgauge_workers.learning.contract import Objective
 from callgauge_workers.models.card import Card
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.models.model import Model
-from callgauge_workers.models.model_file import save_model
+from callgauge_workers.models.model_file import is_model_file, save_model
 from callgauge_workers.models.parts import unstorable
 from callgauge_workers.models.training import CALIBRATION_FOLDS, TrainingData, fit_model
 
@@ -44,6 +45,10 @@ class TrainedModel(Card):
     path: Path = Path()
     run: int = 0
     streams: str = ""
+
+    def __fspath__(self) -> str:
+        """So that it serves wherever a model's file does."""
+        return str(self.path)
 
 
 def train_model(
@@ -100,8 +105,10 @@ def train_model(
     call_ids = choice.cell.dataset.examples["call_id"].to_numpy()
     with home.reading() as connection:
         calls = load_calls_by_id(connection, choice.study.id, call_ids)
+        of_study = connection.scalar(sa.select(studies.c.settings).filter_by(id=choice.study.id)) or {}
     inputs, data = training_of(home, choice.cell, calls, progress)
-    card = card_of(choice, inputs, [calls[call_id] for call_id in np.unique(call_ids).tolist()])
+    learned_from = [calls[call_id] for call_id in np.unique(call_ids).tolist()]
+    card = card_of(choice, inputs, learned_from, of_study.get("speakers", {}))
 
     def step(done: int) -> None:
         progress("Training", done, CALIBRATION_FOLDS + 1)
@@ -136,6 +143,8 @@ def _check_writable(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise CallgaugeError(f"{path} is not a file. Name the file to write, such as {path / 'my.model'}.")
     try:
+        if path.exists() and not is_model_file(path):
+            raise CallgaugeError(f"{path} is not a model, so it is not replaced. Choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path.parent).close()
     except OSError as error:

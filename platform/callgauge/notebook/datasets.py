@@ -15,7 +15,7 @@ from callgauge.features.cache import Need, ensure_features
 from callgauge.home import Home
 from callgauge.models.choosing import narrowed
 from callgauge.progress import Progress, no_progress
-from callgauge.results.frozen import spans_in
+from callgauge.results.frozen import spans_in, with_turn_numbers
 from callgauge.runs.automatic import COMBINATIONS
 from callgauge.runs.freezing import freeze_run
 from callgauge.runs.inventory import take_inventory
@@ -138,7 +138,7 @@ def dataset(
     kept = present.sum(axis=0) >= (len(streams) if len(named) == len(parts) else 1)
     _report_left_out(found.values(), kept, target["labelling"]["ties"])
     spans = spans[kept]
-    index = _index(spans.assign(call_id=[calls[key].name for key in spans["call_id"]]), target["level"])
+    index = _index(spans, target["level"], [calls[key] for key in spans["call_id"]])
     names = _term_names(calls.values())
     blocks = [_block(home, stream, np.array(paths, object)[kept], names) for stream, paths in found.items()]
     if len(blocks) > 1:
@@ -180,10 +180,12 @@ def _report_left_out(found: Iterable[list[str | Unusable]], kept: np.ndarray, ti
         logger.warning("Left %s of the rows out of the dataset: %s.", f"{reasons.total():,}", listed)
 
 
-def _index(spans: pd.DataFrame, level: str) -> pd.Index:
+def _index(spans: pd.DataFrame, level: str, calls: list[Call]) -> pd.Index:
+    spans = spans.assign(call_id=[call.name for call in calls])
     if level == "call":
         return pd.Index(spans["call_id"])
-    return pd.MultiIndex.from_frame(spans[["call_id", "start", "end", "turn"]])
+    numbered = with_turn_numbers(spans, [level] * len(spans), calls)
+    return pd.MultiIndex.from_frame(numbered[["call_id", "start", "end", "turn"]])
 
 
 def _term_names(calls: Iterable[Call]) -> dict[int, str]:

@@ -1,5 +1,6 @@
 """Reads back what a run froze."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ import sqlalchemy as sa
 from callgauge.db.frames import read_frame
 from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import rubrics
+from callgauge.study.calls import Call
+from callgauge_workers.levels import SPEAKER_OF_LEVEL
 from callgauge_workers.spans import Span
 
 TARGET = ["rubric", "role", "level"]
@@ -48,6 +51,11 @@ class StoredTarget:
         return str(self.name)
 
     @property
+    def dropped(self) -> list[str]:
+        """The classes that were left out."""
+        return (self.labelling.get("dropped") or {}).get("labels", [])
+
+    @property
     def kept_apart(self) -> str:
         """What no two folds share: ``group_by``, unless the user's own folds split a caller."""
         return "call" if self.labelling.get("callers_split") else self.group_by
@@ -71,6 +79,23 @@ def spans_in(frame: pd.DataFrame) -> list[tuple[int, Span]]:
         (call_id, Span(start, None if pd.isna(end) else end, None if pd.isna(turn) else int(turn)))
         for call_id, start, end, turn in zip(*columns, strict=True)
     ]
+
+
+def with_turn_numbers(
+    spans: pd.DataFrame, levels: Iterable[str], calls: Iterable[Call | None]
+) -> pd.DataFrame:
+    """With the keys that a table of turns has: each span's ``turn``, and no ``start`` where it has no time.
+
+    ``levels`` and ``calls`` are each row's.
+    """
+    numbers: dict[tuple[int, str], dict[Span, int]] = {}
+    turns = []
+    for (_, span), level, call in zip(spans_in(spans), levels, calls, strict=True):
+        if call and (call.id, level) not in numbers:
+            spoken = (at for at, turn in enumerate(call.turns) if turn.speaker == SPEAKER_OF_LEVEL[level])
+            numbers[call.id, level] = {call.timetable.span_of_turn(at, level): at + 1 for at in spoken}
+        turns.append(span.turn or (call and numbers[call.id, level].get(span)))
+    return spans.assign(start=spans["start"].where(spans["turn"].isna()), turn=pd.array(turns, "Int64"))
 
 
 def load_targets(connection: sa.Connection, run: int) -> dict[int, StoredTarget]:

@@ -43,7 +43,7 @@ def score_cell(
 
 def _pooled_calls(turns: pd.DataFrame, target: StoredTarget) -> pd.DataFrame:
     """Labels are pooled as predictions are, which gives the call's own where its turns inherited it."""
-    code = partial(pooled_code, ordered=target.ordered)
+    code = partial(pooled_code, ordered=target.ordered, dropped=target.dropped)
     return turns.groupby("call_id", sort=False).agg(
         {"label": code, "predicted": code, "mean": "mean", "expected": "mean"}
         | dict.fromkeys(turns.filter(["person", "task", "system_version"]), "first")

@@ -1,4 +1,4 @@
-"""Marks the runs whose frozen labels the study no longer bears out."""
+"""Marks the runs, models and estimates that the study no longer bears out."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from callgauge.db.frames import chunks
-from callgauge.db.tables.models import model_calls, models
+from callgauge.db.tables.models import estimates, model_calls, models
 from callgauge.db.tables.runs import cells, examples, runs, targets
+from callgauge_workers.models.cautions import Caution, CautionKind
 
 
 def mark_ratings_changed(
@@ -28,12 +29,31 @@ def mark_ratings_changed(
 def mark_calls_changed(connection: sa.Connection, call_ids: Iterable[int], reason: str) -> list[int]:
     """Call this before calls are deleted, or get another recording, caller or turns.
 
-    Scores are then derived afresh from the predictions that remain. Returns the stale runs' numbers.
+    Scores are then derived afresh from the predictions that remain, and the calls' stored estimates get a
+    caution. Returns the stale runs' numbers.
     """
-    target_ids = _targets_of(connection, map(int, call_ids))
+    changed = list(map(int, call_ids))
+    _caution_estimates(connection, changed)
+    target_ids = _targets_of(connection, changed)
     for chunk in chunks(target_ids):
         connection.execute(cells.update().where(cells.c.target_id.in_(chunk)).values(scores=None))
     return _mark(connection, target_ids, reason)
+
+
+def _caution_estimates(connection: sa.Connection, call_ids: list[int]) -> None:
+    caution, stored = (
+        list(Caution(CautionKind.CHANGED)),
+        sa.select(*estimates.c["model_id", "call_id", "cautions"]),
+    )
+    of_row = (estimates.c.model_id == sa.bindparam("model"), estimates.c.call_id == sa.bindparam("call"))
+    for chunk in chunks(call_ids):
+        rows = [
+            {"model": model, "call": call, "cautions": [*(cautions or ()), caution]}
+            for model, call, cautions in connection.execute(stored.where(estimates.c.call_id.in_(chunk)))
+            if caution not in (cautions or ())
+        ]
+        if rows:
+            connection.execute(estimates.update().where(*of_row), rows)
 
 
 def _targets_of(

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from callgauge.conversations import read_conversations, read_turns
-from callgauge.conversations.file_names import transcript_beside
+from callgauge.conversations.file_names import FilesBeside
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.spans import Turn
 
@@ -166,6 +166,10 @@ def test_no_value_in_a_log_ends_in_a_traceback(tmp_path_factory, name, data):
 
 
 def test_a_recordings_transcript_lies_beside_it(tmp_path):
-    assert transcript_beside(tmp_path / "c.wav") is None
-    path = subtitles(tmp_path, "Hi")
-    assert transcript_beside(tmp_path / "c.wav") == path
+    names = ["c.json", "c.VTT", "c.wav.vtt", "c.en.srt"]
+    for name in (*names, "c.2.vtt", "cc.vtt", "c.TXT"):
+        (tmp_path / name).touch()
+    beside = FilesBeside()
+    assert [path.name for path in beside.transcripts(tmp_path / "c.WAV")] == names
+    assert beside.plain_text(tmp_path / "c.WAV").name == "c.TXT"
+    assert beside.transcripts(tmp_path / "d.wav") == beside.transcripts(tmp_path / "gone/c.wav") == []

@@ -172,7 +172,7 @@ def test_a_dry_run_does_not_create_the_home(tmp_path):
     [
         ({"ratings": [{"call_id": "c1", "role": "expert"}]}, "ratings.csv has no column 'rater_id'"),
         ({"ratings": [rating("c1", "e1", 1, rubric="speed")]}, "row 2: rubric 'speed' is unknown"),
-        ({"ratings": [rating("1.23E+17", "e1", 1)]}, "a spreadsheet has rounded"),
+        ({"ratings": [rating("1.23E+17", "e1", 1)]}, "was rounded as a number"),
         ({"calls": [{"call_id": "0036"}], "ratings": [rating("36", "e1", 1)]}, "36 looks like 0036"),
         ({"calls": [{"call_id": "c1"}, {"call_id": "Total"}]}, "row 3: call_id 'Total' looks like a footer"),
         ({"turns": [turn("c1", "caller", 3, 2)]}, "row 2: end '2' is before"),

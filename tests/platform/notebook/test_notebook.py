@@ -158,3 +158,35 @@ def test_a_model_of_a_pipeline_opens_in_another_process(pilot, tmp_path):
 def test_what_is_no_estimator_is_named(pilot, learner):
     with pytest.raises(CallgaugeError, match="is no learner"):
         callgauge.run_experiment(pilot, learner=learner)
+
+
+def test_a_carriage_return_stays_in_its_cell(sqlite_home):
+    calls = pd.DataFrame({"call_id": ["a", "b"], "transcript": ["one\rtwo", "ok"], "caller_id": ["p", "q"]})
+    callgauge.ingest_frames(sqlite_home, "pilot", calls=calls)
+    found = callgauge.call_table(sqlite_home)
+    assert found["caller_id"].tolist() == ["p", "q"] and found["transcript"][0].split() == ["one", "two"]
+
+
+@pytest.mark.parametrize(("first", "dtype"), [(2**60, "float64"), (2**53, "Float64"), (2**25, "float32")])
+def test_ids_that_pandas_has_rounded_are_refused_and_other_large_numbers_are_not(sqlite_home, first, dtype):
+    calls = pd.DataFrame({"call_id": list("abc"), "size": pd.Series([first, first + 1, None], dtype=dtype)})
+    with pytest.raises(CallgaugeError, match=r"row 2.*rounded"):
+        callgauge.ingest_frames(sqlite_home, "pilot", calls=calls.rename(columns={"size": "caller_id"}))
+    callgauge.ingest_frames(sqlite_home, "pilot", calls=calls)
+    assert float(callgauge.call_table(sqlite_home)["size"][0]) == pytest.approx(first)
+
+
+@pytest.mark.parametrize(("speaker", "level"), [("caller", "turn"), ("system", "exchange")])
+def test_tables_of_turns_join_on_the_turns_number(sqlite_home, speaker, level):
+    frames = pilot_frames()
+    turns = frames["turns"]
+    turns.loc[turns["call_id"] < "c08", ["start", "end"]] = np.nan
+    rated = turns.assign(turn=turns.groupby("call_id").cumcount() + 1).query("speaker == @speaker")
+    ratings = rated[["call_id", "turn"]].assign(rater_id="ann", role="expert", experience=rated.index % 5 + 1)
+    callgauge.ingest_frames(sqlite_home, "pilot", **frames | {"ratings": ratings}, rubrics=RUBRICS)
+    callgauge.run_experiment(sqlite_home, features="dialog", learner="ridge", level=level, folds=2)
+    predicted = callgauge.prediction_table(sqlite_home)
+    joined = predicted.merge(ratings, on=["call_id", "turn"], validate="1:1")
+    assert len(joined) == len(ratings) and (joined["mean"] == joined["experience"]).all()
+    labels = callgauge.dataset(sqlite_home, features="dialog", level=level).y.reset_index()
+    assert len(labels.merge(predicted, on=["call_id", "start", "end", "turn"])) == len(ratings)

@@ -72,3 +72,8 @@ def test_a_pooled_call_is_surer_than_the_mean_of_its_turns():
 )
 def test_pooling(codes, ordered, pooled):
     assert pooled_code(codes, ordered=ordered) == pooled
+
+
+@pytest.mark.parametrize(("codes", "pooled"), [([2, 5, 1], 2), ([2, 4], 4), ([1, 5, 4], 4), ([1, 1], 1)])
+def test_turns_are_never_pooled_to_a_point_that_was_dropped(codes, pooled):
+    assert pooled_code(codes, ordered=True, dropped=["3"]) == pooled

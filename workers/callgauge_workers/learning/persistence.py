@@ -26,6 +26,11 @@ PARTS = {
     "VocabularySettings": "callgauge_workers.extractors.contract.VocabularySettings",
     "WrappedClassifier": "callgauge_workers.learning.wrapping.WrappedClassifier",
     "WrappedRegressor": "callgauge_workers.learning.wrapping.WrappedRegressor",
+    # Searches and ensembles keep these, which skops does not know.
+    "Bunch": "sklearn.utils._bunch.Bunch",
+    "KFold": "sklearn.model_selection._split.KFold",
+    "StratifiedKFold": "sklearn.model_selection._split.StratifiedKFold",
+    "PassthroughScorer": "sklearn.metrics._scorer._PassthroughScorer",
     # These two run no code, but scikit-learn follows their node indices unchecked.
     "Tree": "sklearn.tree._tree.Tree",
     "TreePredictor": "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",

@@ -66,7 +66,8 @@ class WrappedRegressor(BaseEstimator):
         return self
 
     def estimate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.rounding_.estimate(np.ravel(self.estimator_.predict(features)))
+        predicted, expected, shares = self.rounding_.estimate(np.ravel(self.estimator_.predict(features)))
+        return predicted, expected.clip(self.problem.classes[0], self.problem.classes[-1]), shares
 
 
 def as_learner(estimator: Any) -> tuple[str, Learner]:

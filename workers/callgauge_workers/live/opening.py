@@ -16,6 +16,7 @@ from callgauge_workers.speech.parties import (
     CLIP_SECONDS,
     Basis,
     Detection,
+    Parties,
     track_in_turns,
     with_speakers,
     wordless_turns,
@@ -39,7 +40,10 @@ class LooseCall(NamedTuple):
     speakers_assumed: bool = False
     """Whether that is a transcript that names no speakers."""
     finds_channel: bool = False
-    """As in the model's card."""
+    """This and the next are as in the model's card."""
+    voices: str | None = None
+    roles_guessed: bool = False
+    """Whether its transcript names several speakers, and nothing shows which is the system."""
 
 
 class Opened(NamedTuple):
@@ -64,7 +68,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
     """Voices are detected if the model needs turns, or might hear the system where it expects the caller."""
     context = call.context
     if call.path is None:
-        return Opened(context, spans_of(context.turns, inputs.level), {})
+        return Opened(context, spans_of(context.turns, inputs.level), {}, cautions=tuple(_doubts(call)))
     with open_file(call.path) as source:
         info = probe(source)
         is_short = info.duration < (
@@ -83,7 +87,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         has_times = bool(context.turns) and Timetable(context.turns).has_times
         parties = None
         if call.speakers_assumed and has_times and info.channels and can_fetch(DETECTOR_MODELS):
-            parties = parties_of(source, Evidence(detection(), channel), context.turns)
+            parties = parties_of(source, Evidence(detection(), channel, call.voices), context.turns)
             if "system" in parties.speakers:
                 named = tuple(with_speakers(context.turns, parties.turns))
                 context = replace(context, turns=named, overlaps_known=False)
@@ -101,7 +105,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
             shared = {party: track_in_turns(context.turns, party, channel) for party in OTHER_PARTY}
         elif finds_turns or (may_be_mixed and can_fetch(DETECTOR_MODELS)):
             opener = context.turns[0].speaker if has_both else None
-            parties = parties_of(source, Evidence(detection(), channel, opener=opener))
+            parties = parties_of(source, Evidence(detection(), channel, call.voices, opener=opener))
             if finds_turns:
                 context = replace(
                     context, turns=tuple(parties.turns), overlaps_known=not parties.share_a_channel
@@ -110,7 +114,7 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
                 shared = {party: parties.track(party) for party in OTHER_PARTY}
         else:
             is_known = not may_be_mixed
-        cautions = [Caution(CautionKind.MAYBE_SWAPPED)] if parties and parties.basis is Basis.GUESS else []
+        cautions = _doubts(call, parties)
         transcribed = None
         if info.channels and (recognition := inputs.recognition):
             heard = {party: parties.track(party) for party in OTHER_PARTY} if parties else shared or tracks
@@ -135,6 +139,11 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
     )
 
 
+def _doubts(call: LooseCall, parties: Parties | None = None) -> list[Caution]:
+    is_guess = call.roles_guessed or bool(parties and parties.basis is Basis.GUESS)
+    return [Caution(CautionKind.MAYBE_SWAPPED)] * is_guess
+
+
 def _transcribed(
     source: BinaryIO, context: CallContext, tracks: dict[str, Track], duration: float, how: Recognition
 ) -> CallContext | None:
@@ -157,7 +166,7 @@ def _channel_of_both(call: LooseCall, source: BinaryIO, detection: Callable[[], 
     """The channel that holds both parties while the others are silent, unless the user chose another."""
     if not (has_one_sounding_channel(source) and can_fetch(DETECTOR_MODELS)):
         return None
-    (parties,) = assign_roles([Evidence(detection())])
+    (parties,) = assign_roles([Evidence(detection(), voices=call.voices)])
     channel = parties.voices[0].channel if parties.share_a_channel else None
     return channel if call.channel in (None, channel) else None
 
@@ -171,11 +180,13 @@ def _callers_channel(
     usual, turns = call.usual_channel, call.context.turns
     timed = turns if turns and Timetable(turns).has_times else ()
     given, cues = ((), timed) if call.speakers_assumed else (timed, ())
-    if not ((call.finds_channel or (given and usual is None)) and can_fetch(DETECTOR_MODELS)):
+    if not (
+        (call.finds_channel or ((given or call.voices) and usual is None)) and can_fetch(DETECTOR_MODELS)
+    ):
         return usual, False
     if not detection().has_a_channel_each:
         return usual, False
-    evidence = Evidence(detection(), turns=given)
+    evidence = Evidence(detection(), voices=call.voices, turns=given)
     if given or usual is None:
         return parties_of(source, evidence).track("caller").channel, False
     if assign_roles([evidence])[0].track("caller").channel == usual:

@@ -37,6 +37,10 @@ class Card:
     """Whether training calls had both parties on one channel."""
     finds_channel: bool = False
     """Whether the training calls' channel was detected rather than set, and the system opened them."""
+    voices: str | None = None
+    """That setting of the training calls, if they agreed."""
+    speakers: dict[str, str] = field(default_factory=dict)
+    """The study's ``[speakers]``, by a digest of each label, since that may be a person's name."""
     notes: list[str] = field(init=False)
     """The caveats as sentences."""
 

@@ -16,6 +16,8 @@ class CautionKind(StrEnum):
     SWAPPED = auto()
     MAYBE_SWAPPED = auto()
     RECOGNISED = auto()
+    CHANGED = auto()
+    """Only in a stored estimate."""
 
 
 class Caution(NamedTuple):
@@ -34,6 +36,7 @@ _PHRASES = {
     CautionKind.SWAPPED: "its caller seems to be on the other channel (--channel says which)",
     CautionKind.MAYBE_SWAPPED: "nothing shows which of its two voices is the caller's",
     CautionKind.RECOGNISED: "its words were recognised, and the model learned from written ones",
+    CautionKind.CHANGED: "the call has changed since, and `callgauge predict` would score it anew",
 }
 
 

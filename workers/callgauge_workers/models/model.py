@@ -9,6 +9,7 @@ import numpy as np
 
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.extractors.contract import Unusable
+from callgauge_workers.learners import LEARNERS
 from callgauge_workers.learning.calibration import Calibrator
 from callgauge_workers.learning.familiarity import Familiarity
 from callgauge_workers.learning.fitting import Fitted
@@ -24,7 +25,8 @@ class Estimate:
     """A model's score for a span or a call."""
 
     value: int | str
-    """The likeliest label. On a scale, or under another objective than accuracy, the learner's own answer."""
+    """The likeliest label, or the learner's own answer: on a scale, under another objective than accuracy,
+    or from a learner that is not built in."""
     probabilities: dict[str, float]
     """Calibrated, by the text of each class."""
     expected: float | None
@@ -118,7 +120,9 @@ class Model:
         cautions = Counter(caution for span in usable for caution in span.cautions)
         return self._calibrated(
             self.call_calibrators or self.calibrators,
-            pooled_code((span.code for span in usable), ordered=self.fitted.problem.ordered),
+            pooled_code(
+                (span.code for span in usable), ordered=self.fitted.problem.ordered, dropped=self.card.dropped
+            ),
             float(np.mean([span.expected or 0.0 for span in usable])),
             np.mean([span.scores for span in usable], axis=0),
             {stream: why for stream, why in usable[0].missing.items() if stream in everywhere},
@@ -151,7 +155,12 @@ class Model:
         )
         total = sum(by_class[name] for name in self.card.answers)
         shares = {name: by_class[name] / total for name in self.card.answers}
-        if problem.objective == "accuracy" and not problem.ordered:
+        # Another's learner may weigh the classes, and the card's score is that of its own answers.
+        if (
+            problem.objective == "accuracy"
+            and not problem.ordered
+            and LEARNERS.is_built_in(self.card.learner)
+        ):
             code = problem.classes[self.card.classes.index(max(shares, key=shares.__getitem__))]
         return Estimate(
             code if problem.ordered else self.card.classes[problem.classes.index(code)],

@@ -112,6 +112,12 @@ def load_model(path: str | Path) -> Model:
     return model
 
 
+def is_model_file(path: Path) -> bool:
+    """Whether it starts as one, damaged or not."""
+    with path.open("rb") as file:
+        return _MAGIC.startswith(file.read(len(_MAGIC)))
+
+
 def read_card(path: str | Path) -> Card:
     """What a model says of itself, even if it can no longer be loaded."""
     with _opened(Path(path)) as (_, header, _):

@@ -43,7 +43,8 @@ def dump_parts(parts: Any, brought: Addresses) -> bytes:
     addresses, archive = {**PARTS, **brought}, _skops().dumps(parts)
     if unknown := _untrusted(archive, addresses):
         raise CallgaugeError(
-            f"The model holds {unknown}, which its file cannot. List such classes in the learner's `parts`."
+            f"The model holds {unknown}, which its file cannot. Leave out what brings it, such as a "
+            "search's `scoring`. A plug-in lists such classes in its learner's `parts`."
         )
     names = {address: f"{_NAMED}.{name}" for name, address in addresses.items()}
     return _renamed(archive, names.get, compression=zipfile.ZIP_DEFLATED)

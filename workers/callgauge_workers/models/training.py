@@ -97,7 +97,7 @@ def fit_model(
         card,
         replace(inputs, encoders=whole.encoders),
         whole.fitted,
-        *_calibrators(whole.fitted.problem, patterns, scores, rows["label"], calls),
+        *_calibrators(whole.fitted.problem, patterns, scores, rows["label"], calls, card.dropped),
         {str(each): Familiarity.fit(block).limited(distances[each]) for each, block in whole.blocks.items()},
     )
 
@@ -108,6 +108,7 @@ def _calibrators(
     scores: np.ndarray,
     labels: np.ndarray,
     calls: np.ndarray,
+    dropped: list[str],
 ) -> tuple[dict[str, Calibrator], dict[str, Calibrator]]:
     """For spans and for pooled calls, from held-out ``scores``: patterns by rows by classes."""
 
@@ -120,7 +121,9 @@ def _calibrators(
     if len(of_calls) == len(labels):
         return by_pattern(scores, labels), {}
     pooled = np.stack([scores[:, spans].mean(axis=1) for spans in of_calls], axis=1)
-    pooled_labels = np.array([pooled_code(labels[spans], ordered=problem.ordered) for spans in of_calls])
+    pooled_labels = np.array(
+        [pooled_code(labels[spans], ordered=problem.ordered, dropped=dropped) for spans in of_calls]
+    )
     return by_pattern(scores, labels), by_pattern(pooled, pooled_labels)
 
 

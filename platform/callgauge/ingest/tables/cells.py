@@ -46,7 +46,7 @@ def ids(table: Table, cells: pd.Series) -> pd.Series:
     table.refuse(
         cells.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d"),
         cells,
-        "is an id that a spreadsheet has rounded. Use the original file, or import the column as text",
+        "is an id that was rounded as a number. Use the original file, or import the column as text",
     )
     long = cells[cells.str.len() > MAX_ID_BYTES // 4]
     table.refuse(
