@@ -183,5 +183,5 @@ def test_typed_dialogs_with_uneven_tasks_are_told_what_the_difference_rests_on(t
     ingest_study(served_home, write_study(tmp_path, name="uneven", calls=calls, ratings=ratings, turns=turns))
     for page in ("compare", ""):
         tab.open(page, study="uneven").sees("a different mix of tasks")
-        tab.sees("no like calls on the other side (4 of 52) are not in the difference")
+        tab.sees("that only one side has (4 of 52) are not in the difference")
     expect(tab.page.get_by_text("Upload the batch file")).to_have_count(0)

@@ -37,7 +37,8 @@ def print_differences(table: "pd.DataFrame", kind: str) -> None:
     if (compared["n_compared"] < compared["n"] + compared["n_against"]).any():
         other = "versions" if kind == "task" else "tasks"
         click.echo(
-            f"Calls of {other} that only one side has are in the raw means, and not in the difference."
+            f"Calls of {other} or people that only one side has may be in the raw means and not in the "
+            "difference: n then says how many are."
         )
     tried = "pairs and measures" if table["measure"].notna().any() else "pairs"
     click.echo(f"Intervals count callers and raters as samples. Verdicts allow for the number of {tried}.")
@@ -86,11 +87,12 @@ def _row(row: Any) -> tuple[str, ...]:
         verdict = "unclear" if not row.clear else "higher" if row.difference > 0 else "lower"
         verdict += "".join(f" ({_words(note)})" for note in row.notes)
     worth = f" (worth {row.worth_ratings:,.0f} in all)" if row.unrated_calls else ""
+    used = f" ({row.n_compared} compared)" if 0 < row.n_compared < row.n + row.n_against else ""
     return (
         subject(row),
         row.group,
         row.against,
-        f"{row.n} vs {row.n_against}{worth}",
+        f"{row.n} vs {row.n_against}{used}{worth}",
         f"{row.mean:.{decimals(row)}f} vs {row.mean_against:.{decimals(row)}f}",
         signed(row.difference, decimals(row)),
         interval(row),

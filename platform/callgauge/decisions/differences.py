@@ -25,6 +25,8 @@ class Note(StrEnum):
     TOO_FEW_RATERS = "too_few_raters"
     RATED_CALLS_ONLY = "rated_calls_only"
     NOT_RANDOM = "not_a_random_sample"
+    MOSTLY_OTHER_TASKS = "mostly_other_tasks"
+    """Only from a gate."""
 
 
 NOTES = {
@@ -38,6 +40,10 @@ NOTES = {
     Note.NOT_RANDOM: (
         "The rated calls differ from the others in date, length or predicted rating, so they may not "
         "speak for all calls, with or without predictions. Have a random sample rated."
+    ),
+    Note.MOSTLY_OTHER_TASKS: (
+        "Most of the candidate's calls are of tasks that the baseline lacks, so the rest cannot pass it. "
+        "Mend any blank or misspelt tasks, or name the tasks to test with --task."
     ),
 }
 
@@ -56,7 +62,7 @@ class Difference:
     mean_against: float
     estimate: Estimate
     n_compared: int
-    """The rows of both sides that are in the tasks which they share."""
+    """The rows of both sides that the estimate rests on."""
     within: tuple[str, ...] = ()
     """What was held equal, of task, system_version, rater and caller."""
     notes: tuple[Note, ...] = ()
@@ -119,7 +125,7 @@ class Pair:
             mean=this.mean(),
             mean_against=other.mean(),
             estimate=estimate.as_difference_within(outcome.bounds),
-            n_compared=len(self.rows),
+            n_compared=int(self.contrast.compared.sum()) if self.contrast else 0,
             within=self._within,
             notes=self._notes or (Note.TOO_FEW_CALLERS,) * bool(np.isnan(estimate.error)),
         )

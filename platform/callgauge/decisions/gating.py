@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import isfinite, nan
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from callgauge.decisions.differences import Note, differences
 from callgauge.decisions.groups import Grouping, group_calls
 from callgauge.decisions.outcomes import Outcome, Work, choose_outcome, labels_for_success, measure_outcomes
@@ -41,6 +43,8 @@ class GateResult:
     notes: tuple[Note, ...] = ()
     predictor: str | None = None
     worth_ratings: float = nan
+    n_compared: int = 0
+    """How many of ``n`` and ``n_against`` the difference rests on."""
 
 
 def gate(
@@ -66,7 +70,8 @@ def gate(
     """Test that a new version is not worse than an old one, for a release pipeline.
 
     It passes if the whole 95% interval says that the candidate is not worse by ``margin``, and fails if the
-    whole interval says that it is. Otherwise it is inconclusive.
+    whole interval says that it is. Otherwise it is inconclusive, as is a pass where most of the
+    candidate's calls are of tasks that the baseline lacks.
 
     Args:
         baseline: The old version.
@@ -116,17 +121,21 @@ def gate(
     ((found,),) = differences(grouping, [outcome], baseline, predictor=predictor)
     low, high = found.estimate.interval()
     worst, best = (low, high) if better == "higher" else (-high, -low)
+    strata = grouping.strata[outcome.calls]
+    shared = np.isin(strata[rows[candidate]], strata[rows[baseline]]).mean()
+    is_partial = bool(worst >= -margin and grouping.by != "task" and shared < 0.5)
     return GateResult(
-        "pass" if worst >= -margin else "fail" if best < -margin else "inconclusive",
+        "pass" if worst >= -margin and not is_partial else "fail" if best < -margin else "inconclusive",
         *asked,
         difference=found.estimate.value,
         low=low,
         high=high,
         n=found.n,
         n_against=found.n_against,
-        notes=found.notes,
+        notes=found.notes + (Note.MOSTLY_OTHER_TASKS,) * is_partial,
         predictor=found.predictor,
         worth_ratings=found.worth_ratings,
+        n_compared=found.n_compared,
     )
 
 

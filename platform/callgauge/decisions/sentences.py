@@ -80,12 +80,18 @@ def why_not_plain(row: Any) -> list[str]:
     if row.clear and row.within and row.difference * (row.mean - row.mean_against) < 0:
         mix = " or ".join(f"{name.replace('_', ' ')}s" for name in row.within)
         reasons.append(f"The plain figures point the other way because the two had a different mix of {mix}.")
-    if (total := row.n + row.n_against) > row.n_compared:
-        reasons.append(
-            f"Ratings with no like calls on the other side ({total - row.n_compared:,} of {total:,}) "
-            "are not in the difference."
-        )
-    return reasons
+    if not row.clear and row.low * row.high > 0:
+        reasons.append("The interval excludes 0, but the verdict allows for the number of comparisons.")
+    return reasons + left_out(row)
+
+
+def left_out(row: Any, noun: str = "Ratings") -> list[str]:
+    """How many the difference does not rest on, if any."""
+    total = row.n + row.n_against
+    return [
+        f"{noun} of tasks or people that only one side has ({total - row.n_compared:,} of {total:,}) "
+        "are not in the difference."
+    ] * (total > row.n_compared)
 
 
 def what_differs(finding: Finding, found: Explanation) -> str:

@@ -23,7 +23,7 @@ from callgauge.progress import Progress, no_progress
 from callgauge.study.calls import PLAYABLE, Call, load_calls
 from callgauge.study.detected import load_words
 from callgauge.study.filters import EVERY_CALL, Filters
-from callgauge.study.staleness import mark_calls_changed
+from callgauge.study.staleness import mark_calls_changed, mark_estimates_stale
 from callgauge.study.studies import find_study, touch_study
 from callgauge_workers.errors import CallgaugeError
 from callgauge_workers.speech.sizes import MODELS_OF_SIZE, RECOGNISER, models_to_transcribe
@@ -183,6 +183,8 @@ def _store(home: Home, study_id: int, batch: list[tuple[tuple[Call, str], Any]])
         links = sa.select(*calls.c["id", "recording_id", "video_id"]).where(calls.c.id.in_(rows))
         alive = [rows[key] for key, *ids in connection.execute(links) if rows[key]["recording_id"] in ids]
         replaced = call_words.delete().where(call_words.c.call_id.in_(rows)).returning(call_words.c.call_id)
-        mark_calls_changed(connection, connection.scalars(replaced).all(), "its calls were transcribed again")
+        redone = connection.scalars(replaced).all()
+        mark_calls_changed(connection, redone, "its calls were transcribed again")
+        mark_estimates_stale(connection, redone)
         if alive:
             connection.execute(call_words.insert(), alive)

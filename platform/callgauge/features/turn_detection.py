@@ -25,7 +25,7 @@ from callgauge.study.detected import (
     in_words,
     load_parties,
 )
-from callgauge.study.staleness import mark_calls_changed
+from callgauge.study.staleness import mark_calls_changed, mark_estimates_stale
 from callgauge.study.studies import find_study, touch_study
 from callgauge_workers.errors import MediaError
 from callgauge_workers.speech.first_words import LISTENER, LISTENER_MODELS, scores_in_transcript
@@ -226,10 +226,11 @@ def _settle(home: Home, study_id: int, found: Sequence[tuple[_Recorded, Parties]
     if changed:
         with home.writing() as connection:
             _store(connection, study_id, changed)
-            differing = (
+            differing = [
                 key for key, (_, new) in changed.items() if key in stored and stored[key].turns != new.turns
-            )
+            ]
             mark_calls_changed(connection, differing, "the turns that are detected in its calls changed")
+            mark_estimates_stale(connection, differing)
 
 
 def _store(

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from callgauge.db.tables.ingests import ingests
 from callgauge.ingest.contents import Contents
 from callgauge.ingest.files import list_files
 from callgauge.ingest.ledger.forgetting import (
@@ -69,7 +70,11 @@ def plan_ingest(
     if shared := suspects and suspects & set(old.mentions.loc[old.mentions["folder"] != folder, "call"]):
         shared &= find_theirs(new, forgotten, before=old, heard=heard, by_name_alone=False).calls
         new, heard = without_calls(new, shared), {call: heard[call] for call in heard.keys() - shared}
-    update = updated(old, new, in_folder, broken, contents.folder)
+    before = sa.exists().where(
+        ingests.c.study_id == (seen.study and seen.study.id), ingests.c.folder == folder
+    )
+    again = bool(origin and connection.scalar(sa.select(before)))
+    update = updated(old, new, in_folder, broken, contents.folder, again=again)
     cleaned = without_forgotten(update.ledger, forgotten, before=old, heard=heard)
     notes, news = list(contents.notes), [*update.notes, *check_unlisted(old, cleaned.ledger, folder)]
     calls, ratings = (

@@ -73,7 +73,7 @@ class Versions:
     def _renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self._pairs.empty or rows.empty or "system_version" not in rows:
             return rows
-        keys = pd.MultiIndex.from_arrays([rows["call"], _keys(rows["system_version"])])
+        keys = pd.MultiIndex.from_arrays([rows["call"], version_keys(rows["system_version"])])
         names = self._pairs.set_index(["call", "key"])["name"].reindex(keys).set_axis(rows.index)
         if "recording_name" in rows:
             self_named = names.notna() & rows["call"].map(names_a_recording) & rows["recording_name"].isna()
@@ -88,9 +88,9 @@ class Versions:
 
 def _pairs(rows: pd.DataFrame) -> pd.DataFrame:
     pairs = rows[["call", "system_version"]].dropna().drop_duplicates().astype("str")
-    return pairs.assign(key=_keys(pairs["system_version"]))
+    return pairs.assign(key=version_keys(pairs["system_version"]))
 
 
-def _keys(versions: pd.Series) -> pd.Series:
+def version_keys(versions: pd.Series) -> pd.Series:
     """Another case or spacing is a slip, and not another version."""
     return versions.astype("str").str.lower().str.replace(r"\s+", "", regex=True)

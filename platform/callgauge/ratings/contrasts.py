@@ -52,6 +52,8 @@ class Contrast:
             people = {"rater": numbers} | people
         self.controls = {"stratum": pd.factorize(strata)[0]}
         """The groupings that the difference is taken within: stratum, and perhaps rater and caller."""
+        self.compared = np.ones(len(side), bool)
+        """False for the rows of people who saw one side, where the answer rests on those who saw both."""
         self._pooled_except: dict[str, np.ndarray] = {}
         self._fit = FixedEffects([self.controls["stratum"]])
         self._varying = self._fit.residuals(side)
@@ -109,7 +111,9 @@ class Contrast:
             varying = fit.residuals(self.side)
             if _likely_variance(varying, people) <= allowed:
                 self._fit, self._varying, self.controls[name] = fit, varying, choice
-                if choice is not levels and not saw_both.all():
+                if choice is levels:
+                    self.compared &= saw_both[levels]
+                elif not saw_both.all():
                     self._pooled_except[name] = saw_both[levels]
                 return
 

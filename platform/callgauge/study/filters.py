@@ -14,6 +14,7 @@ from callgauge.study.studies import Study
 from callgauge_workers.errors import CallgaugeError
 
 _MOST_NAMED = 40
+_OF_BATCHES = " Filters choose calls, and a call that several batches rate belongs to one of them alone."
 
 
 def _day(name: str, given: object) -> date | None:
@@ -88,7 +89,7 @@ class Filters:
 
     def check_among(self, known: "FilterChoices") -> None:
         refuse_unknown("task", self.tasks, known.tasks)
-        refuse_unknown("batch", self.batches, known.batches)
+        refuse_unknown("batch", self.batches, known.batches, _OF_BATCHES)
         refuse_unknown("system version", self.system_versions, known.system_versions)
         if (self.since or self.until) and known.first_day is None:
             raise CallgaugeError("No call has a date to filter by. Dates come from the column started_at.")
@@ -135,10 +136,10 @@ def read_choices(connection: sa.Connection, study_id: int) -> FilterChoices:
     )
 
 
-def refuse_unknown(kind: str, asked: Iterable[str], known: Sequence[str]) -> None:
+def refuse_unknown(kind: str, asked: Iterable[str], known: Sequence[str], hint: str = "") -> None:
     """Name the first of ``asked`` that is not ``known``, with those that are."""
     for name in asked:
         if name not in known:
             more = f" and {len(known) - _MOST_NAMED:,} more" if len(known) > _MOST_NAMED else ""
             listed = ", ".join(known[:_MOST_NAMED]) or "none"
-            raise CallgaugeError(f"There is no {kind} {name!r}. The study has: {listed}{more}.")
+            raise CallgaugeError(f"There is no {kind} {name!r}. The study has: {listed}{more}.{hint}")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from heapq import merge
+from typing import Any
 
 _SEQUENCE_WORDS = dict.fromkeys(("old", "baseline", "control", "before", "previous"), -1) | dict.fromkeys(
     ("new", "candidate", "treatment", "after", "next"), 1
@@ -18,8 +20,11 @@ def natural_order(name: str) -> list[str | tuple[int, str]]:
 def by_first_call(first_calls: Mapping[str, datetime | None]) -> tuple[str, ...]:
     """Versions or batches, earliest first. Where dates do not decide, old precedes new, and v2 v10."""
 
-    def key(name: str) -> tuple[object, ...]:
+    def by_name(name: str) -> tuple[Any, ...]:
         hint = sum(_SEQUENCE_WORDS.get(word, 0) for word in re.findall(r"[a-z]+", name.casefold()))
-        return first_calls[name] is None, first_calls[name] or 0, hint, natural_order(name), name
+        return hint, natural_order(name), name
 
-    return tuple(sorted(first_calls, key=key))
+    dated = sorted((first, by_name(name), name) for name, first in first_calls.items() if first)
+    undated = sorted((name for name, first in first_calls.items() if not first), key=by_name)
+    # Each undated one goes before the first dated one that its name precedes.
+    return tuple(merge((name for *_, name in dated), undated, key=by_name))

@@ -10,6 +10,9 @@ from callgauge.db.tables.models import estimates, model_calls, models
 from callgauge.db.tables.runs import cells, examples, runs, targets
 from callgauge_workers.models.cautions import Caution, CautionKind
 
+_ESTIMATE = (estimates.c.model_id, estimates.c.call_id)
+_CHANGED = list(Caution(CautionKind.CHANGED))
+
 
 def mark_ratings_changed(
     connection: sa.Connection, changed: Iterable[tuple[int, str, int]], reason: str
@@ -29,31 +32,12 @@ def mark_ratings_changed(
 def mark_calls_changed(connection: sa.Connection, call_ids: Iterable[int], reason: str) -> list[int]:
     """Call this before calls are deleted, or get another recording, caller or turns.
 
-    Scores are then derived afresh from the predictions that remain, and the calls' stored estimates get a
-    caution. Returns the stale runs' numbers.
+    Scores are then derived afresh from the predictions that remain. Returns the stale runs' numbers.
     """
-    changed = list(map(int, call_ids))
-    _caution_estimates(connection, changed)
-    target_ids = _targets_of(connection, changed)
+    target_ids = _targets_of(connection, map(int, call_ids))
     for chunk in chunks(target_ids):
         connection.execute(cells.update().where(cells.c.target_id.in_(chunk)).values(scores=None))
     return _mark(connection, target_ids, reason)
-
-
-def _caution_estimates(connection: sa.Connection, call_ids: list[int]) -> None:
-    caution, stored = (
-        list(Caution(CautionKind.CHANGED)),
-        sa.select(*estimates.c["model_id", "call_id", "cautions"]),
-    )
-    of_row = (estimates.c.model_id == sa.bindparam("model"), estimates.c.call_id == sa.bindparam("call"))
-    for chunk in chunks(call_ids):
-        rows = [
-            {"model": model, "call": call, "cautions": [*(cautions or ()), caution]}
-            for model, call, cautions in connection.execute(stored.where(estimates.c.call_id.in_(chunk)))
-            if caution not in (cautions or ())
-        ]
-        if rows:
-            connection.execute(estimates.update().where(*of_row), rows)
 
 
 def _targets_of(
@@ -91,19 +75,50 @@ def mark_models_stale(
         connection.execute(models.update().where(models.c.id.in_(affected)).values(stale=reason))
 
 
+def mark_estimates_stale(connection: sa.Connection, call_ids: Iterable[int]) -> None:
+    """Caution that the calls have changed since a model scored them."""
+    for chunk in chunks(map(int, call_ids)):
+        _set_caution(connection, estimates.c.call_id.in_(chunk), is_changed=True)
+
+
+def _set_caution(connection: sa.Connection, which: sa.ColumnElement[bool], *, is_changed: bool) -> None:
+    rows = []
+    for model, call, cautions in connection.execute(sa.select(*_ESTIMATE, estimates.c.cautions).where(which)):
+        others = [each for each in cautions or () if each != _CHANGED]
+        rows.append({"model": model, "call": call, "cautions": others + [_CHANGED] * is_changed or None})
+    if rows:
+        of_row = estimates.c.model_id == sa.bindparam("model"), estimates.c.call_id == sa.bindparam("call")
+        connection.execute(estimates.update().where(*of_row), rows)
+
+
 def stale_marks(connection: sa.Connection, study_id: int) -> dict[str, str | None]:
-    """Why each of a study's runs and models is stale, if it is, by a key such as ``runs 3``."""
+    """Why each of a study's runs and models is stale, if it is, by a key such as ``runs 3``.
+
+    Of its estimates, only the stale ones are listed, by their model and call.
+    """
+    cautioned = sa.select(*_ESTIMATE, estimates.c.cautions).join(models).where(models.c.study_id == study_id)
     return {
         f"{table.name} {number}": reason
         for table in (runs, models)
         for number, reason in connection.execute(
             sa.select(table.c.id, table.c.stale).filter_by(study_id=study_id)
         )
+    } | {
+        f"{estimates.name} {model} {call}": CautionKind.CHANGED
+        for model, call, cautions in connection.execute(cautioned.where(estimates.c.cautions.is_not(None)))
+        if _CHANGED in cautions
     }
 
 
 def set_stale_marks(connection: sa.Connection, marks: dict[str, str | None]) -> None:
+    of_estimates: dict[bool, list[tuple[int, ...]]] = defaultdict(list)
     for key, reason in marks.items():
-        name, number = key.split()
-        table = runs if name == runs.name else models
-        connection.execute(table.update().filter_by(id=int(number)).values(stale=reason))
+        name, *numbers = key.split()
+        if name == estimates.name:
+            of_estimates[bool(reason)].append(tuple(map(int, numbers)))
+        else:
+            table = runs if name == runs.name else models
+            connection.execute(table.update().filter_by(id=int(numbers[0])).values(stale=reason))
+    for is_changed, keys in of_estimates.items():
+        for chunk in chunks(keys, 1000):
+            _set_caution(connection, sa.tuple_(*_ESTIMATE).in_(chunk), is_changed=is_changed)

@@ -66,3 +66,29 @@ def test_a_worse_version_does_not_pass_by_a_slip_in_the_question(sqlite_home):
     ):
         with pytest.raises(CallgaugeError, match=message):
             gate(sqlite_home, **SIDES, **slip)
+
+
+def test_a_pass_is_withheld_where_most_of_the_candidate_is_not_compared(sqlite_home, cli):
+    kinds = [("A", "pizza", 4)] * 12 + [("B", "pizza", 4)] * 12 + [("B", "", 1)] * 20
+    calls = [{"call_id": n, "system_version": side, "task": task} for n, (side, task, _) in enumerate(kinds)]
+    ratings = [rating(n, f"W{n}", value + n % 2, role="caller") for n, (*_, value) in enumerate(kinds)]
+    load_study(sqlite_home, calls=calls, ratings=ratings)
+    words = ("gate", "--baseline", "A", "--candidate", "B", "--margin", 1)
+    whole = cli(*words)
+    assert whole.exit_code == 4 and "(20 of 44) are not in" in whole.stdout and "--task" in whole.stdout
+    assert cli(*words, "--task", "pizza").exit_code == 0
+    assert gate(sqlite_home, baseline="B", candidate="A", margin=1).verdict == "pass"
+
+
+def test_callers_who_are_left_out_of_a_difference_are_counted(sqlite_home, cli):
+    callers = [(f"both{n}", side) for n in range(30) for side in "AB"] + [
+        (f"one{n}", "AB"[n % 2]) for n in range(8)
+    ]
+    calls = [
+        {"call_id": n, "caller_id": who, "system_version": side} for n, (who, side) in enumerate(callers)
+    ]
+    ratings = [rating(n, who, n % 3 + 1, role="caller") for n, (who, _) in enumerate(callers)]
+    load_study(sqlite_home, calls=calls, ratings=ratings)
+    assert gate(sqlite_home, **SIDES).n_compared == 60
+    assert "34 vs 34 (60 compared)" in cli("compare").stdout
+    assert "(8 of 68) are not in" in cli("explain", "--baseline", "A", "--candidate", "B").stdout

@@ -114,6 +114,9 @@ def test_an_estimate_says_that_its_call_has_changed_until_it_is_made_again(home,
     write_dialog(folder / "c16.vtt", 3)
     ingest_study(home, folder)
     assert marked() == [True, False]
+    callgauge.undo_ingest(home)
+    assert marked() == [False, False]
+    ingest_study(home, folder)
     predict_unrated(home, model)
     assert marked() == [False, False]
     callgauge.undo_ingest(home)

@@ -55,4 +55,4 @@ def test_versions_are_ordered_by_their_first_call_and_without_dates_by_what_thei
     calls = [{"call_id": name, "system_version": name, "started_at": day} for name, day in dates.items()]
     calls.append({"call_id": "late", "system_version": "zebra", "started_at": "2025-03-01", "task": "bank"})
     load_study(home, calls=calls, ratings=[rating("late", "ann", 3)])
-    assert filter_choices(home).system_versions == ("zebra", "apple", "old", "v2", "v10", "new")
+    assert filter_choices(home).system_versions == ("old", "v2", "v10", "zebra", "apple", "new")

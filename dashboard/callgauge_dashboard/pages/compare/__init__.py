@@ -79,6 +79,8 @@ def _choose_sides(view: View, answer: Any, places: Sequence[Any]) -> Sides | Non
         return None
     # Versions and batches are in the order of time, and it is the latest that is in question.
     first, second = groups[-2:] if by in ("system_version", "batch") else groups[:2]
+    if link.asked("candidate") == first:
+        first, second = second, first
     with places[1]:
         baseline = link.select("Baseline", "baseline", groups, first)
     with places[2]:

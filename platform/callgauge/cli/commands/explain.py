@@ -58,6 +58,7 @@ def explain(workers: int | None, as_json: bool, **question: Any) -> None:
 
 def _gap(found: "Explanation") -> list[str]:
     from callgauge.decisions.differences import NOTES
+    from callgauge.decisions.sentences import why_not_plain
 
     for row in found.gap.itertuples():
         if row.low != row.low:
@@ -73,7 +74,10 @@ def _gap(found: "Explanation") -> list[str]:
             else "lower than"
         )
         size = f"{signed(row.difference, decimals(row))}, 95% interval {interval(row)}"
-        return [f"On {subject(row)}, {found.candidate} is {verdict} {found.baseline}: {size}."]
+        return [
+            f"On {subject(row)}, {found.candidate} is {verdict} {found.baseline}: {size}.",
+            *why_not_plain(row),
+        ]
     return ["There are no ratings of both sides, so this shows only what differs."]
 
 

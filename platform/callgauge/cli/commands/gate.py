@@ -55,7 +55,8 @@ def gate(workers: int | None, as_json: bool, **question: Any) -> None:
 
 
 def _sentences(found: "GateResult") -> list[str]:
-    from callgauge.decisions.differences import NOTES
+    from callgauge.decisions.differences import NOTES, Note
+    from callgauge.decisions.sentences import left_out
 
     worse = f"worse than {found.baseline}" + (f" by more than {found.margin:g}" if found.margin else "")
     verdicts = {
@@ -65,19 +66,22 @@ def _sentences(found: "GateResult") -> list[str]:
     }
     lines = [verdicts[found.verdict]]
     if found.low == found.low:
+        noun = "calls" if found.measure else "ratings"
         lines.append(
             f"{subject(found)}: {signed(found.difference, decimals(found))}, 95% interval {interval(found)}, "
-            f"from {found.n:,} and {found.n_against:,} {'calls' if found.measure else 'ratings'}. "
+            f"from {found.n:,} and {found.n_against:,} {noun}. "
             f"{found.better.capitalize()} is better."
         )
+        lines += left_out(found, noun.capitalize())
         if found.predictor:
             lines.append(
                 f"With {found.predictor}'s predictions, that is worth {found.worth_ratings:,.0f} ratings."
             )
-        if found.verdict == "inconclusive" and not found.margin:
+        is_too_wide = found.verdict == "inconclusive" and Note.MOSTLY_OTHER_TASKS not in found.notes
+        if is_too_wide and not found.margin:
             lines.append(
                 "With no margin, only a clearly better version passes. --margin says what loss is bearable."
             )
-        elif found.verdict == "inconclusive" and found.rubric:
+        elif is_too_wide and found.rubric:
             lines.append("`callgauge plan` says how many calls would settle it.")
     return lines + [NOTES[note] for note in found.notes]

@@ -12,7 +12,8 @@ from callgauge.ingest.frames import without
 from callgauge.ingest.ledger.inheriting import without_restated
 from callgauge.ingest.ledger.ledger import INHERITED, UPLOAD, Ledger, is_table, joined
 from callgauge.ingest.ledger.namesakes import relocated, same_content, with_namesakes_apart
-from callgauge.ingest.ledger.versions import earlier_versions
+from callgauge.ingest.ledger.reused_ids import with_reused_ids_apart
+from callgauge.ingest.ledger.versions import earlier_versions, later_downloads
 from callgauge.ingest.tables.spelling import listed, name_key
 
 
@@ -23,11 +24,13 @@ class Update(NamedTuple):
 
 
 def updated(
-    old: Ledger, new: Ledger, in_folder: Collection[str], broken: Collection[str], path: Path
+    old: Ledger, new: Ledger, in_folder: Collection[str], broken: Collection[str], path: Path, *, again: bool
 ) -> Update:
     """``new`` is the ledger of the folder at ``path``. The rows of files that are ``broken`` or no longer
-    ``in_folder`` stay, though any file that is there overrules one that has left."""
+    ``in_folder`` stay, though any file that is there overrules one that has left. ``again`` says that the
+    folder has been ingested before."""
     (folder,) = new.settings
+    old, new, notes = with_reused_ids_apart(old, new, path)
     own = old.files[old.files["folder"] == folder]
     replaced = own.index[own["file"].isin([*set(in_folder) - set(broken), *new.files["file"]])]
     first_seen = new.files[~new.files["file"].isin(own["file"])]
@@ -40,7 +43,9 @@ def updated(
     # A folder whose recordings or chats are others is no copy, however alike the names in it.
     alike = same_content(old, new, elsewhere, path).groupby(elsewhere["folder"]).transform("mean")
     elsewhere = elsewhere[alike.fillna(1) >= 0.5]
-    moved = elsewhere[earlier_versions(old, new, elsewhere)]
+    # An upload that took the place of this folder's file is the later of the two.
+    elsewhere = elsewhere[~(elsewhere["folder"].str.startswith(UPLOAD) & again)]
+    moved = elsewhere[earlier_versions(old, new, elsewhere) & ~later_downloads(old, new, elsewhere)]
     shifted = relocated(old, new, own.index.difference(replaced), first_seen.index, path)
     left = old.files["left"].copy()
     left.loc[own.index] = ~own["file"].isin(in_folder)
@@ -64,7 +69,7 @@ def updated(
     # The files that have left the folder may answer rubrics that its study.toml has dropped.
     if retired := _undeclared(old.settings.get(folder, {}), settings, _rubrics_used(kept, folder)):
         settings = settings | {"rubrics": settings.get("rubrics", {}) | retired}
-    notes = [
+    notes += [
         f"Taken as later versions of the files in {other}: {listed(files)}."
         for other, files in moved.groupby("folder")["file"]
     ]

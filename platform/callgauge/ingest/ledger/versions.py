@@ -7,6 +7,7 @@ import pandas as pd
 
 from callgauge.ingest.frames import is_among
 from callgauge.ingest.ledger.ledger import Ledger
+from callgauge.ingest.sources.assignments import finality
 from callgauge.ingest.tables.cells import each_distinct
 from callgauge.ingest.tables.spelling import answer_key, name_key
 from callgauge.study.people import loose_key
@@ -62,3 +63,16 @@ def earlier_versions(old: Ledger, new: Ledger, pairs: pd.DataFrame) -> pd.Series
     copied = pairs["folder"].isin(pairs.loc[rated_alike, "folder"])
     alike |= copied & (mostly(*calls, ["call"]) | mostly(*turns, ["call"]))
     return rated_alike.where(has_ratings, alike)
+
+
+def later_downloads(old: Ledger, new: Ledger, pairs: pd.DataFrame) -> pd.Series:
+    """Whether each pair's ``source`` is a batch that has decided on work which ``source_new`` has not."""
+    if pairs.empty:
+        return pd.Series(False, pairs.index)
+    before, after = (each.rows["assignments"][["source", "assignment", "status"]] for each in (old, new))
+    both = (
+        pairs[["source", "source_new"]]
+        .merge(before)
+        .merge(after.rename(columns={"source": "source_new", "status": "status_new"}))
+    )
+    return pairs["source"].isin(both.loc[finality(both["status"]) > finality(both["status_new"]), "source"])

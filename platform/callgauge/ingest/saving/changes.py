@@ -13,7 +13,12 @@ from callgauge.ingest.frames import differs, looked_up
 from callgauge.ingest.saving.rows import Difference
 from callgauge.ingest.settings import RubricSettings
 from callgauge.study.people import is_id_column
-from callgauge.study.staleness import mark_calls_changed, mark_models_stale, mark_ratings_changed
+from callgauge.study.staleness import (
+    mark_calls_changed,
+    mark_estimates_stale,
+    mark_models_stale,
+    mark_ratings_changed,
+)
 
 # What a run's labels, folds, breakdown or features rest on.
 _OF_CALLS = [
@@ -93,6 +98,7 @@ class Changes:
         mark_models_stale(
             connection, withdrawn + corrected, gone, reason or "its ratings were corrected or withdrawn"
         )
+        mark_estimates_stale(connection, {*called.before["id"][details], *recut} - {*gone})
         self.stale_runs = sorted(stale)
 
     def _used_columns_differ(self, called: Difference) -> pd.Series:

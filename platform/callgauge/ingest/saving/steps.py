@@ -37,7 +37,9 @@ def save_step(
     marks = stale_marks(connection, study_id)
     # A model may also have been deleted, with its rubric.
     made_stale = {
-        key: [was, marks.get(key)] for key, was in stale_before.items() if marks.get(key, "") != was
+        key: [was, marks.get(key)]
+        for key, was in (dict.fromkeys(marks) | stale_before).items()
+        if marks.get(key, "") != was
     }
     counts = {"added": report.added, "changed": report.changed, "withdrawn": report.withdrawn}
     ingest = add_ingest(connection, study_id, folder, counts=counts, made_stale=made_stale)
