@@ -1,8 +1,10 @@
 """Folders and uploads that reuse each other's names and ids lose nothing, in whatever order they come."""
 
+from itertools import permutations
+
 import pytest
 
-from callgauge import forget_person, ingest_study, rubric_means, undo_ingest
+from callgauge import Home, forget_person, ingest_study, rubric_means, undo_ingest
 from callgauge.ingest.uploads.loading import load_upload
 from stored_study import by_names, stored
 from study_folders import CALLER_BATCH, assignment, rating, turn, write_study, write_wav
@@ -98,3 +100,40 @@ def test_a_folder_that_is_ingested_again_does_not_undo_an_uploads_corrections(sq
     before = by_names(sqlite_home)
     ingest_study(sqlite_home, folder)
     assert by_names(sqlite_home) == before and means(sqlite_home) == {"v1": 4}
+
+
+def listed_only(folder, version):
+    calls = [{"call_id": call, "caller_id": f"p{call}", "system_version": version} for call in CALLS]
+    return write_study(folder, calls=calls)
+
+
+def test_an_unrated_version_does_not_take_anothers_ratings_unless_its_folder_has_moved(sqlite_home, tmp_path):
+    ingest_study(sqlite_home, rated(tmp_path / "week1", "v1", 1))
+    ingest_study(sqlite_home, listed_only(tmp_path / "week2", "v2"))
+    assert means(sqlite_home) == {"v1": 1} and sorted(stored(sqlite_home, "calls", "name")) == BOTH
+    other = Home(tmp_path / "other")
+    ingest_study(other, listed_only(tmp_path / "a", "v1"))
+    ingest_study(other, listed_only((tmp_path / "a").rename(tmp_path / "b"), "v2"))
+    assert stored(other, "calls", "name system_version") == [(call, "v2") for call in CALLS]
+    other.close()
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3)))[::2])
+@pytest.mark.parametrize("values", [{"v1": 1}, {"v1": 1, "v2": 5}])
+def test_ratings_in_a_folder_of_their_own_join_their_versions_calls(sqlite_home, tmp_path, values, order):
+    rows = [rating(call, "e", value, system_version=name) for name, value in values.items() for call in CALLS]
+    folders = [
+        *(listed_only(tmp_path / name, name) for name in ("v1", "v2")),
+        write_study(tmp_path / "r", ratings=rows),
+    ]
+    for at in order:
+        ingest_study(sqlite_home, folders[at])
+    assert means(sqlite_home) == values and sorted(stored(sqlite_home, "calls", "name")) == BOTH
+    assert not ingest_study(sqlite_home, folders[order[0]]).changes_anything
+
+
+def test_ids_are_as_given_again_once_a_mistyped_version_is_mended(sqlite_home, tmp_path):
+    ingest_study(sqlite_home, rated(tmp_path / "a", "v1", 1))
+    for version in ("v2", "v1"):
+        ingest_study(sqlite_home, listed_only(tmp_path / "b", version))
+    assert stored(sqlite_home, "calls", "name") == CALLS and means(sqlite_home) == {"v1": 1}

@@ -25,8 +25,9 @@ UPLOAD = "upload "
 ROWS = {
     kind: {name: dtype for name, dtype in types.items() if name != "file"} | {"source": "int64"}
     for kind, types in {
-        "calls": shapes.CALLS,
-        "claims": shapes.CALLS | {"assignment": "str"},
+        # A call is `prefixed` if its id gained its version because of another folder.
+        "calls": shapes.CALLS | {"prefixed": "boolean"},
+        "claims": shapes.CALLS | {"prefixed": "boolean", "assignment": "str"},
         "turns": shapes.TURNS,
         "assignments": shapes.ASSIGNMENTS,
         "ratings": shapes.RATINGS,

@@ -70,7 +70,8 @@ def updated(
     if retired := _undeclared(old.settings.get(folder, {}), settings, _rubrics_used(kept, folder)):
         settings = settings | {"rubrics": settings.get("rubrics", {}) | retired}
     notes += [
-        f"Taken as later versions of the files in {other}: {listed(files)}."
+        f"Taken as later versions of the files in {other}: {listed(files)}. If they are of other calls, "
+        "undo this, and give those ids of their own."
         for other, files in moved.groupby("folder")["file"]
     ]
     continued = pd.concat([pairs[resaved | (pairs["folder"] == INHERITED)], moved])["source_new"]
