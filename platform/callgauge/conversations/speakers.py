@@ -49,7 +49,7 @@ def parties_of(labels: list[str], speakers: Mapping[str, str], voices: str | Non
     parties = {label: given.get(label.casefold()) or party_named_by(label) for label in labels}
     if "system" in parties.values() or voices == "caller-only":
         return {label: party or "caller" for label, party in parties.items()}
-    if voices == "caller-first" and labels and not any(parties.values()):
+    if voices == "caller-first" and any(labels[:1]) and not any(parties.values()):
         parties[labels[0]] = "caller"
     unknown = [label for label in labels if label and not parties[label]]
     if unknown and (any(parties.values()) or voices):

@@ -1,5 +1,6 @@
 """Writes a model's card from the run that chose it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from callgauge.conversations.speakers import label_digest
@@ -14,6 +15,7 @@ from callgauge_workers.models.card import Card
 from callgauge_workers.models.inputs import Inputs
 from callgauge_workers.notes import Note, NoteKind
 from callgauge_workers.spans import SAMPLE_RATE
+from callgauge_workers.speech.roles import habitual
 
 _SCORE = (
     "n",
@@ -57,16 +59,16 @@ def card_of(choice: Choice, inputs: Inputs, calls: list[Call], speakers: Mapping
         dropped=target.dropped,
         settings=plain(found.spec),
         heard_mixes=any(is_mixed(call) for call, _ in heard),
-        finds_channel=_system_opens(detected),
+        finds_channel=2 * (openers := _openers(detected))["system"] > openers.total(),
+        caller_opens=habitual(_openers(calls)) == "caller",
         voices=voices.pop() if len(voices) == 1 else None,
         speakers={label_digest(label): party for label, party in speakers.items()},
     )
 
 
-def _system_opens(calls: list[Call]) -> bool:
-    """Whether it does in most of those in which both parties speak."""
-    dialogs = [call.turns for call in calls if len({turn.speaker for turn in call.turns}) > 1]
-    return 2 * sum(turns[0].speaker == "system" for turns in dialogs) > len(dialogs)
+def _openers(calls: list[Call]) -> Counter[str]:
+    """Of the calls in which both parties speak."""
+    return Counter(call.turns[0].speaker for call in calls if len({turn.speaker for turn in call.turns}) > 1)
 
 
 def _caveats(choice: Choice) -> Iterator[Note]:

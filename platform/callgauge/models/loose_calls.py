@@ -1,14 +1,16 @@
 """Finds the calls in loose files: recordings, the transcripts beside them, and logs with no recording."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from callgauge.conversations.file_names import SUFFIXES, name_of_recording
 from callgauge.features.loose_files import find_recordings
-from callgauge.features.loose_words import WordReader
+from callgauge.features.loose_words import WordReader, Words
 from callgauge_workers.errors import CallgaugeError
+from callgauge_workers.extractors.contract import CallContext
 from callgauge_workers.live.opening import LooseCall
 from callgauge_workers.media.suffixes import MEDIA_SUFFIXES
 from callgauge_workers.models.context import declaration_of
@@ -31,6 +33,7 @@ def find_calls(
     """A warning names each file whose words cannot be read."""
     inputs, card = model.inputs, model.card
     bare = LooseCall(None, channel, card.caller_channel, finds_channel=card.finds_channel, voices=card.voices)
+    bare = bare._replace(usual_opener="caller" if card.caller_opens else None)
     words = WordReader(card.speakers, card.voices)
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     if table := next((path for path in paths if Path(path).suffix.lower() in _TABLES), None):
@@ -65,7 +68,32 @@ def _with_words(
                 found[path] = _logged(path, words)
         except CallgaugeError as error:
             logger.warning("%s was not scored: %s", path, error)
-    return found
+    return _paired(found)
+
+
+def _paired(found: dict[Path, LooseFile]) -> dict[Path, LooseFile]:
+    """A recording without words takes those of the one log or transcript elsewhere that has its name."""
+    unread, unheard = defaultdict(list), defaultdict(list)
+    for path, file in found.items():
+        for at, (call, name) in enumerate(zip(*file, strict=True)):
+            if call.path is None:
+                own = name_of_recording(path.name) if len(file.calls) == 1 else None
+                for key in {each.casefold() for each in (name, own) if each}:
+                    unheard[key].append((path, at))
+            elif call.context == CallContext():
+                unread[path.stem.casefold()].append(path)
+    taken = set()
+    for key, (recording, *namesakes) in unread.items():
+        if not namesakes and len(unheard[key]) == 1 and unheard[key][0] not in taken:
+            taken.add(place := unheard[key][0])
+            said, name = found[place[0]].calls[place[1]], found[place[0]].names[place[1]]
+            words = {field: getattr(said, field) for field in Words._fields}
+            found[recording] = LooseFile((found[recording].calls[0]._replace(**words),), (name,))
+    left = {
+        path: [each for at, each in enumerate(zip(*file, strict=True)) if (path, at) not in taken]
+        for path, file in found.items()
+    }
+    return {path: LooseFile(*zip(*calls, strict=True)) for path, calls in left.items() if calls}
 
 
 def _logged(path: Path, words: WordReader) -> LooseFile:

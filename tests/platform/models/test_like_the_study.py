@@ -1,6 +1,7 @@
 """A saved model answers as it did in its study, whatever form a call comes in."""
 
 import os
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -140,3 +141,12 @@ def test_a_file_whose_name_is_not_utf_8_is_scored(sqlite_home, study, tmp_path, 
     write_dialog(tmp_path / "new" / os.fsdecode(b"caf\xe9.vtt"), 0)
     assert cli("predict", model.path, tmp_path / "new", "--out", tmp_path / "out.csv").exit_code == 0
     assert pd.read_csv(tmp_path / "out.csv")["value"].tolist() == [5]
+
+
+def test_what_no_training_call_had_is_not_missed(sqlite_home, study, tmp_path):
+    model = callgauge.load_model(
+        train_model(sqlite_home, tmp_path / "m", features="dialog+ngrams", learner="late-fusion", folds=2)
+    )
+    known = {stream: each for stream, each in model.inputs.encoders.items() if str(stream) == "dialog"}
+    model = replace(model, inputs=replace(model.inputs, encoders=known))
+    assert predict_files(model, unrated_files(study))["missing"].tolist() == [{}] * 4

@@ -1,13 +1,16 @@
 """A file's parties are told apart as those of the training calls were."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from callgauge import Home, ingest_study, load_model, predict_files, predict_unrated, train_model, transcribe
 from callgauge.models.loose_calls import find_calls
+from callgauge.study.calls import find_call
 from callgauge_workers.live.opening import open_call
+from callgauge_workers.spans import OTHER_PARTY
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from media_files import recording
 from spoken import need_models
@@ -132,3 +135,44 @@ def test_a_mono_file_that_is_played_live_has_no_overlaps_either(sqlite_home, fil
     path = train_model(sqlite_home, folder / "m.model", features="timing", learner="ridge", folds=2).path
     for every in (None, 60):
         assert "incomplete" in predict_files(path, files[0] / "mono.wav", every=every)["cautions"][0]
+
+
+@pytest.mark.parametrize("toml", ['voices = "caller-first"', "caller_channel = 0"])
+def test_where_callers_open_the_calls_they_open_a_file_too(sqlite_home, tmp_path, toml):
+    """The transcripts name nobody, and small talk does not give the system away."""
+    need_models(*DETECTOR_MODELS)
+    sound, turns = dialog(**SMALL_TALK)
+    sound, turns = sound[::-1], [turn._replace(speaker=OTHER_PARTY[turn.speaker]) for turn in turns]
+    ratings = [rating(f"c{at}", "e1", 1 + at % 2 * 4) for at in range(8)]
+    folder = write_study(tmp_path / "study", toml=toml, ratings=ratings)
+    for at in range(8):
+        (folder / f"c{at}.wav").write_bytes(recording("wav", sound * (1 - at / 20)))
+        write_transcript(folder / f"c{at}.json", turns, named=False)
+    ingest_study(sqlite_home, folder)
+    model = load_model(train_model(sqlite_home, tmp_path / "m", features="timing", learner="ridge", folds=2))
+    speakers = [turn.speaker for turn in turns]
+    assert [turn.speaker for turn in find_call(sqlite_home, "c0").turns] == speakers
+    (mono := tmp_path / "new.wav").write_bytes(recording("wav", sound.sum(axis=0)))
+    write_transcript(tmp_path / "new.json", turns, named=False)
+    opened = open_call(find_calls(mono, model, None)[mono].calls[0], model.inputs)
+    assert [turn.speaker for turn in opened.context.turns] == speakers and not opened.cautions
+
+
+def test_a_recording_is_paired_with_the_log_or_transcript_of_its_name_elsewhere(model, files):
+    folder, turns = files
+    (folder / "words").mkdir()
+    write_transcript(folder / "words/left.json", turns, named=True)
+    logs = ({"id": name, "messages": [{"role": "user", "content": name}]} for name in ("right", "typed"))
+    (folder / "calls.jsonl").write_text("\n".join(map(json.dumps, logs)))
+    by_turn = replace(model, inputs=replace(model.inputs, level="turn"))
+    found = {
+        (path.name, name): (bool(call.path), len(call.context.turns))
+        for path, file in find_calls(folder, by_turn, None).items()
+        for call, name in zip(*file, strict=True)
+    }
+    assert found == {
+        ("left.wav", None): (True, len(turns)),
+        ("right.wav", "right"): (True, 1),
+        ("mono.wav", None): (True, 0),
+        ("calls.jsonl", "typed"): (False, 1),
+    }

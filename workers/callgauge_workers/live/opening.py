@@ -40,8 +40,9 @@ class LooseCall(NamedTuple):
     speakers_assumed: bool = False
     """Whether that is a transcript that names no speakers."""
     finds_channel: bool = False
-    """This and the next are as in the model's card."""
+    """This and the next two are as in the model's card."""
     voices: str | None = None
+    usual_opener: str | None = None
     roles_guessed: bool = False
     """Whether its transcript names several speakers, and nothing shows which is the system."""
 
@@ -87,7 +88,9 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
         has_times = bool(context.turns) and Timetable(context.turns).has_times
         parties = None
         if call.speakers_assumed and has_times and info.channels and can_fetch(DETECTOR_MODELS):
-            parties = parties_of(source, Evidence(detection(), channel, call.voices), context.turns)
+            parties = parties_of(
+                source, Evidence(detection(), channel, call.voices), context.turns, call.usual_opener
+            )
             if "system" in parties.speakers:
                 named = tuple(with_speakers(context.turns, parties.turns))
                 context = replace(context, turns=named, overlaps_known=False)
@@ -105,7 +108,9 @@ def open_call(call: LooseCall, inputs: Inputs) -> Opened:
             shared = {party: track_in_turns(context.turns, party, channel) for party in OTHER_PARTY}
         elif finds_turns or (may_be_mixed and can_fetch(DETECTOR_MODELS)):
             opener = context.turns[0].speaker if has_both else None
-            parties = parties_of(source, Evidence(detection(), channel, call.voices, opener=opener))
+            parties = parties_of(
+                source, Evidence(detection(), channel, call.voices, opener=opener), (), call.usual_opener
+            )
             if finds_turns:
                 context = replace(
                     context, turns=tuple(parties.turns), overlaps_known=not parties.share_a_channel
@@ -181,14 +186,15 @@ def _callers_channel(
     timed = turns if turns and Timetable(turns).has_times else ()
     given, cues = ((), timed) if call.speakers_assumed else (timed, ())
     if not (
-        (call.finds_channel or ((given or call.voices) and usual is None)) and can_fetch(DETECTOR_MODELS)
+        (call.finds_channel or ((given or call.voices or call.usual_opener) and usual is None))
+        and can_fetch(DETECTOR_MODELS)
     ):
         return usual, False
     if not detection().has_a_channel_each:
         return usual, False
     evidence = Evidence(detection(), voices=call.voices, turns=given)
     if given or usual is None:
-        return parties_of(source, evidence).track("caller").channel, False
+        return parties_of(source, evidence, cues, call.usual_opener).track("caller").channel, False
     if assign_roles([evidence])[0].track("caller").channel == usual:
         return usual, False
     parties = parties_of(source, evidence, cues)

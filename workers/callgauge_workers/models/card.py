@@ -39,6 +39,8 @@ class Card:
     """Whether the training calls' channel was detected rather than set, and the system opened them."""
     voices: str | None = None
     """That setting of the training calls, if they agreed."""
+    caller_opens: bool = False
+    """Whether that was the habit in the training calls."""
     speakers: dict[str, str] = field(default_factory=dict)
     """The study's ``[speakers]``, by a digest of each label, since that may be a person's name."""
     notes: list[str] = field(init=False)

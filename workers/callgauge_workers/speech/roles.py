@@ -163,12 +163,17 @@ def _follow_usual_opener(found: dict[int, Parties], calls: Sequence[Evidence]) -
     openers = Counter(
         min(zip((v.opens for v in each.voices), each.speakers, strict=True))[1] for each in known
     )
-    for opener, count in openers.most_common(1):
-        if count >= max(_FEWEST_FOR_A_HABIT, _HABIT * openers.total()):
-            for at, each in found.items():
-                if each.basis in (Basis.OPENING, Basis.GUESS):
-                    by_habit = _in_dialog(calls[at]._replace(opener=opener), _Recurrence([]))
-                    found[at] = by_habit._replace(basis=Basis.USUAL_OPENER)
+    if opener := habitual(openers):
+        for at, each in found.items():
+            if each.basis in (Basis.OPENING, Basis.GUESS):
+                by_habit = _in_dialog(calls[at]._replace(opener=opener), _Recurrence([]))
+                found[at] = by_habit._replace(basis=Basis.USUAL_OPENER)
+
+
+def habitual(openers: Counter[str]) -> str | None:
+    """The party that opens nearly all of enough calls, if one does."""
+    enough = max(_FEWEST_FOR_A_HABIT, _HABIT * openers.total())
+    return next((opener for opener, count in openers.items() if count >= enough), None)
 
 
 def _follow_usual_channel(found: dict[int, Parties]) -> int | None:

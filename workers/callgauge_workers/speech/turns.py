@@ -12,6 +12,7 @@ from callgauge_workers.speech.parties import Basis, Parties
 from callgauge_workers.speech.roles import Evidence, assign_roles
 from callgauge_workers.speech.sizes import has_recogniser
 
+_BY_OPENING = (Basis.OPENING, Basis.GUESS)
 DETECTOR_MODELS = ("silero-vad", "pyannote-segmentation")
 
 
@@ -29,18 +30,21 @@ def find_parties(
     return parties_of(source, Evidence(find_voices(source), caller_channel, voices))
 
 
-def parties_of(source: BinaryIO, evidence: Evidence, cues: Sequence[Turn] = ()) -> Parties:
-    """Of a recording in no study. If only who opens tells, the ``cues`` are read, or it is listened to."""
+def parties_of(
+    source: BinaryIO, evidence: Evidence, cues: Sequence[Turn] = (), usual_opener: str | None = None
+) -> Parties:
+    """Of a recording in no study. If only who opens tells, the ``cues`` are read, or it is listened to.
+
+    Failing that, the ``usual_opener`` opens it.
+    """
     (parties,) = assign_roles([evidence])
-    if parties.basis not in (Basis.OPENING, Basis.GUESS):
-        return parties
-    if cues:
-        scores = scores_in_transcript(cues, evidence.detection)
-    elif has_recogniser() and can_fetch(LISTENER_MODELS):
-        scores = scores_by_ear(source, evidence.detection)
-    else:
-        return parties
-    return assign_roles([evidence._replace(word_scores=scores)])[0]
+    if parties.basis in _BY_OPENING and (cues or (has_recogniser() and can_fetch(LISTENER_MODELS))):
+        heard = evidence.detection
+        scores = scores_in_transcript(cues, heard) if cues else scores_by_ear(source, heard)
+        (parties,) = assign_roles([evidence._replace(word_scores=scores)])
+    if parties.basis in _BY_OPENING and usual_opener:
+        return assign_roles([evidence._replace(opener=usual_opener)])[0]._replace(basis=Basis.USUAL_OPENER)
+    return parties
 
 
 @cache
