@@ -8,6 +8,8 @@ Both run in this Python, each in a fresh home. Models are fetched and loops comp
 import argparse
 import itertools
 import os
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -100,11 +102,20 @@ def timed_prediction(command: Command) -> tuple[float, str]:
         return min(command(home, "predict", model, clip).seconds for _ in range(5)), ""
 
 
+def timed_tracking(command: Command) -> tuple[float, str]:
+    """What the checkout's own ``video_speed.py`` takes for ``face`` and ``gaze``, on a second of H.264."""
+    checkout = Path(command.keywords["PYTHONPATH"].split(os.pathsep)[0]).parent
+    script = [sys.executable, checkout / "benchmarks" / "video_speed.py", DATA / "faces"]
+    lines = subprocess.check_output(script, env=os.environ | command.keywords, text=True).splitlines()
+    h264, vp8 = (float(line.split()[-1]) for line in lines if "gaze" in line)
+    return 1 / h264, f"times real time: H.264 {h264}, VP8 {vp8}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
     parser.add_argument(
-        "parts", nargs="*", help="speechocean, calls, emodb, predict, simulated; by default all"
+        "parts", nargs="*", help="speechocean, calls, emodb, predict, faces, simulated; by default all"
     )
     parser.add_argument("--calls", type=int, default=LONG_CALLS, help="How many joined calls, up to 132.")
     arguments = parser.parse_args()
@@ -117,6 +128,7 @@ def main() -> None:
             "calls": partial(timed_run, study=work / "joined"),
             "emodb": partial(timed_run, study=DATA / "emodb"),
             "predict": timed_prediction,
+            "faces": timed_tracking,
         }
         for name, command in versions.items():
             command(

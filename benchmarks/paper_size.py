@@ -22,10 +22,11 @@ def main() -> None:
         grid = ("--features", "emobase2010", "--features", "emobase", "--level", "turn", "--level", "call")
         run = callgauge(home, "run", *grid, "--workers", 2, "--json")
         again = callgauge(home, "run", *grid, "--workers", 2, "--json")
-        report = callgauge(home, "report", "--out", Path(scratch, "report.html"))
+        report, second = (callgauge(home, "report", "--out", Path(scratch, "report.html")) for _ in range(2))
     cells = [row for row in run.json()["results"] if row["task"] is None]
     print(f"{len(cells)} cells of ten folds, on up to {max(row['n'] for row in cells):,} spans")
-    for name, step in {"ingest": ingest, "run": run, "the same run again": again, "report": report}.items():
+    steps = {"ingest": ingest, "run": run, "the same run again": again, "report": report, "again": second}
+    for name, step in steps.items():
         print(f"{name:20}{step.seconds:8.1f} s{step.coordinator_mb:7.0f} MB, worker{step.worker_mb:6.0f} MB")
 
 

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import callgauge
 from callgauge import Home, LiveEstimator, ingest_study, predict_files, predict_unrated, train_model
 from callgauge.runs.automatic import sets_meant
 from callgauge.runs.inventory import take_inventory
 from callgauge.study.studies import find_study
+from callgauge_workers.features import intelligibility
 from callgauge_workers.media.audio import read_audio
 from callgauge_workers.speech.turns import DETECTOR_MODELS
 from media_files import recording
@@ -113,3 +115,20 @@ def test_auto_does_not_score_the_transcript_of_a_whole_dialog(sqlite_home, tmp_p
     with sqlite_home.reading() as connection:
         inventory = take_inventory(connection, find_study(connection, None))
     assert ("intelligibility" in sets_meant("auto", inventory, "call")) == is_used
+
+
+def test_live_features_are_worked_out_on_one_thread_as_a_workers_are(model, monkeypatch):
+    """With more, sums are rounded otherwise, and the quantised network magnifies that."""
+    threads, score = set(), intelligibility.score_words
+
+    def counting(*arguments):
+        threads.update(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+        return score(*arguments)
+
+    monkeypatch.setattr(intelligibility, "score_words", counting)
+    live = LiveEstimator(model[0])
+    with threadpool_limits(2):
+        live.push_audio(sentence(2)[0])
+        live.push_turn("caller", sentence(2)[1])
+        live.estimate()
+    assert threads == {1}

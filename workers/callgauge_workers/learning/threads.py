@@ -15,14 +15,21 @@ _controller = cache(ThreadpoolController)
 
 
 @contextmanager
-def one_quiet_thread() -> Iterator[None]:
-    """One thread keeps sums in one order, and so predictions the same on any number of workers.
+def one_thread() -> Iterator[None]:
+    """It keeps sums in one order, and so results the same on any number of workers."""
+    with _controller().limit(limits=1):
+        yield
 
-    scikit-learn's checks are skipped, since its input has been made finite. Iterations are capped
+
+@contextmanager
+def one_quiet_thread() -> Iterator[None]:
+    """``one_thread``, for scikit-learn.
+
+    Its checks are skipped, since its input has been made finite. Iterations are capped
     on purpose, and a rubric may have as many classes as rows, so neither is worth a warning.
     """
     with (
-        _controller().limit(limits=1),
+        one_thread(),
         sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):

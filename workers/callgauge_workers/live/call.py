@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from callgauge_workers.extractors.contract import CallContext, Outcome, Unusable
 from callgauge_workers.features import FEATURE_SETS
+from callgauge_workers.learning.threads import one_thread
 from callgauge_workers.levels import SPEAKER_OF_LEVEL, Timetable
 from callgauge_workers.live.following import Features, Follower, OpenSpan, source_of
 from callgauge_workers.live.history import SETTLING_SECONDS, History
@@ -43,6 +44,8 @@ def _reads_turns(inputs: Inputs, name: str) -> bool:
 
 
 class LiveCall:
+    """It works on one thread as workers do, since a quantised network magnifies a change in rounding."""
+
     def __init__(self, model: Model, sample_rate: int, known: CallContext) -> None:
         self._model, inputs = model, model.inputs
         unfitted = (each for each in inputs.streams if each.is_fitted and each not in inputs.encoders)
@@ -70,6 +73,7 @@ class LiveCall:
     def is_open(self) -> bool:
         return self._marked[-1].span.bounds.end is None
 
+    @one_thread()
     def hear(self, chunk: ArrayLike, speaker: str) -> None:
         samples = self._sounds[speaker].push(chunk)
         self._follower.hear(samples, speaker)
@@ -107,6 +111,7 @@ class LiveCall:
         self._marked.append(_Marked(self._follower.open(self.seconds)))
         self._has_marks = True
 
+    @one_thread()
     def end_span(self) -> None:
         # Without sound the time is the last picture's, which belongs to the span for as long as it shows.
         shown = 0.0 if any(sound.seconds for sound in self._sounds.values()) else self._picture_seconds
@@ -115,6 +120,7 @@ class LiveCall:
         for speaker in OTHER_PARTY:
             self._follower.hear(np.empty(0, np.float32), speaker)
 
+    @one_thread()
     def estimates(self, *, last: bool = False, ended: bool = False) -> list[Estimate | Unusable]:
         """Of all spans in order, of only the ``last``, or of those that have ``ended``."""
         level, turns = self._model.card.level, self._history.turns
