@@ -1,5 +1,8 @@
 """CSV in which users' text stays text."""
 
+import csv
+import io
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,6 +17,12 @@ def safe_csv(frame: "pd.DataFrame", *, header: bool = True) -> str:
     for name in escaped.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
         escaped[name] = escaped[name].astype(object).map(as_text)
     return escaped.to_csv(index=False, header=header, lineterminator="\r\n")
+
+
+def safe_csv_of_rows(rows: Iterable[Iterable[object]]) -> str:
+    """The same, for plain values. None is a blank."""
+    csv.writer(text := io.StringIO()).writerows(map(as_text, row) for row in rows)
+    return text.getvalue()
 
 
 def as_text(value: object) -> object:

@@ -185,3 +185,9 @@ def test_typed_dialogs_with_uneven_tasks_are_told_what_the_difference_rests_on(t
         tab.open(page, study="uneven").sees("a different mix of tasks")
         tab.sees("that only one side has (4 of 52) are not in the difference")
     expect(tab.page.get_by_text("Upload the batch file")).to_have_count(0)
+
+
+def test_a_link_keeps_its_candidate_where_its_baseline_is_gone(tab, versions):
+    tab.open("compare", study=versions, baseline="gone", candidate="old").sees("“gone” is not here")
+    expect(tab.main.get_by_text("is not here")).to_have_count(1)
+    expect(tab.answer).to_contain_text("in old than in new")

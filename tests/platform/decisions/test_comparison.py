@@ -240,3 +240,12 @@ def test_what_was_held_equal_reads_as_a_list(home):
     load_versions(home)
     row = next(compare(home).itertuples())._replace(within=("task", "rater", "caller"))
     assert "holds task, rater and caller equal" in basis(row)
+
+
+def test_a_verdict_that_is_more_careful_than_its_interval_says_why(sqlite_home):
+    load_versions(sqlite_home)
+    clear = compare(sqlite_home).head(1).assign(low=0.1, high=0.9)
+    said = [
+        "number of comparisons" in basis(*clear.assign(clear=each).itertuples()) for each in (True, False)
+    ]
+    assert said == [False, True]

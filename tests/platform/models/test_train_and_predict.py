@@ -60,6 +60,7 @@ def test_scoring_a_recording_imports_none_of_the_slow_libraries_that_it_can_do_w
         f"sys.exit(' '.join({slow} & set(sys.modules)) or None)"
     )
     command = [sys.executable, "-c", probe, "predict", trained[1].path, clips / "low.wav"]
+    command += ["--json", "--out", clips / "out.csv"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

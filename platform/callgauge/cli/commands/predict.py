@@ -64,7 +64,7 @@ def predict(
         from callgauge.cluster.connecting import ALL_CORES
         from callgauge.models.estimate_tables import EstimateTable
         from callgauge.plain import plain
-        from callgauge.spreadsheet import safe_csv
+        from callgauge.spreadsheet import safe_csv_of_rows
     click.echo(printable("\n".join(card_lines(model.card))), err=True)
     workers = workers or ALL_CORES
     with progress_bars() as progress:
@@ -87,7 +87,10 @@ def predict(
             "A value follows the rule that was cross-validated, so it need not be the likeliest.", err=True
         )
     if out:
-        out.write_text(safe_csv(table.frame()), encoding="utf-8", errors="replace", newline="")
+        cells = ([plain(row[name]) for name in table.columns] for row in table.rows)
+        out.write_text(
+            safe_csv_of_rows([table.columns, *cells]), encoding="utf-8", errors="replace", newline=""
+        )
         click.echo(f"Wrote {out}.", err=True)
     if as_json:
         print_json([{name: row[name] for name in found.columns} for row in found.rows])
