@@ -33,8 +33,12 @@ class Timetable:
         """A call with no turns counts as one turn."""
         if level == "call" or (level == "turn" and not self._turns):
             return [Span()]
+        return list(self.numbered(level))
+
+    def numbered(self, level: str) -> dict[Span, int]:
+        """The span that each of the level's turns makes, with that turn's number from 1."""
         spoken = (at for at, turn in enumerate(self._turns) if turn.speaker == SPEAKER_OF_LEVEL[level])
-        return list(dict.fromkeys(self.span_of_turn(at, level) for at in spoken))
+        return {self.span_of_turn(at, level): at + 1 for at in spoken}
 
     def span_of_turn(self, index: int, level: str = "turn") -> Span:
         """The turn at that index, or the exchange that it opens."""

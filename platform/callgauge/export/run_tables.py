@@ -18,7 +18,7 @@ from callgauge.results.frozen import load_targets, with_turn_numbers
 from callgauge.results.reading import run_results
 from callgauge.results.tables import flat_results
 from callgauge.runs.records import list_runs
-from callgauge.study.calls import load_calls
+from callgauge.study.calls import Call, load_calls
 from callgauge_workers.features import FEATURE_SETS
 from callgauge_workers.levels import spans_of
 from callgauge_workers.models.cautions import cautions_in_words
@@ -96,10 +96,12 @@ def read_predictions(source: Source, run: int) -> pd.DataFrame:
     # Labels have no order, so the mean of their codes means nothing.
     unordered = frame.pop("target").isin([key for key, target in of_run.items() if not target.ordered])
     frame.loc[unordered, ["mean", "expected"]] = np.nan
-    if not by_turn:
-        return frame
-    by_name = {source.call_names[key]: call for key, call in with_turns.items()}
-    return with_turn_numbers(frame, frame["level"], map(by_name.get, frame["call_id"]))
+    return _numbered(frame, source, with_turns) if by_turn else frame
+
+
+def _numbered(spans: pd.DataFrame, source: Source, loaded: dict[int, Call]) -> pd.DataFrame:
+    by_name = {source.call_names[key]: call for key, call in loaded.items()}
+    return with_turn_numbers(spans, spans["level"], map(by_name.get, spans["call_id"]))
 
 
 def feature_tables(source: Source) -> dict[str, Table]:
@@ -152,8 +154,7 @@ def _features(source: Source, name: str) -> pd.DataFrame:
     described = pd.DataFrame(spans, columns=["call_id", "level", *Span._fields]).astype(
         {"end": float, "turn": "Int64"}
     )
-    by_name = {source.call_names[key]: call for key, call in of_call.items()}
-    described = with_turn_numbers(described, described["level"], map(by_name.get, described["call_id"]))
+    described = _numbered(described, source, of_call)
     if described["turn"].isna().all():
         del described["turn"]
     return pd.concat([described, pd.DataFrame(values, columns=list(feature_set.columns))], axis=1)

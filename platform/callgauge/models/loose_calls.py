@@ -32,8 +32,14 @@ def find_calls(
 ) -> dict[Path, LooseFile]:
     """A warning names each file whose words cannot be read."""
     inputs, card = model.inputs, model.card
-    bare = LooseCall(None, channel, card.caller_channel, finds_channel=card.finds_channel, voices=card.voices)
-    bare = bare._replace(usual_opener="caller" if card.caller_opens else None)
+    bare = LooseCall(
+        None,
+        channel,
+        card.caller_channel,
+        finds_channel=card.finds_channel,
+        voices=card.voices,
+        usual_opener="caller" if card.caller_opens else None,
+    )
     words = WordReader(card.speakers, card.voices)
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     if table := next((path for path in paths if Path(path).suffix.lower() in _TABLES), None):
@@ -85,8 +91,9 @@ def _paired(found: dict[Path, LooseFile]) -> dict[Path, LooseFile]:
     taken = set()
     for key, (recording, *namesakes) in unread.items():
         if not namesakes and len(unheard[key]) == 1 and unheard[key][0] not in taken:
-            taken.add(place := unheard[key][0])
-            said, name = found[place[0]].calls[place[1]], found[place[0]].names[place[1]]
+            log, at = unheard[key][0]
+            taken.add((log, at))
+            said, name = found[log].calls[at], found[log].names[at]
             words = {field: getattr(said, field) for field in Words._fields}
             found[recording] = LooseFile((found[recording].calls[0]._replace(**words),), (name,))
     left = {

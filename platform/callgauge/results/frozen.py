@@ -12,7 +12,6 @@ from callgauge.db.frames import read_frame
 from callgauge.db.tables.runs import examples, runs, targets
 from callgauge.db.tables.studies import rubrics
 from callgauge.study.calls import Call
-from callgauge_workers.levels import SPEAKER_OF_LEVEL
 from callgauge_workers.spans import Span
 
 TARGET = ["rubric", "role", "level"]
@@ -92,8 +91,7 @@ def with_turn_numbers(
     turns = []
     for (_, span), level, call in zip(spans_in(spans), levels, calls, strict=True):
         if call and (call.id, level) not in numbers:
-            spoken = (at for at, turn in enumerate(call.turns) if turn.speaker == SPEAKER_OF_LEVEL[level])
-            numbers[call.id, level] = {call.timetable.span_of_turn(at, level): at + 1 for at in spoken}
+            numbers[call.id, level] = call.timetable.numbered(level)
         turns.append(span.turn or (call and numbers[call.id, level].get(span)))
     return spans.assign(start=spans["start"].where(spans["turn"].isna()), turn=pd.array(turns, "Int64"))
 

@@ -15,7 +15,7 @@ from callgauge_workers.live.history import SETTLING_SECONDS, History
 from callgauge_workers.live.sound import Sound
 from callgauge_workers.media.video import Frame
 from callgauge_workers.models.context import declaration_of, reading_of
-from callgauge_workers.models.inputs import NEVER_SEEN, Inputs, Row
+from callgauge_workers.models.inputs import Inputs, Row
 from callgauge_workers.models.model import Estimate, Model
 from callgauge_workers.spans import OTHER_PARTY, Span, Turn
 
@@ -48,8 +48,7 @@ class LiveCall:
 
     def __init__(self, model: Model, sample_rate: int, known: CallContext) -> None:
         self._model, inputs = model, model.inputs
-        unfitted = (each for each in inputs.streams if each.is_fitted and each not in inputs.encoders)
-        self._lacking: Row = dict.fromkeys(unfitted, NEVER_SEEN) | model.outdated
+        self._lacking: Row = inputs.unlearned | model.outdated
         streams = [each for each in inputs.streams if each not in self._lacking]
         replayed = [each for each in streams if any(_reads_turns(inputs, name) for name in each.sets)]
         self._followed = [each for each in streams if each not in replayed]

@@ -59,6 +59,11 @@ class Inputs:
         return list(dict.fromkeys(name for stream in self.streams for name in stream.sets))
 
     @cached_property
+    def unlearned(self) -> Row:
+        """The streams that no training call had, which therefore have no encoder."""
+        return {each: NEVER_SEEN for each in self.streams if each.is_fitted and each not in self.encoders}
+
+    @cached_property
     def listening(self) -> list[str]:
         """The sets that have nothing but the sound to go by."""
         return [
@@ -137,7 +142,7 @@ class Inputs:
             if isinstance(outcome := outcomes[name], Unusable):
                 return outcome
             parts.append(outcome)
-        return NEVER_SEEN if stream.is_fitted and stream not in self.encoders else side_by_side(parts)
+        return NEVER_SEEN if stream in self.unlearned else side_by_side(parts)
 
     def _is_silent(self, heard: Outcome | None) -> bool:
         if not isinstance(heard, np.ndarray):

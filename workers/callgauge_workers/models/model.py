@@ -88,13 +88,6 @@ class Model:
         changed = (each for each in self.inputs.streams if any(one.alters(each) for one in self.changes))
         return dict.fromkeys(changed, Unusable("its values have changed since the model was trained"))
 
-    @property
-    def _unlearned(self) -> set[str]:
-        """The streams that no training call had. Its score holds without them."""
-        return {
-            str(each) for each in self.inputs.streams if each.is_fitted and each not in self.inputs.encoders
-        }
-
     def require_current(self) -> None:
         if self.outdated:
             raise CallgaugeError(
@@ -169,11 +162,13 @@ class Model:
             and LEARNERS.is_built_in(self.card.learner)
         ):
             code = problem.classes[self.card.classes.index(max(shares, key=shares.__getitem__))]
+        # Its score holds without what it never learned from.
+        unlearned = missing_from(self.inputs.unlearned)
         return Estimate(
             code if problem.ordered else self.card.classes[problem.classes.index(code)],
             shares,
             expected if problem.ordered else None,
-            {stream: why for stream, why in missing.items() if stream not in self._unlearned},
+            {stream: why for stream, why in missing.items() if stream not in unlearned},
             code,
             scores,
             tuple(cautions),

@@ -13,6 +13,8 @@ from callgauge_workers.text.role_cues import system_among
 
 _TWO_VOICES_FROM = {"rare": 2.0, "unknown": 0.55, "usual": 0.2, "set": -0.3}
 """The separation at which one channel has two people, by how common that is in the study or if it is set."""
+BY_OPENING = (Basis.OPENING, Basis.GUESS)
+"""The bases that rest on nothing but who opens the call."""
 _FEWEST_CALLS = 3
 _MOST = 0.75
 _GREETING_SECONDS = 1.0
@@ -165,7 +167,7 @@ def _follow_usual_opener(found: dict[int, Parties], calls: Sequence[Evidence]) -
     )
     if opener := habitual(openers):
         for at, each in found.items():
-            if each.basis in (Basis.OPENING, Basis.GUESS):
+            if each.basis in BY_OPENING:
                 by_habit = _in_dialog(calls[at]._replace(opener=opener), _Recurrence([]))
                 found[at] = by_habit._replace(basis=Basis.USUAL_OPENER)
 

@@ -9,10 +9,9 @@ from callgauge_workers.pretrained import locate
 from callgauge_workers.spans import Turn
 from callgauge_workers.speech.first_words import LISTENER_MODELS, scores_by_ear, scores_in_transcript
 from callgauge_workers.speech.parties import Basis, Parties
-from callgauge_workers.speech.roles import Evidence, assign_roles
+from callgauge_workers.speech.roles import BY_OPENING, Evidence, assign_roles
 from callgauge_workers.speech.sizes import has_recogniser
 
-_BY_OPENING = (Basis.OPENING, Basis.GUESS)
 DETECTOR_MODELS = ("silero-vad", "pyannote-segmentation")
 
 
@@ -38,11 +37,11 @@ def parties_of(
     Failing that, the ``usual_opener`` opens it.
     """
     (parties,) = assign_roles([evidence])
-    if parties.basis in _BY_OPENING and (cues or (has_recogniser() and can_fetch(LISTENER_MODELS))):
+    if parties.basis in BY_OPENING and (cues or (has_recogniser() and can_fetch(LISTENER_MODELS))):
         heard = evidence.detection
         scores = scores_in_transcript(cues, heard) if cues else scores_by_ear(source, heard)
         (parties,) = assign_roles([evidence._replace(word_scores=scores)])
-    if parties.basis in _BY_OPENING and usual_opener:
+    if parties.basis in BY_OPENING and usual_opener:
         return assign_roles([evidence._replace(opener=usual_opener)])[0]._replace(basis=Basis.USUAL_OPENER)
     return parties
 
